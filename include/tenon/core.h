@@ -1,0 +1,12 @@
+/* All of the interface that does not depend on the table: what a binding includes. */
+#ifndef TENON_CORE_H
+#define TENON_CORE_H
+
+#include <tenon/autograd.h>
+#include <tenon/call.h>
+#include <tenon/random.h>
+#include <tenon/runtime.h>
+#include <tenon/scope.h>
+#include <tenon/tensor.h>
+
+#endif

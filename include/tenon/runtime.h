@@ -1,0 +1,29 @@
+/* Settings and counters of the whole process. */
+#ifndef TENON_RUNTIME_H
+#define TENON_RUNTIME_H
+
+#include <stdint.h>
+#include <tenon/export.h>
+
+#define TN_VERSION "0.1.0"
+
+/* The version of the library that is running, which may be later than TN_VERSION. */
+TN_API const char *tn_version(void);
+
+/* The most threads that one call may use. By default, the processors that the process may run on,
+ * or OMP_NUM_THREADS. A count below 1 restores the default. */
+TN_API int32_t tn_get_num_threads(void);
+TN_API void tn_set_num_threads(int32_t count);
+
+/* The instruction set in use: "avx512", "avx2" or "baseline". The environment variable TENON_ISA
+ * forces one. If it names one that this processor lacks, this is NULL and operators fail. */
+TN_API const char *tn_isa(void);
+
+/* Bytes of tensor data that Tenon has allocated and that are still in use. */
+TN_API int64_t tn_live_bytes(void);
+
+/* Bytes of freed tensor data that are kept for reuse, and a way to return them to the system. */
+TN_API int64_t tn_cached_bytes(void);
+TN_API void tn_empty_cache(void);
+
+#endif
