@@ -1,0 +1,81 @@
+/* The COMPLEX primitives on c128, for scalar.h. This leaves out <complex.h>, whose macros `I` and
+ * `complex` would reach every kernel. */
+#ifndef TENON_CPU_MATH_COMPLEX_NUMBER_H
+#define TENON_CPU_MATH_COMPLEX_NUMBER_H
+
+static inline r64 c128_real(c128 a) {
+  return __real__ a;
+}
+
+static inline r64 c128_imag(c128 a) {
+  return __imag__ a;
+}
+
+static inline c128 c128_complex(r64 real, r64 imag) {
+  return __builtin_complex(real, imag);
+}
+
+static inline c128 c128_conj(c128 a) {
+  return c128_complex(c128_real(a), -c128_imag(a));
+}
+
+static inline c128 c128_add(c128 a, c128 b) {
+  return a + b;
+}
+
+static inline c128 c128_sub(c128 a, c128 b) {
+  return a - b;
+}
+
+static inline c128 c128_neg(c128 a) {
+  return -a;
+}
+
+static inline c128 c128_scale(c128 a, r64 factor) {
+  return c128_complex(c128_real(a) * factor, c128_imag(a) * factor);
+}
+
+static inline c128 c128_unscale(c128 a, r64 divisor) {
+  return c128_complex(c128_real(a) / divisor, c128_imag(a) / divisor);
+}
+
+/* The plain formula, as in PyTorch: C's operator would also recover infinities from NaN. */
+static inline c128 c128_mul(c128 a, c128 b) {
+  return c128_complex(c128_real(a) * c128_real(b) - c128_imag(a) * c128_imag(b),
+                      c128_real(a) * c128_imag(b) + c128_imag(a) * c128_real(b));
+}
+
+c128 tni_complex_div(c128 a, c128 b);
+c128 tni_complex_pow(c128 base, c128 exponent);
+c128 tni_complex_exp2(c128 z);
+c128 tni_complex_expm1(c128 z);
+c128 tni_complex_log2(c128 z);
+c128 tni_complex_log10(c128 z);
+c128 tni_complex_log1p(c128 z);
+
+#define c128_div tni_complex_div
+#define c128_pow tni_complex_pow
+#define c128_exp2 tni_complex_exp2
+#define c128_expm1 tni_complex_expm1
+#define c128_log2 tni_complex_log2
+#define c128_log10 tni_complex_log10
+#define c128_log1p tni_complex_log1p
+
+#define c128_abs __builtin_cabs
+#define c128_sqrt __builtin_csqrt
+#define c128_exp __builtin_cexp
+#define c128_log __builtin_clog
+#define c128_sin __builtin_csin
+#define c128_cos __builtin_ccos
+#define c128_tan __builtin_ctan
+#define c128_asin __builtin_casin
+#define c128_acos __builtin_cacos
+#define c128_atan __builtin_catan
+#define c128_sinh __builtin_csinh
+#define c128_cosh __builtin_ccosh
+#define c128_tanh __builtin_ctanh
+#define c128_asinh __builtin_casinh
+#define c128_acosh __builtin_cacosh
+#define c128_atanh __builtin_catanh
+
+#endif

@@ -1,0 +1,79 @@
+/* The vector functions that are too long or too rare to inline. Each is a call that works in place
+ * on the lanes of one value, which costs less than passing a pair of registers by value. */
+#ifndef TENON_CPU_MATH_OUTLINED_H
+#define TENON_CPU_MATH_OUTLINED_H
+
+#define TNI_OUTLINED(T, name) TNI_PER_ISA(tni_##T##_##name)
+
+#define UNARY_OF(T, element, name)                                                                 \
+  void TNI_OUTLINED(T, name)(element lanes[]);                                                     \
+  TNI_INLINE T T##_##name(T a) {                                                                   \
+    element lanes[sizeof(T) / sizeof(element)];                                                    \
+    T##_store(lanes, a);                                                                           \
+    TNI_OUTLINED(T, name)(lanes);                                                                  \
+    return T##_load(lanes);                                                                        \
+  }
+
+#define BINARY_OF(T, element, name)                                                                \
+  void TNI_OUTLINED(T, name)(element lanes[], const element second[]);                             \
+  TNI_INLINE T T##_##name(T a, T b) {                                                              \
+    element lanes[sizeof(T) / sizeof(element)], second[sizeof(T) / sizeof(element)];               \
+    T##_store(lanes, a);                                                                           \
+    T##_store(second, b);                                                                          \
+    TNI_OUTLINED(T, name)(lanes, second);                                                          \
+    return T##_load(lanes);                                                                        \
+  }
+
+#define UNARY(name) UNARY_OF(f32, float, name) UNARY_OF(f64, double, name)
+#define BINARY(name) BINARY_OF(f32, float, name) BINARY_OF(f64, double, name)
+
+UNARY(exp)
+UNARY(log)
+UNARY(tanh)
+UNARY(erf)
+UNARY(ndtr)
+
+UNARY(exp2)
+UNARY(expm1)
+UNARY(log2)
+UNARY(log10)
+UNARY(log1p)
+UNARY(sin)
+UNARY(cos)
+UNARY(tan)
+UNARY(asin)
+UNARY(acos)
+UNARY(atan)
+UNARY(sinh)
+UNARY(cosh)
+UNARY(asinh)
+UNARY(acosh)
+UNARY(atanh)
+UNARY(sinpi)
+UNARY(erfc)
+UNARY(erfcx)
+UNARY(erfinv)
+UNARY(ndtri)
+UNARY(log_ndtr)
+UNARY(lgamma)
+UNARY(digamma)
+UNARY(i0)
+UNARY(i0e)
+UNARY(i1)
+UNARY(i1e)
+
+BINARY(pow)
+BINARY(fmod)
+BINARY(nextafter)
+BINARY(scalb)
+BINARY(hypot)
+BINARY(atan2)
+BINARY(polygamma)
+BINARY(zeta)
+
+#undef UNARY_OF
+#undef BINARY_OF
+#undef UNARY
+#undef BINARY
+
+#endif

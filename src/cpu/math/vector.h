@@ -1,0 +1,48 @@
+/* The vector types f32 and f64, with every REAL primitive of lang/primitives.def. Include this from
+ * a *.simd.c file. A lane's result never depends on its position or on the other lanes.
+ *
+ * A value is made of parts, each one register. The header of an instruction set supplies the part
+ * types and the few operations on them that C's operators cannot express; everything else is
+ * written once, over whole values. An f32 is two parts, because a long formula is one chain of
+ * dependent instructions, and two chains side by side keep the processor busy. */
+#ifndef TENON_CPU_MATH_VECTOR_H
+#define TENON_CPU_MATH_VECTOR_H
+
+#include "cpu/isa.h"
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#if defined(TNI_ISA_AVX512)
+#include "cpu/math/part_avx512.h"
+#elif defined(TNI_ISA_AVX2)
+#include "cpu/math/part_avx2.h"
+#else
+#include "cpu/math/part_baseline.h"
+#endif
+
+#define F32_LANES (2 * TNI_PART_BYTES / 4)
+#define F64_LANES (TNI_PART_BYTES / 8)
+
+#define TNI_INLINE static inline __attribute__((always_inline))
+
+#define T f32
+#define ELEMENT float
+#define UNSIGNED uint32_t
+#define PARTS 2
+#define LANES F32_LANES
+#define EPSILON FLT_EPSILON
+#include "cpu/math/lanes.inc"
+
+#define T f64
+#define ELEMENT double
+#define UNSIGNED uint64_t
+#define PARTS 1
+#define LANES F64_LANES
+#define EPSILON DBL_EPSILON
+#include "cpu/math/lanes.inc"
+
+#include "cpu/math/outlined.h"
+
+#endif
