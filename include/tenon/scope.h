@@ -7,7 +7,7 @@
 
 typedef struct tn_scope tn_scope;
 
-/* Never NULL: without memory, the scope starts out failed, and calls in it fail too. */
+/* Never NULL: without memory, the scope starts out failed. */
 TN_API tn_scope *tn_scope_open(void);
 
 /* The first failure in `scope`, or NULL. While there is one, calls that would write to an existing

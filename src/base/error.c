@@ -1,0 +1,62 @@
+#include "base/error.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum { LONGEST_MESSAGE = 2048 };
+
+struct tn_error {
+  atomic_long references;
+  tn_status status;
+  const char *message;
+};
+
+/* Its first reference is never given up. */
+static tn_error no_memory = {1, TN_ERROR_MEMORY, "out of memory"};
+
+tn_error *tni_out_of_memory(void) {
+  return tni_error_retain(&no_memory);
+}
+
+tn_error *tni_fail(tn_status status, const char *format, ...) {
+  char message[LONGEST_MESSAGE];
+  tni_text text = tni_text_in(message, sizeof message);
+  va_list arguments;
+  va_start(arguments, format);
+  tni_text_add_list(&text, format, arguments);
+  va_end(arguments);
+
+  size_t bytes = strlen(message) + 1;
+  tn_error *error = tni_allocate(sizeof *error + bytes);
+  if (!error) return tni_out_of_memory();
+  *error = (tn_error){1, status, memcpy(error + 1, message, bytes)};
+  return error;
+}
+
+tn_error *tni_error_about(const char *subject, tn_error *error) {
+  size_t length = strlen(subject);
+  if (strncmp(error->message, subject, length) == 0 && error->message[length] == ':') return error;
+  tn_error *longer = tni_fail(error->status, "%s: %s", subject, error->message);
+  tn_error_release(error);
+  return longer;
+}
+
+tn_error *tni_error_retain(const tn_error *error) {
+  tn_error *shared = (tn_error *)error;
+  atomic_fetch_add_explicit(&shared->references, 1, memory_order_relaxed);
+  return shared;
+}
+
+void tn_error_release(tn_error *error) {
+  if (error && atomic_fetch_sub(&error->references, 1) == 1) tni_free(error);
+}
+
+tn_status tn_error_status(const tn_error *error) {
+  return error ? error->status : TN_OK;
+}
+
+const char *tn_error_message(const tn_error *error) {
+  return error ? error->message : "";
+}

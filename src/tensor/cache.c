@@ -1,0 +1,102 @@
+#include "tensor/cache.h"
+
+#include <stdatomic.h>
+#include <tenon/runtime.h>
+
+#include "base/memory.h"
+#include "base/system.h"
+
+#ifdef __SANITIZE_ADDRESS__
+#define LARGEST_UNCACHED SIZE_MAX /* so that the sanitiser sees each buffer's true end and life */
+#else
+#define LARGEST_UNCACHED 1024 /* malloc's own per-thread cache is quicker up to here */
+#endif
+
+#define CACHE_CAP ((size_t)1 << 30)
+
+/* Each doubling of size has eight classes, so a buffer wastes at most an eighth. */
+enum { CLASS_BITS = 3, CLASS_COUNT = 64 << CLASS_BITS };
+
+typedef struct free_buffer {
+  struct free_buffer *next;
+} free_buffer;
+
+static free_buffer *free_lists[CLASS_COUNT];
+static _Atomic size_t cached_bytes;
+static _Atomic int64_t live_bytes;
+
+static bool is_cached(size_t bytes) {
+  return bytes > LARGEST_UNCACHED && bytes <= CACHE_CAP;
+}
+
+/* Rounds `*bytes` up to its class, and returns the list of that class. */
+static free_buffer **list_for(size_t *bytes) {
+  int shift = 63 - __builtin_clzll(*bytes - 1) - CLASS_BITS;
+  size_t steps = ((*bytes - 1) >> shift) + 1;
+  *bytes = steps << shift;
+  return &free_lists[((size_t)shift << CLASS_BITS) + steps];
+}
+
+static void *allocate(size_t bytes) {
+  if (bytes <= 1024) return tni_allocate(bytes);
+  void *buffer = tni_allocate_aligned(bytes);
+  if (buffer) return buffer;
+  tn_empty_cache();
+  return tni_allocate_aligned(bytes);
+}
+
+void *tni_cache_take(size_t bytes) {
+  size_t rounded = bytes;
+  free_buffer *buffer = NULL;
+  if (is_cached(bytes)) {
+    free_buffer **list = list_for(&rounded);
+    tni_lock(TNI_LOCK_CACHE);
+    buffer = *list;
+    if (buffer) {
+      *list = buffer->next;
+      cached_bytes -= rounded;
+    }
+    tni_unlock(TNI_LOCK_CACHE);
+  }
+  if (!buffer) buffer = allocate(rounded);
+  if (buffer) atomic_fetch_add_explicit(&live_bytes, (int64_t)bytes, memory_order_relaxed);
+  return buffer;
+}
+
+void tni_cache_give(void *buffer, size_t bytes) {
+  if (!buffer) return;
+  atomic_fetch_sub_explicit(&live_bytes, (int64_t)bytes, memory_order_relaxed);
+  if (!is_cached(bytes)) {
+    tni_free(buffer);
+    return;
+  }
+  free_buffer **list = list_for(&bytes);
+  /* Starting afresh lets a program that has moved on to other sizes cache those. */
+  if (cached_bytes + bytes > CACHE_CAP) tn_empty_cache();
+  tni_lock(TNI_LOCK_CACHE);
+  ((free_buffer *)buffer)->next = *list;
+  *list = buffer;
+  cached_bytes += bytes;
+  tni_unlock(TNI_LOCK_CACHE);
+}
+
+void tn_empty_cache(void) {
+  tni_lock(TNI_LOCK_CACHE);
+  for (size_t i = 0; i < CLASS_COUNT; i++) {
+    while (free_lists[i]) {
+      free_buffer *buffer = free_lists[i];
+      free_lists[i] = buffer->next;
+      tni_free(buffer);
+    }
+  }
+  cached_bytes = 0;
+  tni_unlock(TNI_LOCK_CACHE);
+}
+
+int64_t tn_live_bytes(void) {
+  return live_bytes;
+}
+
+int64_t tn_cached_bytes(void) {
+  return (int64_t)cached_bytes;
+}

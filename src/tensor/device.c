@@ -1,0 +1,56 @@
+#include "tensor/device.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "tensor/cache.h"
+
+static tn_error *allocate_on_host(size_t bytes, void **memory) {
+  *memory = tni_cache_take(bytes);
+  return *memory ? NULL : tni_fail(TN_ERROR_MEMORY, "out of memory for %zu bytes", bytes);
+}
+
+static tn_error *read_on_host(const void *memory, size_t offset, void *host, size_t bytes) {
+  memcpy(host, (const char *)memory + offset, bytes);
+  return NULL;
+}
+
+static tn_error *write_on_host(void *memory, size_t offset, const void *host, size_t bytes) {
+  memcpy((char *)memory + offset, host, bytes);
+  return NULL;
+}
+
+const tni_device tni_cpu_device = {"cpu", allocate_on_host, tni_cache_give, read_on_host,
+                                   write_on_host};
+
+static tn_error *allocate_nothing(size_t bytes, void **memory) {
+  (void)bytes;
+  *memory = NULL;
+  return NULL;
+}
+
+static void release_nothing(void *memory, size_t bytes) {
+  (void)memory, (void)bytes;
+}
+
+static tn_error *read_nothing(const void *memory, size_t offset, void *host, size_t bytes) {
+  (void)memory, (void)offset, (void)host, (void)bytes;
+  return tni_fail(TN_ERROR_DEVICE, "a tensor on the meta device has no data to read");
+}
+
+static tn_error *write_nothing(void *memory, size_t offset, const void *host, size_t bytes) {
+  (void)memory, (void)offset, (void)host, (void)bytes;
+  return NULL;
+}
+
+const tni_device tni_meta_device = {"meta", allocate_nothing, release_nothing, read_nothing,
+                                    write_nothing};
+
+tn_error *tni_device_named(const char *name, const tni_device **device) {
+  static const tni_device *const devices[] = {&tni_cpu_device, &tni_meta_device};
+  for (size_t i = 0; i < TNI_COUNT_OF(devices); i++) {
+    *device = devices[i];
+    if (strcmp(name, devices[i]->name) == 0) return NULL;
+  }
+  return tni_fail(TN_ERROR_DEVICE, "device must be \"cpu\" or \"meta\", got \"%.64s\"", name);
+}

@@ -1,0 +1,22 @@
+/* Handing results and failures to the caller of a public function. Each of these takes over the
+ * references that it is given. */
+#ifndef TENON_TENSOR_SCOPE_H
+#define TENON_TENSOR_SCOPE_H
+
+#include <tenon/scope.h>
+
+#include "tensor/tensor.h"
+
+/* What a public function returns: `tensor`, or an error tensor if there is an `error`. */
+tn_tensor *tni_deliver(tn_tensor *tensor, tn_error *error);
+
+/* The same for a list, whose array came from tni_allocate. A failure gives one error tensor. */
+tn_tensors tni_deliver_list(tn_tensors list, tn_error *error);
+
+/* Stores `error` in `*destination`, or records it on the scope if that is NULL. */
+tn_status tni_report(tn_error *error, tn_error **destination);
+
+/* A new reference to the failure that stops writes on this thread, or NULL. */
+tn_error *tni_pending_failure(void);
+
+#endif

@@ -1,0 +1,75 @@
+#include "tensor/spec.h"
+
+#include <inttypes.h>
+
+tn_error *tni_check_rank(int64_t rank) {
+  if (rank >= 0 && rank <= TN_MAX_RANK) return NULL;
+  return tni_fail(TN_ERROR_SHAPE, "a tensor has at most %d axes, not %" PRId64, TN_MAX_RANK, rank);
+}
+
+tn_error *tni_spec_of_sizes(tni_spec *spec, tn_dtype dtype, tn_ints sizes) {
+  TNI_TRY(tni_check_rank(sizes.count));
+  *spec = (tni_spec){.dtype = dtype};
+  for (int32_t axis = 0; axis < sizes.count; axis++) {
+    if (tni_is_negative(sizes.data[axis]))
+      return tni_fail(TN_ERROR_SHAPE, "sizes must not be negative, got %s",
+                      tni_sizes_phrase(sizes).text);
+    tni_spec_push(spec, sizes.data[axis], 0);
+  }
+  return NULL;
+}
+
+tni_size tni_spec_numel(const tni_spec *spec) {
+  tni_size numel = 1;
+  for (int32_t axis = 0; axis < spec->rank; axis++)
+    numel = tni_size_multiply(numel, spec->sizes[axis]);
+  return numel;
+}
+
+bool tni_spec_is_concrete(const tni_spec *spec) {
+  for (int32_t axis = 0; axis < spec->rank; axis++)
+    if (!tni_is_number(spec->sizes[axis])) return false;
+  return true;
+}
+
+bool tni_same_sizes(const tni_spec *a, const tni_spec *b) {
+  if (a->rank != b->rank) return false;
+  for (int32_t axis = 0; axis < a->rank; axis++)
+    if (tni_sizes_differ(a->sizes[axis], b->sizes[axis])) return false;
+  return true;
+}
+
+void tni_contiguous_strides(const tni_spec *spec, int64_t *strides) {
+  tni_size stride = 1;
+  for (int32_t axis = spec->rank - 1; axis >= 0; axis--) {
+    strides[axis] = stride;
+    if (axis > 0 && spec->sizes[axis] != 0) stride = tni_size_multiply(stride, spec->sizes[axis]);
+  }
+}
+
+tni_phrase tni_spec_phrase(const tni_spec *spec) {
+  tni_phrase phrase;
+  tni_text text = tni_text_in(phrase.text, sizeof phrase.text);
+  tni_text_add(&text, "%s[", tni_dtype_short_name(spec->dtype));
+  for (int32_t axis = 0; axis < spec->rank; axis++) {
+    tni_name name = spec->names[axis];
+    tni_text_add(&text, "%s%s", axis ? "," : "", tni_name_text(name));
+    if (name && spec->sizes[axis] == tni_size_symbol(name)) continue;
+    if (name) tni_text_add(&text, "=");
+    tni_size_print(&text, spec->sizes[axis]);
+  }
+  tni_text_add(&text, "]");
+  return phrase;
+}
+
+tni_phrase tni_sizes_phrase(tn_ints sizes) {
+  tni_phrase phrase;
+  tni_text text = tni_text_in(phrase.text, sizeof phrase.text);
+  tni_text_add(&text, "[");
+  for (int32_t i = 0; i < sizes.count && tni_text_is_whole(&text); i++) {
+    if (i) tni_text_add(&text, ", ");
+    tni_size_print(&text, sizes.data[i]);
+  }
+  tni_text_add(&text, "]");
+  return phrase;
+}

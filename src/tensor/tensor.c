@@ -1,0 +1,178 @@
+#include "tensor/tensor.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+static bool is_row_major(const tn_tensor *tensor) {
+  if (tensor->numel == 0) return true;
+  tni_size expected = 1;
+  for (int32_t axis = tensor->spec.rank - 1; axis >= 0; axis--) {
+    if (tensor->spec.sizes[axis] == 1) continue;
+    if (tensor->strides[axis] != expected) return false;
+    expected = tni_size_multiply(expected, tensor->spec.sizes[axis]);
+  }
+  return true;
+}
+
+/* Counts the elements of a spec that a tensor on `device` may have. Empty axes are left out of the
+ * test for overflow, since strides are products of the others. */
+static tn_error *count_elements(const tni_device *device, const tni_spec *spec, tni_size *numel) {
+  tni_size product = 1;
+  bool empty = false;
+  for (int32_t axis = 0; axis < spec->rank; axis++) {
+    empty |= spec->sizes[axis] == 0;
+    if (spec->sizes[axis] != 0) product = tni_size_multiply(product, spec->sizes[axis]);
+  }
+  tni_size bytes = tni_size_multiply(product, tni_element_bytes(spec->dtype));
+  if (bytes == TNI_SIZE_INVALID || (!tni_is_number(bytes) && device != &tni_meta_device))
+    return tni_fail(TN_ERROR_SHAPE, "the size of %s overflows", tni_spec_phrase(spec).text);
+  *numel = empty ? 0 : product;
+  return NULL;
+}
+
+/* Everything but the storage. NULL if there is no memory. */
+static tn_tensor *make_header(const tni_spec *spec, const int64_t *strides, tni_size numel) {
+  tn_tensor *tensor = tni_allocate(sizeof *tensor);
+  if (!tensor) return NULL;
+  atomic_init(&tensor->references, 1);
+  tensor->error = NULL;
+  tensor->storage = NULL;
+  tensor->offset = 0;
+  tensor->numel = numel;
+  tensor->layout = TNI_STRIDED;
+  tensor->tracking = (tni_tracking){0};
+  tensor->spec = *spec;
+  if (strides)
+    memcpy(tensor->strides, strides, (size_t)spec->rank * sizeof *strides);
+  else
+    tni_contiguous_strides(spec, tensor->strides);
+  tensor->contiguous = !strides || is_row_major(tensor);
+  return tensor;
+}
+
+tn_error *tni_tensor_new(const tni_device *device, const tni_spec *spec, const int64_t *strides,
+                         tn_tensor **tensor) {
+  tni_size numel;
+  TNI_TRY(count_elements(device, spec, &numel));
+  tn_tensor *made = make_header(spec, strides, numel);
+  if (!made) return tni_out_of_memory();
+  tni_size bytes = tni_size_multiply(numel, tni_element_bytes(spec->dtype));
+  tn_error *error = tni_storage_new(device, bytes, &made->storage);
+  if (error)
+    tni_free(made);
+  else
+    *tensor = made;
+  return error;
+}
+
+void tni_view_reach(tn_ints sizes, const int64_t *strides, tni_size *lowest, tni_size *highest) {
+  *lowest = *highest = 0;
+  for (int32_t axis = 0; axis < sizes.count; axis++) {
+    tni_size *end = tni_is_negative(strides[axis]) ? lowest : highest;
+    *end = tni_size_add(*end, tni_size_multiply(tni_size_add(sizes.data[axis], -1), strides[axis]));
+  }
+}
+
+static tn_error *check_within(const tni_storage *storage, const tni_view *view, tni_size numel) {
+  int64_t element = tni_element_bytes(view->spec.dtype);
+  tni_size lowest = 0;
+  tni_size highest = 0;
+  if (numel != 0) tni_view_reach(tni_spec_sizes(&view->spec), view->strides, &lowest, &highest);
+  tni_size first = tni_size_add(view->offset, lowest);
+  tni_size end = tni_size_multiply(tni_size_add(tni_size_add(view->offset, highest), 1), element);
+  tni_size spare = tni_size_subtract(storage->bytes, end);
+  bool fits = tni_is_number(first) && tni_is_number(spare)
+                  ? first >= 0 && (spare >= 0 || numel == 0)
+                  : storage->device == &tni_meta_device && end != TNI_SIZE_INVALID;
+  if (fits) return NULL;
+  return tni_fail(TN_ERROR_SHAPE,
+                  "a view %s with strides %s and offset %s does not fit in a storage of %s bytes",
+                  tni_spec_phrase(&view->spec).text,
+                  tni_sizes_phrase((tn_ints){view->strides, view->spec.rank}).text,
+                  tni_size_phrase(view->offset).text, tni_size_phrase(storage->bytes).text);
+}
+
+static tn_error *share(tni_storage *storage, tni_size offset, tn_tensor *header,
+                       tn_tensor **tensor) {
+  if (!header) return tni_out_of_memory();
+  tni_reference(&storage->references);
+  header->storage = storage;
+  header->offset = offset;
+  *tensor = header;
+  return NULL;
+}
+
+tn_error *tni_tensor_over(tni_storage *storage, const tni_view *view, tn_tensor **tensor) {
+  tni_size numel;
+  TNI_TRY(count_elements(storage->device, &view->spec, &numel));
+  TNI_TRY(check_within(storage, view, numel));
+  return share(storage, view->offset, make_header(&view->spec, view->strides, numel), tensor);
+}
+
+tn_error *tni_tensor_alias(const tn_tensor *source, tn_tensor **alias) {
+  return share(source->storage, source->offset,
+               make_header(&source->spec, source->strides, source->numel), alias);
+}
+
+void tni_tensor_repoint(tn_tensor *tensor, const tn_tensor *source) {
+  tni_reference(&source->storage->references);
+  tni_storage_release(tensor->storage);
+  tensor->storage = source->storage;
+  tensor->offset = source->offset;
+  tensor->numel = source->numel;
+  tensor->contiguous = source->contiguous;
+  tensor->spec = source->spec;
+  memmove(tensor->strides, source->strides, (size_t)source->spec.rank * sizeof *source->strides);
+}
+
+tni_view tni_view_of(const tn_tensor *tensor) {
+  tni_view view = {.spec = tensor->spec, .offset = tensor->offset};
+  memcpy(view.strides, tensor->strides, (size_t)tensor->spec.rank * sizeof *view.strides);
+  return view;
+}
+
+/* With so many references, it does not matter who takes or gives up one. */
+static tn_tensor no_memory = {.references = LONG_MAX / 2};
+tn_tensor *const tni_no_memory_tensor = &no_memory;
+
+__attribute__((constructor(101))) static void prepare_no_memory(void) {
+  no_memory.error = tni_out_of_memory();
+}
+
+tn_tensor *tni_error_tensor(tn_error *error) {
+  tn_tensor *tensor = make_header(&(tni_spec){0}, NULL, 0);
+  if (!tensor) {
+    tn_error_release(error);
+    return &no_memory;
+  }
+  tensor->error = error;
+  return tensor;
+}
+
+tn_error *tni_check_given(const tn_tensor *tensor, const char *function, const char *argument) {
+  if (!tensor)
+    return tni_fail(TN_ERROR_ARGUMENT, "%s: %s must be a tensor, got NULL", function, argument);
+  return tensor->error ? tni_error_retain(tensor->error) : NULL;
+}
+
+tn_tensor *tn_keep(tn_tensor *tensor) {
+  if (tensor) tni_reference(&tensor->references);
+  return tensor;
+}
+
+void tn_release(tn_tensor *tensor) {
+  while (tensor && tni_unreference(&tensor->references)) {
+    tni_tracking *tracking = &tensor->tracking;
+    tn_tensor *grad = tracking->grad;
+    if (tracking->retained) *tracking->retained = NULL;
+    if (tracking->history && tni_unreference(&tracking->history->references))
+      tracking->history->destroy(tracking->history);
+    if (tracking->base) tn_release(tracking->base);
+    if (tensor->error) tn_error_release(tensor->error);
+    tni_storage_release(tensor->storage);
+    tni_free(tensor);
+    tensor = grad;
+  }
+}

@@ -1,0 +1,88 @@
+/* The tensor itself. Nothing here involves scopes: whoever gets a tensor owns one reference. */
+#ifndef TENON_TENSOR_TENSOR_H
+#define TENON_TENSOR_TENSOR_H
+
+#include "tensor/spec.h"
+#include "tensor/storage.h"
+
+typedef enum tni_layout { TNI_STRIDED } tni_layout;
+
+/* The start of a node of the gradient graph: as much as a tensor must know to let go of one. */
+typedef struct tni_history {
+  atomic_long references;
+  void (*destroy)(struct tni_history *history);
+} tni_history;
+
+/* A tensor's place in the gradient graph; src/graph maintains it. */
+typedef struct tni_tracking {
+  tni_history *history; /* NULL for a leaf */
+  tn_tensor *grad;
+  tn_tensor *base;       /* of a view that passes gradients; never a view itself */
+  uint64_t view_version; /* of the storage when a view's history was last right */
+  tn_tensor **retained;  /* the history's weak reference back to a tensor that retains its grad */
+  int32_t output;        /* which of the history's results this is */
+  bool requires_grad;
+  bool untracked_view; /* made while gradients were off */
+} tni_tracking;
+
+struct tn_tensor {
+  atomic_long references;
+  tn_error *error; /* only in an error tensor, which has no storage */
+  tni_storage *storage;
+  tni_size offset; /* in elements */
+  tni_size numel;
+  tni_layout layout;
+  bool contiguous;
+  tni_tracking tracking;
+  tni_spec spec;
+  int64_t strides[TN_MAX_RANK]; /* in elements */
+};
+
+/* How a view sees the storage of another tensor. */
+typedef struct tni_view {
+  tni_spec spec;
+  int64_t strides[TN_MAX_RANK];
+  tni_size offset;
+} tni_view;
+
+/* Uninitialised. `strides` must be a dense order of the axes; NULL means row-major. */
+tn_error *tni_tensor_new(const tni_device *device, const tni_spec *spec, const int64_t *strides,
+                         tn_tensor **tensor);
+
+/* An untracked tensor over `storage`. Fails if the view reaches outside it. */
+tn_error *tni_tensor_over(tni_storage *storage, const tni_view *view, tn_tensor **tensor);
+
+/* An untracked tensor over the same elements. */
+tn_error *tni_tensor_alias(const tn_tensor *source, tn_tensor **alias);
+
+/* Makes `tensor` see what `source` sees. Its identity and tracking stay. */
+void tni_tensor_repoint(tn_tensor *tensor, const tn_tensor *source);
+
+/* The error tensor that needs no memory and is never freed. */
+extern tn_tensor *const tni_no_memory_tensor;
+
+/* Takes over `error`. Without memory, gives tni_no_memory_tensor. */
+tn_tensor *tni_error_tensor(tn_error *error);
+
+tni_view tni_view_of(const tn_tensor *tensor);
+
+/* The offsets, from the first element, of the lowest and highest elements of a view that has some. */
+void tni_view_reach(tn_ints sizes, const int64_t *strides, tni_size *lowest, tni_size *highest);
+
+static inline const tni_device *tni_device_of(const tn_tensor *tensor) {
+  return tensor->storage->device;
+}
+
+/* The first element of a tensor in host memory. */
+static inline char *tni_data(const tn_tensor *tensor) {
+  return tensor->storage->memory + tensor->offset * tni_element_bytes(tensor->spec.dtype);
+}
+
+static inline tni_phrase tni_describe(const tn_tensor *tensor) {
+  return tni_spec_phrase(&tensor->spec);
+}
+
+/* Fails if a tensor that a public function was given is NULL, or passes its error on. */
+tn_error *tni_check_given(const tn_tensor *tensor, const char *function, const char *argument);
+
+#endif
