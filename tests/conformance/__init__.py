@@ -1,0 +1,1 @@
+"""Compares Tenon with PyTorch. Run `python -m tests.conformance --help`."""
