@@ -10,7 +10,7 @@
 typedef struct tn_tensor tn_tensor;
 typedef struct tn_generator tn_generator;
 
-/* Borrowed lists. An optional list is absent when `data` is NULL. */
+/* Borrowed lists. */
 typedef struct tn_ints {
   const int64_t *data;
   int32_t count;
@@ -29,6 +29,11 @@ typedef struct tn_tensors {
 /* What an optional number holds when it is absent. */
 #define TN_NO_INT INT64_MIN
 #define TN_NO_FLOAT NAN
+
+/* The initialiser of an optional list of `item` that is absent. Its address is not NULL, so that
+ * the slip `.dim = 0`, which C takes for a null pointer, can be told from it and refused. */
+#define TN_NO_LIST(item)                                                                           \
+  { (item const *)(const void *)"", -1 }
 
 typedef enum tn_tag {
   TN_TAG_NONE = 0,
