@@ -27,11 +27,12 @@
 #define UNARY(name) UNARY_OF(f32, float, name) UNARY_OF(f64, double, name)
 #define BINARY(name) BINARY_OF(f32, float, name) BINARY_OF(f64, double, name)
 
-UNARY(exp)
-UNARY(log)
-UNARY(tanh)
-UNARY(erf)
-UNARY(ndtr)
+/* For f32, these are in inline_f32.h. */
+UNARY_OF(f64, double, exp)
+UNARY_OF(f64, double, log)
+UNARY_OF(f64, double, tanh)
+UNARY_OF(f64, double, erf)
+UNARY_OF(f64, double, ndtr)
 
 UNARY(exp2)
 UNARY(expm1)

@@ -43,6 +43,7 @@
 #define EPSILON DBL_EPSILON
 #include "cpu/math/lanes.inc"
 
+#include "cpu/math/inline_f32.h"
 #include "cpu/math/outlined.h"
 
 #endif

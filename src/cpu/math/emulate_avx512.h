@@ -1,0 +1,63 @@
+/* AVX-512 on a processor that has only AVX2, so that tests can run the AVX-512 code anywhere:
+ * define TNI_EMULATE_AVX512 for every file, and compile that set with the flags of AVX2 and
+ * -Wno-psabi. SIMDe supplies the intrinsics. The few below are those that its version 0.7.4 lacks,
+ * or gives other results for than the processor does. */
+#ifndef TENON_CPU_MATH_EMULATE_AVX512_H
+#define TENON_CPU_MATH_EMULATE_AVX512_H
+
+#include <immintrin.h>
+#include <math.h>
+
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512/blend.h>
+#include <simde/x86/avx512/cmp.h>
+#include <simde/x86/avx512/fmadd.h>
+#include <simde/x86/avx512/max.h>
+#include <simde/x86/avx512/min.h>
+#include <simde/x86/avx512/roundscale.h>
+#include <simde/x86/avx512/set1.h>
+#include <simde/x86/avx512/sqrt.h>
+
+#undef _mm512_scalef_ps
+#define _mm512_scalef_ps tni_emulate_scalef
+#define _mm512_maskz_loadu_ps tni_emulate_load_floats
+#define _mm512_maskz_loadu_pd tni_emulate_load_doubles
+#define _mm512_mask_storeu_ps tni_emulate_store_floats
+#define _mm512_mask_storeu_pd tni_emulate_store_doubles
+#define _mm_test_epi8_mask tni_emulate_test_bytes
+
+static inline __m512 tni_emulate_scalef(__m512 a, __m512 n) {
+  for (int lane = 0; lane < 16; lane++)
+    a[lane] = (float)(a[lane] * exp2(floor(n[lane])));
+  return a;
+}
+
+static inline __m512 tni_emulate_load_floats(__mmask16 mask, const float *from) {
+  __m512 a = {0};
+  for (int lane = 0; lane < 16; lane++)
+    if (mask >> lane & 1) a[lane] = from[lane];
+  return a;
+}
+
+static inline __m512d tni_emulate_load_doubles(__mmask8 mask, const double *from) {
+  __m512d a = {0};
+  for (int lane = 0; lane < 8; lane++)
+    if (mask >> lane & 1) a[lane] = from[lane];
+  return a;
+}
+
+static inline void tni_emulate_store_floats(float *to, __mmask16 mask, __m512 a) {
+  for (int lane = 0; lane < 16; lane++)
+    if (mask >> lane & 1) to[lane] = a[lane];
+}
+
+static inline void tni_emulate_store_doubles(double *to, __mmask8 mask, __m512d a) {
+  for (int lane = 0; lane < 8; lane++)
+    if (mask >> lane & 1) to[lane] = a[lane];
+}
+
+static inline __mmask16 tni_emulate_test_bytes(__m128i a, __m128i b) {
+  return (__mmask16)~_mm_movemask_epi8(_mm_cmpeq_epi8(a & b, _mm_setzero_si128()));
+}
+
+#endif
