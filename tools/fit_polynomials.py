@@ -1,28 +1,42 @@
-"""Fits the polynomials of src/cpu/math, and writes the two headers that hold them.
+"""Fits the polynomials of src/cpu/math, and writes the three headers that hold them.
 
 Run `python tools/fit_polynomials.py` after changing a fit; the build never runs it. Each fit
-minimises the largest weighted error on a grid, by Remez's exchange, in 50-digit arithmetic.
+minimises the largest weighted error on a grid, by Remez's exchange, in 120-digit arithmetic.
 Coefficients are listed from the constant term up.
 """
 
 from __future__ import annotations
 
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import mpmath as mp  # type: ignore[import-untyped]
 
 Real = Any  # mpmath has no type annotations
 Function = Callable[[Real], Real]
+T = TypeVar("T")
 
 FOLDER = Path(__file__).resolve().parents[1] / "src" / "cpu" / "math"
 GRID_POINTS = 400
-FLOAT_BITS = 24
-DOUBLE_BITS = 53
+
+
+@dataclass(frozen=True)
+class Format:
+    """A floating type of C."""
+
+    element: str
+    bits: int
+
+    def pick(self, for_float: T, for_double: T) -> T:
+        return for_float if self.element == "float" else for_double
+
+
+FLOAT = Format("float", 24)
+DOUBLE = Format("double", 53)
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,12 @@ def minimax(rows: Sequence[Sequence[Real]], targets: Sequence[Real]) -> list[Rea
     raise ArithmeticError("the exchange did not converge")
 
 
+def least_squares(rows: list[list[Real]], targets: list[Real]) -> list[Real]:
+    columns = list(zip(*rows, strict=True))
+    gram = [[mp.fdot(one, other) for other in columns] for one in columns]
+    return list(mp.lu_solve(mp.matrix(gram), [mp.fdot(column, targets) for column in columns]))
+
+
 def rounded(value: Real, bits: int) -> Real:
     with mp.workprec(bits):
         return +value
@@ -74,105 +94,114 @@ def fit_rounded(rows: list[list[Real]], targets: list[Real], bits: int) -> list[
     return [rounded(c, bits) for c in coefficients]
 
 
-def float_polynomial(
-    name: str, meaning: str, f: Function, weight: Function, span: tuple[float, float], terms: int
-) -> Table:
+def polynomial(
+    form: Format, f: Function, weight: Function, span: tuple[float, float], terms: int
+) -> list[Real]:
     """Minimises weight * |f - P|, where the weight turns that into the caller's relative error."""
     points = [(x, abs(weight(x))) for x in grid(*span)]
     rows = [[w * x**k for k in range(terms)] for x, w in points]
     targets = [w * f(x) for x, w in points]
-    coefficients = fit_rounded(rows, targets, FLOAT_BITS)
+    coefficients = fit_rounded(rows, targets, form.bits)
     error = max(abs(mp.fdot(row, coefficients) - t) for row, t in zip(rows, targets, strict=True))
-    print(f"{name}: error {mp.nstr(error, 2)}")
-    return Table(name, meaning, coefficients)
+    print(f"{form.element} polynomial of {terms} terms on {span}: error {mp.nstr(error, 2)}")
+    return coefficients
 
 
-def double_polynomial(
-    name: str, meaning: str, f: Function, span: tuple[float, float], terms: int
-) -> Table:
-    """Minimises the relative error."""
-    points = [(x, f(x)) for x in grid(*span)]
-    rows = [[x**k / value for k in range(terms)] for x, value in points]
-    coefficients = [rounded(c, DOUBLE_BITS) for c in minimax(rows, [1] * len(rows))]
-    print(f"{name}: error {mp.nstr(max(abs(mp.fdot(r, coefficients) - 1) for r in rows), 2)}")
-    return Table(name, meaning, coefficients)
+def relative_polynomial(f: Function, span: tuple[float, float], terms: int) -> list[Real]:
+    return polynomial(DOUBLE, f, lambda x: 1 / f(x), span, terms)
 
 
-def normal_tail_ratio() -> list[Table]:
-    """P / Q with P(0) = 1/2 and Q(0) = 1. P - f Q is linear, and is weighted by the last Q."""
-    points = [(a, mp.ncdf(-a) * mp.exp(a * a / 2)) for a in grid(0, 14.5)]
-    top, bottom = [mp.mpf(0.5)], [mp.mpf(1)]
-    for _ in range(8):
+def ratio(
+    form: Format, points: list[tuple[Real, Real]], at_zero: Real, degrees: tuple[int, int]
+) -> tuple[list[Real], list[Real]]:
+    """P / Q through points (x, f), with Q(0) = 1. P - f Q is linear, and is divided by the last Q.
+
+    Least squares come first, since the exchange needs a Q that is nearly right.
+    """
+    top, bottom = [rounded(at_zero, form.bits)], [mp.mpf(1)]
+    above, below = range(1, degrees[0] + 1), range(1, degrees[1] + 1)
+    for step in range(7):
         rows, targets = [], []
-        for a, f in points:
-            w = 1 / (f * mp.polyval(bottom[::-1], a))
-            rows.append([w * a**k for k in range(1, 5)] + [-w * f * a**k for k in range(1, 6)])
+        for x, f in points:
+            w = 1 / abs(f * mp.polyval(bottom[::-1], x))
+            rows.append([w * x**k for k in above] + [-w * f * x**k for k in below])
             targets.append(w * (f - top[0]))
-        solution = [rounded(c, FLOAT_BITS) for c in minimax(rows, targets)]
-        top, bottom = top[:1] + solution[:4], bottom[:1] + solution[4:]
-    error = max(abs(mp.polyval(top[::-1], a) / mp.polyval(bottom[::-1], a) / f - 1) for a, f in points)
-    print(f"normal_tail: error {mp.nstr(error, 2)}")
-    return [
-        Table("normal_tail_top", "ndtr(-a) exp(a^2 / 2) = P(a) / Q(a), for 0 <= a <= 14.5", top),
-        Table("normal_tail_bottom", "That Q", bottom),
-    ]
+        solution = least_squares(rows, targets) if step < 6 else fit_rounded(rows, targets, form.bits)
+        top, bottom = top[:1] + solution[: len(above)], bottom[:1] + solution[len(above) :]
+    error = max(abs(mp.polyval(top[::-1], x) / mp.polyval(bottom[::-1], x) / f - 1) for x, f in points)
+    print(f"{form.element} ratio of degrees {degrees}: error {mp.nstr(error, 2)}")
+    return top, bottom
 
 
-def float_tables() -> list[Table]:
-    return [
-        float_polynomial(
-            "exp",
-            "exp(r) = 1 + r + r^2 P(r), for |r| <= log(2) / 2",
-            lambda r: (mp.expm1(r) - r) / r**2,
-            lambda r: r**2 / mp.expm1(r),
-            (-0.3467, 0.3467),
-            5,
-        ),
-        float_polynomial(
-            "exp2",
-            "2^r = 1 + r P(r), for |r| <= 1/2",
-            lambda r: (2**r - 1) / r,
-            lambda r: r / 2**r,
-            (-0.5, 0.5),
-            6,
-        ),
-        float_polynomial(
-            "log",
-            "log(1 + f) = f + f^2 P(f), for sqrt(1/2) <= 1 + f <= sqrt(2)",
-            lambda f: (mp.log1p(f) - f) / f**2,
-            lambda f: f**2 / mp.log1p(f),
-            (-0.2929, 0.4143),
-            9,
-        ),
-        float_polynomial(
-            "tanh",
-            "tanh(a) = a + a^3 P(a^2), for |a| <= 5/8",
-            lambda s: (mp.tanh(mp.sqrt(s)) / mp.sqrt(s) - 1) / s,
-            lambda s: s * mp.sqrt(s) / mp.tanh(mp.sqrt(s)),
-            (0, 0.625**2),
-            5,
-        ),
-        float_polynomial(
-            "erf_near",
-            "erf(a) = a + a P(a^2), for |a| <= 1",
-            lambda s: mp.erf(mp.sqrt(s)) / mp.sqrt(s) - 1,
-            lambda s: mp.sqrt(s) / mp.erf(mp.sqrt(s)),
-            (0, 1),
-            7,
-        ),
-        float_polynomial(
-            "erf_far",
-            "erf(1 + t) = 1 - 2^P(t), for 0 <= t <= 3",
-            lambda t: mp.log(mp.erfc(1 + t), 2),
-            lambda t: mp.erfc(1 + t) + 1e-6,
-            (0, 3),
-            7,
-        ),
-        *normal_tail_ratio(),
-    ]
+def exponential_tables(form: Format) -> Iterator[Table]:
+    yield Table(
+        "exp",
+        "exp(r) = 1 + r + r^2 P(r), for |r| <= log(2) / 2",
+        polynomial(form, lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / mp.expm1(r), (-0.3467, 0.3467), form.pick(5, 10)),
+    )
+    yield Table(
+        "exp2",
+        "2^r = 1 + r P(r), for |r| <= 1/2",
+        polynomial(form, lambda r: (2**r - 1) / r, lambda r: r / 2**r, (-0.5, 0.5), form.pick(6, 11)),
+    )
+    yield Table(
+        "log",
+        "log(1 + f) = f + f^2 P(f), for sqrt(1/2) <= 1 + f <= sqrt(2)",
+        polynomial(form, lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / mp.log1p(f), (-0.2929, 0.4143), form.pick(9, 20)),
+    )
 
 
-def bessel_tables(order: int) -> list[Table]:
+def odd_table(form: Format, name: str, f: Function, end: float, terms: int) -> Table:
+    def over_argument(s: Real) -> Real:
+        return f(mp.sqrt(s)) / mp.sqrt(s)
+
+    return Table(
+        name,
+        f"{name}(a) = a + a^3 P(a^2), for |a| <= {end}",
+        polynomial(form, lambda s: (over_argument(s) - 1) / s, lambda s: s / over_argument(s), (0, end**2), terms),
+    )
+
+
+def erf_tables(form: Format) -> Iterator[Table]:
+    yield Table(
+        "erf_near",
+        "erf(a) = a + a P(a^2), for |a| <= 1",
+        polynomial(form, lambda s: mp.erf(mp.sqrt(s)) / mp.sqrt(s) - 1, lambda s: mp.sqrt(s) / mp.erf(mp.sqrt(s)), (0, 1), form.pick(7, 12)),
+    )
+    end = form.pick(3, 5)
+    floor = 2.0 ** (4 - form.bits)  # keeps the fit sound where erf rounds to 1
+    yield Table(
+        "erf_far",
+        f"erf(1 + t) = 1 - 2^P(t), for 0 <= t <= {end}",
+        polynomial(form, lambda t: mp.log(mp.erfc(1 + t), 2), lambda t: mp.erfc(1 + t) + floor, (0, end), form.pick(7, 18)),
+    )
+
+
+def normal_tail_tables(form: Format) -> Iterator[Table]:
+    end = form.pick(14.5, 39)
+    points = [(a, mp.ncdf(-a) * mp.exp(a * a / 2)) for a in grid(0, end)]
+    top, bottom = ratio(form, points, mp.mpf(0.5), form.pick((4, 5), (9, 10)))
+    yield Table("tail_top", f"ndtr(-a) exp(a^2 / 2) = P(a) / Q(a), for 0 <= a <= {end}", top)
+    yield Table("tail_bottom", "That Q", bottom)
+
+
+def erfinv_tables(form: Format) -> Iterator[Table]:
+    points = [(-mp.log(1 - mp.erf(x) ** 2), x / mp.erf(x)) for x in grid(0, 2.48)]
+    top, bottom = ratio(form, points, mp.sqrt(mp.pi) / 2, form.pick((4, 4), (9, 9)))
+    yield Table("erfinv_top", "erfinv(y) = y P(w) / Q(w), for w = -log(1 - y^2) <= 7", top)
+    yield Table("erfinv_bottom", "That Q", bottom)
+
+
+def vector_tables(form: Format) -> Iterator[Table]:
+    yield from exponential_tables(form)
+    yield odd_table(form, "tanh", mp.tanh, 0.625, form.pick(5, 11))
+    yield odd_table(form, "sinh", mp.sinh, 1.125, form.pick(4, 7))
+    yield from erf_tables(form)
+    yield from normal_tail_tables(form)
+    yield from erfinv_tables(form)
+
+
+def bessel_tables(order: int) -> Iterator[Table]:
     def near(s: Real) -> Real:
         return mp.besseli(order, mp.sqrt(s)) / mp.sqrt(s) ** order
 
@@ -181,61 +210,50 @@ def bessel_tables(order: int) -> list[Table]:
         return mp.besseli(order, x) * mp.exp(-x) * mp.sqrt(x)
 
     name, factor = f"i{order}", "x " * order
-    return [
-        double_polynomial(
-            f"{name}_near", f"{name}(x) = {factor}P(x^2), for |x| <= 8", near, (0, 64), 15
-        ),
-        double_polynomial(
-            f"{name}_far", f"{name}e(x) = P(16 / x - 1) / sqrt(x), for x >= 8", far, (-1, 1), 23
-        ),
-    ]
+    yield Table(f"{name}_near", f"{name}(x) = {factor}P(x^2), for |x| <= 8", relative_polynomial(near, (0, 64), 15))
+    yield Table(f"{name}_far", f"{name}e(x) = P(16 / x - 1) / sqrt(x), for x >= 8", relative_polynomial(far, (-1, 1), 23))
 
 
-def double_tables() -> list[Table]:
+def special_tables() -> Iterator[Table]:
     root = mp.findroot(mp.digamma, 1.46)
-    high = rounded(root, DOUBLE_BITS)
-    return [
-        Table("digamma_root", "The positive zero of digamma, as a sum", [high, root - high]),
-        double_polynomial(
-            "digamma",
-            "digamma(x) = (x - root) P(x - 3/2), for 1 <= x <= 2",
-            lambda t: mp.digamma(t + 1.5) / (t + 1.5 - root),
-            (-0.5, 0.5),
-            22,
-        ),
-        Table(
-            "bernoulli",
-            "Bernoulli's numbers B(2), B(4), ...",
-            [mp.bernoulli(2 * k) for k in range(1, 13)],
-        ),
-        *bessel_tables(0),
-        *bessel_tables(1),
-    ]
+    high = rounded(root, DOUBLE.bits)
+    yield Table("digamma_root", "The positive zero of digamma, as a sum", [high, root - high])
+    yield Table(
+        "digamma",
+        "digamma(x) = (x - root) P(x - 3/2), for 1 <= x <= 2",
+        relative_polynomial(lambda t: mp.digamma(t + 1.5) / (t + 1.5 - root), (-0.5, 0.5), 22),
+    )
+    yield Table(
+        "stirling",
+        "B(2k) / 2k for k = 1, 2, ..., of Bernoulli's numbers B",
+        [mp.bernoulli(2 * k) / (2 * k) for k in range(1, 8)],
+    )
+    yield Table("maclaurin", "B(2k) / (2k)!", [mp.bernoulli(2 * k) / mp.factorial(2 * k) for k in range(1, 13)])
+    yield from bessel_tables(0)
+    yield from bessel_tables(1)
 
 
-def write_header(element: str, tables: list[Table]) -> None:
-    guard = f"TENON_CPU_MATH_{element.upper()}_TABLES_H"
+def write_header(family: str, form: Format, tables: Iterator[Table]) -> None:
+    guard = f"TENON_CPU_MATH_{family.upper()}_TABLES_H"
     lines = [
         "/* Written by tools/fit_polynomials.py. Coefficients run from the constant term up. */",
         f"#ifndef {guard}",
         f"#define {guard}",
     ]
     for table in tables:
-        numbers = ", ".join(
-            f"{float(c):.8e}f" if element == "float" else f"{float(c):.16e}"
-            for c in table.coefficients
-        )
+        numbers = ", ".join(form.pick("{:.8e}f", "{:.16e}").format(float(c)) for c in table.coefficients)
         lines += ["", f"/* {table.meaning}. */"]
-        lines += [f"static const {element} tni_{table.name}_terms[] = {{{numbers}}};"]
-    path = FOLDER / f"{element}_tables.h"
+        lines += [f"static const {form.element} {family}_{table.name}_terms[] = {{{numbers}}};"]
+    path = FOLDER / f"{family}_tables.h"
     path.write_text("\n".join([*lines, "", "#endif", ""]))
     subprocess.run(["clang-format", "-i", path], check=True)
 
 
 def main() -> None:
-    mp.mp.dps = 50
-    write_header("float", float_tables())
-    write_header("double", double_tables())
+    mp.mp.dps = 120
+    write_header("f32", FLOAT, vector_tables(FLOAT))
+    write_header("special", DOUBLE, special_tables())
+    write_header("f64", DOUBLE, vector_tables(DOUBLE))
 
 
 if __name__ == "__main__":

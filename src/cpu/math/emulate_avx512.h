@@ -19,16 +19,24 @@
 #include <simde/x86/avx512/sqrt.h>
 
 #undef _mm512_scalef_ps
-#define _mm512_scalef_ps tni_emulate_scalef
+#undef _mm512_scalef_pd
+#define _mm512_scalef_ps tni_emulate_scale_floats
+#define _mm512_scalef_pd tni_emulate_scale_doubles
 #define _mm512_maskz_loadu_ps tni_emulate_load_floats
 #define _mm512_maskz_loadu_pd tni_emulate_load_doubles
 #define _mm512_mask_storeu_ps tni_emulate_store_floats
 #define _mm512_mask_storeu_pd tni_emulate_store_doubles
 #define _mm_test_epi8_mask tni_emulate_test_bytes
 
-static inline __m512 tni_emulate_scalef(__m512 a, __m512 n) {
+static inline __m512 tni_emulate_scale_floats(__m512 a, __m512 n) {
   for (int lane = 0; lane < 16; lane++)
     a[lane] = (float)(a[lane] * exp2(floor(n[lane])));
+  return a;
+}
+
+static inline __m512d tni_emulate_scale_doubles(__m512d a, __m512d n) {
+  for (int lane = 0; lane < 8; lane++)
+    a[lane] = (double)(a[lane] * exp2l(floor(n[lane])));
   return a;
 }
 

@@ -1,6 +1,4 @@
-/* A vector type and its short operations. vector.h includes this once for each type T, having
- * defined ELEMENT, the UNSIGNED integer of that size, its EPSILON, PARTS and LANES. */
-#define V(name) TNI_JOIN(T, name)
+/* A vector type and its short operations. A template over T: see template.h. */
 #define MASK V(mask)
 #define PART_LANES (LANES / PARTS)
 
@@ -168,6 +166,12 @@ TNI_INLINE T V(sqrt)(T a) {
   return (T){EACH1(V(part_sqrt), a)};
 }
 
+#if TNI_HAS_SCALEF
+TNI_INLINE T V(scalef)(T a, T n) {
+  return (T){EACH2(V(part_scalef), a, n)};
+}
+#endif
+
 TNI_INLINE T V(abs)(T a) {
   return V(bits_and)(a, V(bits_splat)((UNSIGNED)-1 >> 1));
 }
@@ -222,7 +226,7 @@ TNI_INLINE T V(trunc)(T a) {
 }
 #else
 TNI_INLINE T V(rint)(T a) {
-  T whole = V(splat)(1 / EPSILON); /* from here on, every number is whole */
+  T whole = V(splat)(WHOLE);
   T size = V(abs)(a);
   T rounded = V(bits_or)(V(sub)(V(add)(size, whole), whole), V(sign_of)(a));
   return V(select)(V(lt)(size, whole), rounded, a);
@@ -294,7 +298,6 @@ static inline ELEMENT V(max_lanes)(T a) {
   return largest;
 }
 
-#undef V
 #undef MASK
 #undef PART_LANES
 #undef BOTH
@@ -304,9 +307,3 @@ static inline ELEMENT V(max_lanes)(T a) {
 #undef INFIX
 #undef ON_BITS
 #undef INFIX_BITS
-#undef T
-#undef ELEMENT
-#undef UNSIGNED
-#undef PARTS
-#undef LANES
-#undef EPSILON

@@ -27,7 +27,7 @@
 #define UNARY(name) UNARY_OF(f32, float, name) UNARY_OF(f64, double, name)
 #define BINARY(name) BINARY_OF(f32, float, name) BINARY_OF(f64, double, name)
 
-/* For f32, these are in inline_f32.h. */
+/* For f32, these are inline. */
 UNARY_OF(f64, double, exp)
 UNARY_OF(f64, double, log)
 UNARY_OF(f64, double, tanh)

@@ -1,4 +1,5 @@
-/* The functions of outlined.h that come from SLEEF, or from a scalar function lane by lane. */
+/* The functions of outlined.h: composed here, taken from SLEEF, or computed lane by lane. */
+#include "cpu/math/f64_tables.h"
 #include "cpu/math/special.h"
 #include "cpu/math/vector.h"
 #include <sleef.h>
@@ -23,53 +24,40 @@
 #define SLEEF_f64(name, ulp) Sleef_cinz_##name##d2_##ulp##sse2
 #endif
 
-#define V(name) TNI_JOIN(T, name)
+#define SLEEF(name, ulp) TNI_JOIN(SLEEF, T)(name, ulp)
 #define EXPORTED_OF(T, name) TNI_OUTLINED(T, name)
 #define EXPORTED(name) EXPORTED_OF(T, name)
-#define SLEEF(name, ulp) TNI_JOIN(SLEEF, T)(name, ulp)
 
-/* These define one exported function each, with the helpers of outlined.inc. */
+/* Each of these defines one exported function of one operand. */
+#define FROM_VECTOR(name, vector)                                                                  \
+  void EXPORTED(name)(ELEMENT lanes[]) {                                                           \
+    V(store)(lanes, V(vector)(V(load)(lanes)));                                                    \
+  }
 #define FROM_SLEEF(name)                                                                           \
   void EXPORTED(name)(ELEMENT lanes[]) {                                                           \
     V(by_sleef)(SLEEF(name, u10), lanes);                                                          \
   }
-#define FROM_SLEEF_BELOW(name, limit)                                                              \
+#define FROM_SCALAR(name)                                                                          \
   void EXPORTED(name)(ELEMENT lanes[]) {                                                           \
-    V(by_sleef_below)(SLEEF(name, u10), limit, name, lanes);                                       \
+    V(by_lane)(tni_##name, lanes);                                                                 \
   }
-#define FROM_SCALAR(name, scalar)                                                                  \
-  void EXPORTED(name)(ELEMENT lanes[]) {                                                           \
-    V(by_lane)(scalar, lanes);                                                                     \
-  }
-
-#define T f32
-#define ELEMENT float
-#define LANES F32_LANES
-#define LIMIT(name) FLT_##name
-#include "cpu/math/outlined.inc"
-
-/* The rest are in outlined_f32.simd.c. */
-FROM_SCALAR(erfinv, tni_erfinv)
-
-#undef T
-#undef ELEMENT
-#undef LANES
-#undef LIMIT
 
 #define T f64
-#define ELEMENT double
-#define LANES F64_LANES
-#define LIMIT(name) DBL_##name
-#include "cpu/math/outlined.inc"
+#include "cpu/math/template.h"
 
-FROM_SLEEF(exp2)
-FROM_SLEEF(log)
-FROM_SLEEF(log2)
-FROM_SLEEF(log10)
-FROM_SLEEF(tanh)
-FROM_SLEEF_BELOW(exp, 709)
-FROM_SLEEF_BELOW(expm1, 709)
-FROM_SLEEF_BELOW(log1p, 1e300)
-FROM_SCALAR(erf, erf)
-FROM_SCALAR(erfinv, tni_erfinv)
-FROM_SCALAR(ndtr, tni_ndtr)
+#include "cpu/math/elementary.inc"
+
+FROM_VECTOR(exp, inline_exp)
+FROM_VECTOR(log, inline_log)
+FROM_VECTOR(tanh, inline_tanh)
+FROM_VECTOR(erf, inline_erf)
+FROM_VECTOR(ndtr, inline_ndtr)
+
+#include "cpu/math/borrowed.inc"
+#include "cpu/math/composed.inc"
+#undef T
+
+#define T f32
+#include "cpu/math/borrowed.inc"
+#include "cpu/math/composed.inc"
+#undef T

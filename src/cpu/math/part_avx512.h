@@ -47,6 +47,7 @@ typedef __mmask8 f64_part_mask;
 #define f64_part_sqrt _mm512_sqrt_pd
 #define f64_part_larger _mm512_max_pd
 #define f64_part_smaller _mm512_min_pd
+#define f64_part_scalef _mm512_scalef_pd
 #define f64_part_floor(a) _mm512_roundscale_pd(a, _MM_FROUND_TO_NEG_INF)
 #define f64_part_ceil(a) _mm512_roundscale_pd(a, _MM_FROUND_TO_POS_INF)
 #define f64_part_trunc(a) _mm512_roundscale_pd(a, _MM_FROUND_TO_ZERO)

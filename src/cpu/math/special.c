@@ -1,7 +1,7 @@
 /* The small members of special.h, and the modified Bessel functions. */
 #include "cpu/math/special.h"
-#include "cpu/math/double_tables.h"
 #include "cpu/math/series.h"
+#include "cpu/math/special_tables.h"
 #include <math.h>
 
 double tni_sinpi(double x) {
@@ -23,23 +23,23 @@ static double unscale(double y, double a) {
 }
 
 static double i0_near(double x) {
-  return TNI_POLYNOMIAL(x * x, tni_i0_near_terms);
+  return TNI_POLYNOMIAL(x * x, special_i0_near_terms);
 }
 
 static double i1_near(double x) {
-  return x * TNI_POLYNOMIAL(x * x, tni_i1_near_terms);
+  return x * TNI_POLYNOMIAL(x * x, special_i1_near_terms);
 }
 
 double tni_i0e(double x) {
   double a = fabs(x);
   if (a <= 8) return i0_near(x) * exp(-a);
-  return TNI_POLYNOMIAL(16 / a - 1, tni_i0_far_terms) / sqrt(a);
+  return TNI_POLYNOMIAL(16 / a - 1, special_i0_far_terms) / sqrt(a);
 }
 
 double tni_i1e(double x) {
   double a = fabs(x);
   if (a <= 8) return i1_near(x) * exp(-a);
-  return copysign(TNI_POLYNOMIAL(16 / a - 1, tni_i1_far_terms) / sqrt(a), x);
+  return copysign(TNI_POLYNOMIAL(16 / a - 1, special_i1_far_terms) / sqrt(a), x);
 }
 
 double tni_i0(double x) {

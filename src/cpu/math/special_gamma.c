@@ -3,13 +3,11 @@
 #define _DEFAULT_SOURCE /* NOLINT: the C library's switch for lgamma_r */
 #endif
 
-#include "cpu/math/double_tables.h"
 #include "cpu/math/series.h"
 #include "cpu/math/special.h"
+#include "cpu/math/special_tables.h"
 #include <math.h>
 #include <stdbool.h>
-
-enum { BERNOULLI_COUNT = sizeof tni_bernoulli_terms / sizeof *tni_bernoulli_terms };
 
 static bool is_whole(double x) {
   return x == floor(x);
@@ -26,8 +24,8 @@ double tni_lgamma(double x) {
 
 /* digamma(1 + t) for 0 <= t <= 1, with relative accuracy at its zero. */
 static double digamma_near_root(double t) {
-  double distance = t - (tni_digamma_root_terms[0] - 1) - tni_digamma_root_terms[1];
-  return distance * TNI_POLYNOMIAL(t - 0.5, tni_digamma_terms);
+  double distance = t - (special_digamma_root_terms[0] - 1) - special_digamma_root_terms[1];
+  return distance * TNI_POLYNOMIAL(t - 0.5, special_digamma_terms);
 }
 
 static double digamma_of_positive(double x) {
@@ -39,10 +37,8 @@ static double digamma_of_positive(double x) {
     return sum + digamma_near_root(x - 1);
   }
   /* Stirling's series, whose terms are B(2k) / (2k x^2k). */
-  double sum = 0, inverse_square = 1 / x / x;
-  for (int k = 7; k > 0; k--)
-    sum = (sum + tni_bernoulli_terms[k - 1] / (2 * k)) * inverse_square;
-  return log(x) - 0.5 / x - sum;
+  double inverse_square = 1 / (x * x);
+  return log(x) - 0.5 / x - inverse_square * TNI_POLYNOMIAL(inverse_square, special_stirling_terms);
 }
 
 double tni_digamma(double x) {
@@ -61,19 +57,30 @@ double tni_digamma(double x) {
  * fewer than 60. */
 static double scaled_zeta(double s, double q) {
   double sum = 0, term = 1;
+  bool multiply = s <= 12 && is_whole(s);
   int k = 0;
   while (q + k < s + 8) {
     sum += term;
-    term = exp(-s * log1p(++k / q));
+    k++;
+    term = multiply ? __builtin_powi(q / (q + k), (int)s) : exp(-s * log1p(k / q));
     if (term * (1 + (q + k) / (s - 1)) < 0x1p-56 * sum) return sum;
   }
-  double start = q + k, corrections = 0;
-  double factor = s / start / 2; /* s (s + 1) ... (s + 2j - 2) / ((2j)! start^(2j - 1)) */
-  for (int j = 1; j <= BERNOULLI_COUNT; j++) {
-    corrections += tni_bernoulli_terms[j - 1] * factor;
-    factor *= (s + 2 * j - 1) / start * ((s + 2 * j) / start) / ((2 * j + 1) * (2 * j + 2));
+  double start = q + k, inverse = 1 / start, corrections = 0.5;
+  double factor = s * inverse; /* s (s + 1) ... (s + 2j) / start^(2j + 1) */
+  for (int j = 0; j < (int)(sizeof special_maclaurin_terms / sizeof(double)); j++) {
+    corrections += special_maclaurin_terms[j] * factor;
+    factor *= (s + 2 * j + 1) * inverse * ((s + 2 * j + 2) * inverse);
   }
-  return sum + term * (start / (s - 1) + 0.5 + corrections);
+  return sum + term * (start / (s - 1) + corrections);
+}
+
+/* (s - 1)! for a whole s. */
+static double factorial_below(double s) {
+  if (s > 20) return tgamma(s);
+  double product = 1;
+  for (int k = 2; k < s; k++)
+    product *= k;
+  return product;
 }
 
 /* zeta(s, q) for s > 1 and q > 0, times (s - 1)! if asked. The range of a long double lets a huge
@@ -82,7 +89,7 @@ static double zeta_of_positive(double s, double q, bool with_factorial) {
   if (isinf(q)) return 0;
   double power = pow(q, -s);
   if (isinf(s)) return power;
-  double factorial = with_factorial ? tgamma(s) : 1;
+  double factorial = with_factorial ? factorial_below(s) : 1;
   double scaled = scaled_zeta(s, q);
   if (isnormal(power) && isfinite(factorial * scaled)) return factorial * scaled * power;
   if (isinf(scaled)) return pow(q, 1 - s) / (s - 1);

@@ -28,22 +28,25 @@
 #define TNI_INLINE static inline __attribute__((always_inline))
 
 #define T f32
-#define ELEMENT float
-#define UNSIGNED uint32_t
-#define PARTS 2
-#define LANES F32_LANES
-#define EPSILON FLT_EPSILON
+#include "cpu/math/template.h"
+
+#include "cpu/math/f32_tables.h"
 #include "cpu/math/lanes.inc"
+
+#include "cpu/math/elementary.inc"
+#undef T
 
 #define T f64
-#define ELEMENT double
-#define UNSIGNED uint64_t
-#define PARTS 1
-#define LANES F64_LANES
-#define EPSILON DBL_EPSILON
 #include "cpu/math/lanes.inc"
+#undef T
+#include "cpu/math/template.h"
 
-#include "cpu/math/inline_f32.h"
+#define f32_exp f32_inline_exp
+#define f32_log f32_inline_log
+#define f32_tanh f32_inline_tanh
+#define f32_erf f32_inline_erf
+#define f32_ndtr f32_inline_ndtr
+
 #include "cpu/math/outlined.h"
 
 #endif

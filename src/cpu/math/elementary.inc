@@ -1,0 +1,176 @@
+/* The functions that networks spend their time in, inline and without branches, and the pieces that
+ * others are built from. A template over T: see template.h. The tables say what each polynomial
+ * stands for. */
+
+TNI_INLINE T V(horner)(T x, const ELEMENT *terms, int count) {
+  T sum = V(splat)(terms[count - 1]);
+#pragma GCC unroll 24
+  for (int k = count - 2; k >= 0; k--)
+    sum = V(fma)(sum, x, V(splat)(terms[k]));
+  return sum;
+}
+
+/* A long polynomial is split into its even and odd terms, which halves the chain of dependent
+ * steps. The first two terms decide the rounding, and are left to Horner's rule. */
+TNI_INLINE T V(polynomial)(T x, const ELEMENT *terms, int count) {
+  if (count < 10) return V(horner)(x, terms, count);
+  T square = V(mul)(x, x);
+  T chains[2];
+  chains[(count - 1) % 2] = V(splat)(terms[count - 1]);
+  chains[count % 2] = V(splat)(terms[count - 2]);
+#pragma GCC unroll 24
+  for (int k = count - 3; k >= 2; k--)
+    chains[k % 2] = V(fma)(chains[k % 2], square, V(splat)(terms[k]));
+  T sum = V(fma)(chains[1], x, chains[0]);
+  return V(fma)(V(fma)(sum, x, V(splat)(terms[1])), x, V(splat)(terms[0]));
+}
+
+/* Keeps NaN. */
+TNI_INLINE T V(clamp)(T x, ELEMENT low, ELEMENT high) {
+  return V(smaller)(V(splat)(high), V(larger)(V(splat)(low), x));
+}
+
+/* The leading half of the digits, so that the product of two such is exact. */
+TNI_INLINE T V(leading)(T x) {
+  return V(bits_and)(x, V(bits_splat)(PICK(0xfffff000, 0xfffffffff8000000)));
+}
+
+/* The n of a counter: see COUNTER_ZERO. */
+TNI_INLINE T V(count)(T counter) {
+  return V(sub)(counter, V(splat)(COUNTER_ZERO));
+}
+
+/* 2^(n + offset), which must be a normal number. */
+TNI_INLINE T V(power_of_two)(T counter, int offset) {
+  return V(bits_left)(V(bits_sub)(counter, V(bits_splat)((unsigned)(BIAS - offset))), DIGITS);
+}
+
+/* p * 2^n, rounded once, for p not far from 1 and |n| < 1.5 BIAS. */
+TNI_INLINE T V(scale_by_counter)(T p, T counter) {
+#if TNI_HAS_SCALEF
+  return V(scalef)(p, V(count)(counter));
+#else
+  /* Each half of n + 2 BIAS is the biased exponent of a normal number. */
+  T half = V(bits_right)(counter, 1);
+  T rest = V(bits_sub)(counter, half);
+  return V(mul)(V(mul)(p, V(bits_left)(half, DIGITS)), V(bits_left)(rest, DIGITS));
+#endif
+}
+
+/* The counter of the n for which x - n log(2) is smallest. */
+TNI_INLINE T V(exp_counter)(T x) {
+  return V(fma)(x, V(splat)((ELEMENT)LOG2_E), V(splat)(COUNTER_ZERO));
+}
+
+TNI_INLINE T V(exp_near_zero)(T r) {
+  return V(fma)(V(fma)(POLYNOMIAL(r, exp), r, V(splat)(1)), r, V(splat)(1));
+}
+
+/* exp(x - n log(2)). */
+TNI_INLINE T V(exp_reduced)(T x, T counter) {
+  T n = V(count)(counter);
+  T r = V(fma)(n, V(splat)(-LN2_HIGH), x);
+  return V(exp_near_zero)(V(fma)(n, V(splat)(-LN2_LOW), r));
+}
+
+/* 2^(x - n). */
+TNI_INLINE T V(exp2_reduced)(T x, T counter) {
+  T r = V(sub)(x, V(count)(counter));
+  return V(fma)(POLYNOMIAL(r, exp2), r, V(splat)(1));
+}
+
+TNI_INLINE T V(inline_exp)(T x) {
+  x = V(clamp)(x, PICK(-105, -746), PICK(89, 710));
+  T counter = V(exp_counter)(x);
+  return V(scale_by_counter)(V(exp_reduced)(x, counter), counter);
+}
+
+TNI_INLINE T V(inline_tanh)(T x) {
+  T a = V(smaller)(V(splat)(20), V(abs)(x));
+  T square = V(mul)(a, a);
+  T near = V(fma)(V(mul)(POLYNOMIAL(square, tanh), square), a, a);
+
+  /* 1 - 2 / (exp(2a) + 1). The rounding of n log(2) grows far more slowly than its effect fades. */
+  T twice = V(add)(a, a);
+  T counter = V(exp_counter)(twice);
+  T r = V(fma)(V(count)(counter), V(splat)(-(LN2_HIGH + LN2_LOW)), twice);
+  T divisor = V(fma)(V(exp_near_zero)(r), V(power_of_two)(counter, 0), V(splat)(1));
+  T far = V(sub)(V(splat)(1), V(div)(V(splat)(2), divisor));
+
+  return V(bits_or)(V(select)(V(lt)(a, V(splat)(0.625f)), near, far), V(sign_of)(x));
+}
+
+TNI_INLINE T V(inline_erf)(T x) {
+  T a = V(smaller)(V(splat)(PICK(4, 6)), V(abs)(x));
+  T near = V(fma)(POLYNOMIAL(V(mul)(a, a), erf_near), a, a);
+
+  T exponent = POLYNOMIAL(V(sub)(a, V(splat)(1)), erf_far);
+  T counter = V(add)(exponent, V(splat)(COUNTER_ZERO));
+  T scale = V(power_of_two)(counter, 0);
+  T far = V(fma)(V(exp2_reduced)(exponent, counter), V(neg)(scale), V(splat)(1));
+
+  return V(bits_or)(V(select)(V(lt)(a, V(splat)(1)), near, far), V(sign_of)(x));
+}
+
+/* factor * exp(a * b), where b is a times a negative power of two. exp would magnify the rounding
+ * of the product, so n log(2) is taken from the exact one. */
+TNI_INLINE T V(scaled_gaussian)(T factor, T a, T b) {
+  T counter = V(exp_counter)(V(mul)(a, b));
+  T n = V(count)(counter);
+  T r = V(mul)(n, V(splat)(-LN2_HIGH));
+#if TNI_FUSED_FMA
+  r = V(fma)(a, b, r);
+#else
+  r = V(fma)(V(leading)(a), V(leading)(b), r);
+  r = V(fma)(V(sub)(a, V(leading)(a)), V(add)(b, V(leading)(b)), r);
+#endif
+  T gaussian = V(exp_near_zero)(V(fma)(n, V(splat)(-LN2_LOW), r));
+  return V(scale_by_counter)(V(mul)(gaussian, factor), counter);
+}
+
+/* ndtr(-a) exp(a^2 / 2). */
+TNI_INLINE T V(tail_ratio)(T a) {
+  return V(div)(POLYNOMIAL(a, tail_top), POLYNOMIAL(a, tail_bottom));
+}
+
+/* Within a few ULP, in the lower tail too. */
+TNI_INLINE T V(inline_ndtr)(T x) {
+  T a = V(smaller)(V(splat)(PICK(14.5f, 39)), V(abs)(x));
+  T tail = V(scaled_gaussian)(V(tail_ratio)(a), a, V(mul)(a, V(splat)(-0.5f)));
+  return V(select)(V(lt)(x, V(splat)(0)), tail, V(sub)(V(splat)(1), tail));
+}
+
+/* For a positive finite x: log(x) = exponent * log(2) + fraction + rest. */
+typedef struct V(split) {
+  T exponent, fraction, rest;
+} V(split);
+
+TNI_INLINE V(split) V(split_log)(T x) {
+  V(mask) subnormal = V(lt)(x, V(splat)(PICK(FLT_MIN, DBL_MIN)));
+  x = V(select)(subnormal, V(mul)(x, V(splat)(WHOLE)), x);
+
+  /* The addition carries into the exponent exactly when the significand exceeds sqrt(2). */
+  T root_half = V(splat)((ELEMENT)ROOT_HALF);
+  T moved = V(bits_add)(x, V(bits_sub)(V(splat)(1), root_half));
+  T biased = V(bits_or)(V(bits_right)(moved, DIGITS), V(splat)(WHOLE));
+  T bias = V(select)(subnormal, V(splat)(WHOLE + BIAS + DIGITS), V(splat)(WHOLE + BIAS));
+  T digits = V(bits_and)(moved, V(bits_splat)((1ull << DIGITS) - 1));
+  T f = V(sub)(V(bits_add)(digits, root_half), V(splat)(1));
+  return (V(split)){V(sub)(biased, bias), f, V(mul)(POLYNOMIAL(f, log), V(mul)(f, f))};
+}
+
+TNI_INLINE T V(join_log)(V(split) parts) {
+  T small = V(fma)(parts.exponent, V(splat)(LN2_LOW), parts.rest);
+  return V(fma)(parts.exponent, V(splat)(LN2_HIGH), V(add)(small, parts.fraction));
+}
+
+/* Replaces `logarithm` where x is not positive and finite. */
+TNI_INLINE T V(log_edges)(T x, T logarithm) {
+  logarithm = V(select)(V(lt)(x, V(splat)(INFINITY)), logarithm, x);
+  T outside = V(select)(V(lt)(x, V(splat)(0)), V(splat)(NAN), V(splat)(-INFINITY));
+  return V(select)(V(le)(x, V(splat)(0)), outside, logarithm);
+}
+
+TNI_INLINE T V(inline_log)(T x) {
+  return V(log_edges)(x, V(join_log)(V(split_log)(x)));
+}
