@@ -1,0 +1,7 @@
+find_package(ZLIB REQUIRED)
+
+add_executable(fashion_mnist fashion_mnist.c idx.c progress.c)
+target_compile_definitions(fashion_mnist PRIVATE _POSIX_C_SOURCE=200809L)
+target_link_libraries(fashion_mnist PRIVATE tenon ZLIB::ZLIB m)
+set_target_properties(fashion_mnist PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
