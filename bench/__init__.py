@@ -1,0 +1,1 @@
+"""Times Tenon beside PyTorch. Run `make bench`, or `make bench ROWS=exp`."""

@@ -1,0 +1,117 @@
+/* Measures what the machine can do on OMP_NUM_THREADS threads, and prints it as JSON: float32
+ * multiply-adds with the widest vectors that it has, and copies too large for its caches. Both are
+ * limits, so each is the best of many trials. */
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+enum { PEAK_TRIALS = 40, ROUNDS = 1 << 22, COPY_TRIALS = 10, COPY_BYTES = 1 << 29 };
+
+/* Keeps the compiler from working anything out in advance, or leaving it out. */
+static volatile float opaque = 0.5f;
+
+/* Defines a function that runs `chains` independent multiply-adds ROUNDS times, and returns the
+ * operations done. The chains must cover the unit's latency and still fit in registers. */
+#define DEFINE_PEAK(name, lanes, chains, multiply_add)                                             \
+  static double name(void) {                                                                       \
+    typedef float vector __attribute__((vector_size((lanes) * sizeof(float))));                    \
+    vector half = (vector){0} + opaque;                                                            \
+    vector sums[chains];                                                                           \
+    for (int i = 0; i < (chains); i++) {                                                           \
+      sums[i] = half * (float)i;                                                                   \
+    }                                                                                              \
+    for (int round = 0; round < ROUNDS; round++) {                                                 \
+      _Pragma("GCC unroll 32") for (int i = 0; i < (chains); i++) {                                \
+        sums[i] = multiply_add(half, half, sums[i]);                                               \
+      }                                                                                            \
+    }                                                                                              \
+    vector total = half;                                                                           \
+    _Pragma("GCC unroll 32") for (int i = 0; i < (chains); i++) {                                  \
+      total += sums[i];                                                                            \
+    }                                                                                              \
+    volatile vector kept = total;                                                                  \
+    (void)kept;                                                                                    \
+    return 2.0 * ROUNDS * (lanes) * (chains);                                                      \
+  }
+
+#if defined(__aarch64__)
+#define BASELINE_MULTIPLY_ADD(a, b, sum) vfmaq_f32(sum, a, b)
+DEFINE_PEAK(peak_baseline, 4, 24, BASELINE_MULTIPLY_ADD)
+#else
+#define BASELINE_MULTIPLY_ADD(a, b, sum) ((sum) * (a) + (b))
+DEFINE_PEAK(peak_baseline, 4, 14, BASELINE_MULTIPLY_ADD)
+#endif
+
+#if defined(__x86_64__)
+static double peak_avx2(void) __attribute__((target("avx2,fma")));
+static double peak_avx512(void) __attribute__((target("avx512f")));
+DEFINE_PEAK(peak_avx2, 8, 12, _mm256_fmadd_ps)
+DEFINE_PEAK(peak_avx512, 16, 24, _mm512_fmadd_ps)
+#endif
+
+typedef struct peak_kernel {
+  const char *isa;
+  double (*run)(void);
+} peak_kernel;
+
+static peak_kernel widest_kernel(void) {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512f")) return (peak_kernel){"avx512", peak_avx512};
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    return (peak_kernel){"avx2", peak_avx2};
+  }
+#endif
+  return (peak_kernel){"baseline", peak_baseline};
+}
+
+static double operations_per_second(peak_kernel kernel) {
+  double best = 0;
+  for (int trial = 0; trial < PEAK_TRIALS; trial++) {
+    double operations = 0;
+    double start = omp_get_wtime();
+#pragma omp parallel reduction(+ : operations)
+    operations += kernel.run();
+    double rate = operations / (omp_get_wtime() - start);
+    if (rate > best) best = rate;
+  }
+  return best;
+}
+
+/* Counts the bytes read and the bytes written. */
+static double bytes_per_second(char *target, const char *source) {
+  double best = 0;
+  for (int trial = 0; trial < COPY_TRIALS; trial++) {
+    double start = omp_get_wtime();
+#pragma omp parallel
+    {
+      size_t share = COPY_BYTES / (size_t)omp_get_num_threads();
+      size_t offset = share * (size_t)omp_get_thread_num();
+      memcpy(target + offset, source + offset, share);
+    }
+    double rate = 2.0 * COPY_BYTES / (omp_get_wtime() - start);
+    if (rate > best) best = rate;
+  }
+  return best;
+}
+
+int main(void) {
+  char *memory = malloc(2 * (size_t)COPY_BYTES);
+  if (!memory) {
+    fprintf(stderr, "bench_machine: out of memory\n");
+    return EXIT_FAILURE;
+  }
+  memset(memory, 1, 2 * (size_t)COPY_BYTES);
+  double bandwidth = bytes_per_second(memory, memory + COPY_BYTES);
+  free(memory);
+  peak_kernel kernel = widest_kernel();
+  printf("{\"isa\": \"%s\", \"flops\": %.0f, \"bytes_per_second\": %.0f}\n", kernel.isa,
+         operations_per_second(kernel), bandwidth);
+  return EXIT_SUCCESS;
+}
