@@ -13,8 +13,8 @@ from .tally import MismatchError, first_line, require
 
 NAMESPACES = "", "special.", "linalg.", "fft.", "nn.functional.", "Tensor."
 
-# The table writes expected values as PyTorch prints them, with four decimals.
-WRITTEN_PRECISION = 1e-4
+# Absolute and relative: most examples are float32, and their values are written rounded.
+WRITTEN_PRECISION = 1e-5
 
 
 def table_entries():
@@ -29,7 +29,7 @@ def table_entries():
             if callable(function) and not attribute.endswith("_") and name not in entries:
                 try:
                     entries[name] = tn.schema(name), function
-                except (LookupError, ValueError):
+                except tn.TenonError:
                     continue  # Part of the binding, not of the table.
     return entries
 

@@ -82,7 +82,9 @@ def require_refusal(program, torch_error):
     try:
         program(Side(tn))
     except (AttributeError, SystemError) as error:
-        raise MismatchError(f"Tenon raised {first_line(error)}, which is no refusal") from error
+        deliberate = type(error) is type(torch_error)
+        require(deliberate, f"Tenon raised {first_line(error)}, which is no refusal")
+        return
     except NotComparableError:
         raise
     except Exception:

@@ -59,7 +59,7 @@ def compare(tensor, derived):
     actual, expected = (Side(library).receive(tensor) for library in (tn, torch))
     if derived:
         actual, expected = actual.clone(), expected.clone()
-    got, want = (printed(x).split("\n") + ["(the end)"] for x in (actual, expected))
+    got, want = ([*printed(x).split("\n"), "(the end)"] for x in (actual, expected))
     for number, (line, wanted) in enumerate(zip(got, want, strict=False), 1):
         require(line == wanted, f"line {number} is {line!r}, expected {wanted!r}")
 
