@@ -1,0 +1,46 @@
+# The front door. CMake does the building, and scripts/ the rest.
+#
+#   make run [DATA=folder]     train the example
+#   make test                  every test that needs no other framework
+#   make conformance [ARGS=…]  compare with PyTorch; ARGS="gelu --reference", or --help
+#   make bench [ROWS=…]        time beside PyTorch; ROWS="exp matmul"
+#   make lint [CHECKS=…]       formatters, linters and type checkers
+#   make check-all [CHECKS=…]  other compilers, processors and packages
+#   make                       the library, the example and build/tenon
+#
+# Each first installs the Debian packages that it lacks. BUILD names another build folder, and
+# CMAKE_OPTIONS is passed on to CMake.
+
+BUILD ?= build
+export BUILD CMAKE_OPTIONS
+
+.PHONY: all run test conformance bench lint check-all clean
+.NOTPARALLEL:
+
+all:
+	@scripts/install-packages.sh library
+	@scripts/build.sh "$(BUILD)"
+
+run:
+	@scripts/install-packages.sh library $(if $(DATA),,dataset)
+	@scripts/build.sh "$(BUILD)" fashion_mnist
+	@"$(BUILD)/examples/fashion_mnist" $(if $(DATA),"$(DATA)")
+
+test:
+	@scripts/test.sh
+
+conformance:
+	@set -f; scripts/beside-torch.sh tests.conformance $(ARGS)
+
+bench:
+	@scripts/install-packages.sh dataset
+	@scripts/beside-torch.sh bench --build "$(BUILD)" $(ROWS)
+
+lint:
+	@scripts/lint.sh $(CHECKS)
+
+check-all:
+	@scripts/check-all.sh $(CHECKS)
+
+clean:
+	rm -rf "$(BUILD)"

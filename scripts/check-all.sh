@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# check-all.sh [CHECK...]: the slow builds, each in a folder of its own.
+source "$(dirname "$0")/common.sh"
+
+# build_and_test NAME [-DOPTION=VALUE...]
+build_and_test() {
+  local folder=$BUILD/$1
+  shift
+  scripts/build.sh "$folder" -DTENON_TESTS=ON -DTENON_WERROR=ON "$@"
+  ctest --test-dir "$folder" --no-tests=error --output-on-failure
+}
+
+# With the Python tests, which hold most of what the table drives.
+build_and_test_with_python() {
+  local environment
+  build_and_test "$@" -DTENON_PYTHON=ON
+  environment=$(scripts/python-env.sh test)
+  PYTHONPATH=$BUILD/$1/python "$environment/bin/python" -m pytest -q tests/python
+}
+
+check_clang() {
+  scripts/install-packages.sh clang
+  build_and_test_with_python clang -DCMAKE_C_COMPILER=clang
+}
+
+check_no_onednn() {
+  build_and_test_with_python no-onednn -DTENON_ONEDNN=OFF
+  if readelf --dynamic "$BUILD/no-onednn/libtenon.so" | grep dnnl; then
+    echo "The library still links oneDNN"
+    return 1
+  fi
+}
+
+check_pip() {
+  local checkout=$PWD
+  elsewhere=$(mktemp -d)
+  trap 'rm -rf "$elsewhere"' EXIT
+  python3 -m venv "$elsewhere/venv"
+  "$elsewhere/venv/bin/pip" install --quiet --disable-pip-version-check .
+  cd "$elsewhere"
+  venv/bin/python -I "$checkout/scripts/samples/training_step.py"
+}
+
+check_headers() {
+  local compiler header name generated=$BUILD/include
+  scripts/install-packages.sh clang
+  scripts/build.sh "$BUILD" tenon
+  local strict=(-Wall -Wextra -pedantic -Werror -Iinclude "-I$generated")
+  local linking=("-L$BUILD" "-Wl,-rpath,$BUILD" -ltenon -lm -o "$BUILD/header-sample")
+
+  for compiler in "gcc -xc -std=c11" "clang -xc -std=c11" \
+    "g++ -xc++ -std=c++11" "clang++ -xc++ -std=c++11"; do
+    read -ra compiler <<<"$compiler"
+    for header in include/tenon/*.h "$generated"/tenon/*.h; do
+      name=tenon/$(basename "$header")
+      printf '#include <%s>\nint main(void) { return 0; }\n' "$name" |
+        "${compiler[@]}" "${strict[@]}" -fsyntax-only -
+    done
+    "${compiler[@]}" "${strict[@]}" scripts/samples/either_language.c "${linking[@]}"
+    "$BUILD/header-sample"
+  done
+  for compiler in gcc clang; do
+    "$compiler" -std=c11 "${strict[@]}" -fsyntax-only examples/fashion_mnist.c
+  done
+}
+
+check_aarch64() {
+  scripts/install-packages.sh aarch64
+  TENON_AARCH64_ROOT=$(scripts/aarch64-root.sh)
+  export TENON_AARCH64_ROOT
+  build_and_test aarch64 -DCMAKE_TOOLCHAIN_FILE="$PWD/scripts/aarch64.cmake" -DTENON_ONEDNN=OFF
+}
+
+scripts/install-packages.sh library dataset python test
+run_checks "headers clang no-onednn pip aarch64" "$@"

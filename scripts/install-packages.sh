@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# install-packages.sh GROUP...: installs the Debian packages of those groups that are missing.
+source "$(dirname "$0")/common.sh"
+
+declare -A groups=(
+  [library]="build-essential cmake ninja-build pkg-config libdnnl-dev libopenblas-openmp-dev
+             libsleef-dev libjansson-dev zlib1g-dev"
+  [dataset]="dataset-fashion-mnist"
+  [python]="python3-dev python3-venv ca-certificates"
+  [test]="libcmocka-dev"
+  [lint]="git clang-format clang-tidy libomp-dev shellcheck"
+  [clang]="clang libomp-dev"
+  [aarch64]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
+)
+
+wanted=()
+for group in "$@"; do
+  read -rd '' -a packages <<<"${groups[$group]}" || true
+  wanted+=("${packages[@]}")
+done
+
+if ! command -v apt-get >/dev/null; then
+  say "This system has no apt. Going on as if it had its own form of: ${wanted[*]}"
+  exit 0
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+  status=$(dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null || true)
+  grep -qx installed <<<"$status" || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+if ((EUID != 0)); then
+  if ! command -v sudo >/dev/null; then
+    echo "Packages are missing, and there is no sudo. As root: apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  as_root=(sudo "${as_root[@]}")
+fi
+
+say "Installing missing system packages: ${missing[*]}"
+# One unreachable source fails the update, although the others may have all that is needed.
+"${as_root[@]}" apt-get -qq update >&2 || true
+"${as_root[@]}" apt-get -qq -y -o DPkg::Lock::Timeout=300 install --no-install-recommends \
+  "${missing[@]}" >&2

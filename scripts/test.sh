@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Runs the C tests, plain and under ASan and UBSan, then the Python tests, and prints one total.
+source "$(dirname "$0")/common.sh"
+
+scripts/install-packages.sh library dataset python test
+scripts/build.sh "$BUILD" -DTENON_PYTHON=ON -DTENON_TESTS=ON
+scripts/build.sh "$BUILD/sanitize" -DTENON_TESTS=ON -DTENON_SANITIZE=ON
+environment=$(scripts/python-env.sh test)
+
+results=$BUILD/results
+rm -rf "$results"
+mkdir "$results"
+status=0
+
+# The cases are counted from each program's output, so none of that may be cut off.
+run_c_tests() {
+  ctest --test-dir "$1" --output-junit "$2" --no-tests=error --output-on-failure \
+    --test-output-size-passed 100000000 --test-output-size-failed 100000000 --timeout 600
+}
+
+say "C tests"
+run_c_tests "$BUILD" "$results/c.xml" || status=1
+
+say "C tests under ASan and UBSan"
+ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
+  run_c_tests "$BUILD/sanitize" "$results/sanitize.xml" || status=1
+
+say "Python tests"
+PYTHONPATH=$BUILD/python "$environment/bin/python" -m pytest -q tests/python \
+  --junit-xml "$results/python.xml" || status=1
+
+"$environment/bin/python" scripts/count_tests.py "$results"/{c,sanitize,python}.xml || status=1
+exit "$status"
