@@ -1,0 +1,29 @@
+# The Python package. A plain build leaves it importable from ${PROJECT_BINARY_DIR}/python.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+
+set(package_dir "${PROJECT_BINARY_DIR}/python/tenon")
+
+file(GLOB extension_sources CONFIGURE_DEPENDS src/*.c)
+add_library(tenon_python MODULE ${extension_sources})
+target_compile_definitions(tenon_python PRIVATE Py_LIMITED_API=0x030b0000)
+target_link_libraries(tenon_python PRIVATE tenon Python::Module)
+set_target_properties(tenon_python PROPERTIES
+  PREFIX ""
+  OUTPUT_NAME _core
+  SUFFIX .abi3.so
+  C_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY "${package_dir}"
+  INSTALL_RPATH "$ORIGIN")
+
+file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/tenon"
+  tenon/*.py tenon/*.pyi)
+foreach(file IN LISTS package_files)
+  configure_file("tenon/${file}" "${package_dir}/${file}" COPYONLY)
+endforeach()
+
+# A wheel holds the library beside the extension, under its soname since wheels have no links.
+if(SKBUILD)
+  install(TARGETS tenon_python LIBRARY DESTINATION tenon COMPONENT python)
+  install(PROGRAMS "$<TARGET_FILE:tenon>" RENAME "$<TARGET_SONAME_FILE_NAME:tenon>"
+    DESTINATION tenon COMPONENT python)
+endif()

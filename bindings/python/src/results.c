@@ -1,0 +1,94 @@
+#include "results.h"
+
+#include "dtype.h"
+#include "number.h"
+#include "package.h"
+#include "tensor.h"
+
+/* Named tuple types by (operator, overload), each made when first returned. */
+static PyObject *tuple_types;
+
+/* Takes over `tensor`. */
+static PyObject *tensor_object(tn_tensor *tensor, const tnpy_arguments *arguments) {
+  PyObject *argument = tnpy_arguments_find(arguments, tensor);
+  if (!argument) return tnpy_wrap(tensor);
+  tn_release(tensor);
+  return Py_NewRef(argument);
+}
+
+static PyObject *new_tuple_type(const tn_op *op, int32_t overload, int32_t count) {
+  PyStructSequence_Field *fields = PyMem_Calloc((size_t)count + 1, sizeof *fields);
+  if (!fields) return PyErr_NoMemory();
+  for (int32_t i = 0; i < count; i++) {
+    fields[i].name = tn_op_result_name(op, overload, i);
+  }
+  char name[160];
+  PyOS_snprintf(name, sizeof name, "tenon.return_types.%s", tn_op_name(op));
+  PyStructSequence_Desc description = {.name = name, .fields = fields, .n_in_sequence = count};
+  PyObject *type = (PyObject *)PyStructSequence_NewType(&description);
+  PyMem_Free(fields);
+  return type;
+}
+
+/* Borrowed. */
+static PyObject *tuple_type(const tn_op *op, int32_t overload, int32_t count) {
+  if (!tuple_types) tuple_types = PyDict_New();
+  if (!tuple_types) return NULL;
+  PyObject *key = Py_BuildValue("ni", (Py_ssize_t)op, overload);
+  if (!key) return NULL;
+  PyObject *type = PyDict_GetItem(tuple_types, key);
+  if (!type) {
+    PyObject *made = new_tuple_type(op, overload, count);
+    if (made && PyDict_SetItem(tuple_types, key, made) == 0) type = made;
+    Py_XDECREF(made);
+  }
+  Py_DECREF(key);
+  return type;
+}
+
+static PyObject *new_tuple(const tn_op *op, int32_t overload, int32_t count) {
+  if (!tn_op_result_name(op, overload, 0)) return PyTuple_New(count);
+  PyObject *type = tuple_type(op, overload, count);
+  return type ? PyStructSequence_New((PyTypeObject *)type) : NULL;
+}
+
+static PyObject *list_item(tn_value list, int32_t index, const tnpy_arguments *arguments) {
+  if (list.tag == TN_TAG_FLOATS) return PyFloat_FromDouble(list.floats[index]);
+  if (!list.tensors[index]) return Py_NewRef(Py_None);
+  return tensor_object(tn_keep(list.tensors[index]), arguments);
+}
+
+static PyObject *list_object(const tn_result *result, const tnpy_arguments *arguments) {
+  PyObject *tuple = new_tuple(arguments->op, result->overload, result->value.count);
+  for (int32_t i = 0; tuple && i < result->value.count; i++) {
+    PyObject *item = list_item(result->value, i, arguments);
+    if (!item || PyTuple_SetItem(tuple, i, item) < 0) Py_CLEAR(tuple);
+  }
+  return tuple;
+}
+
+static PyObject *other_object(const tn_result *result, const tnpy_arguments *arguments) {
+  tn_value value = result->value;
+  switch (value.tag) {
+  case TN_TAG_NONE: return Py_NewRef(Py_None);
+  case TN_TAG_BOOL:
+  case TN_TAG_INT:
+  case TN_TAG_FLOAT:
+  case TN_TAG_COMPLEX: return tnpy_number_object(value);
+  case TN_TAG_STRING: return PyUnicode_FromString(value.string);
+  case TN_TAG_DTYPE: return tnpy_dtype_object((tn_dtype)value.integer);
+  case TN_TAG_INTS: return tnpy_size_new((tn_ints){value.ints, value.count});
+  case TN_TAG_FLOATS:
+  case TN_TAG_TENSORS: return list_object(result, arguments);
+  default:
+    return tnpy_raise(TN_ERROR_VALUE, "%s: a result with tag %d has no form in Python",
+                      tn_op_name(arguments->op), value.tag);
+  }
+}
+
+PyObject *tnpy_result_object(tn_result *result, const tnpy_arguments *arguments) {
+  if (result->value.tag == TN_TAG_TENSOR) return tensor_object(result->value.tensor, arguments);
+  PyObject *object = other_object(result, arguments);
+  tn_result_release(result);
+  return object;
+}

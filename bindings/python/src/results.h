@@ -1,0 +1,11 @@
+/* The results of tn_call, as Python objects. */
+#ifndef TNPY_RESULTS_H
+#define TNPY_RESULTS_H
+
+#include "arguments.h"
+
+/* Takes over all that `result` holds. A tensor that is one of `arguments` gives that very object.
+ */
+PyObject *tnpy_result_object(tn_result *result, const tnpy_arguments *arguments);
+
+#endif

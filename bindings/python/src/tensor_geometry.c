@@ -1,0 +1,152 @@
+/* What a tensor says of itself without reading its elements, and the views that are properties. */
+#include "call.h"
+#include "dtype.h"
+#include "number.h"
+#include "package.h"
+#include "tensor.h"
+
+#include <string.h>
+
+static PyObject *get_shape(PyObject *self, void *Py_UNUSED(closure)) {
+  return tnpy_size_new(tn_tensor_sizes(tnpy_unwrap(self)));
+}
+
+static PyObject *get_ndim(PyObject *self, void *Py_UNUSED(closure)) {
+  return PyLong_FromLong(tn_tensor_rank(tnpy_unwrap(self)));
+}
+
+static PyObject *get_dtype(PyObject *self, void *Py_UNUSED(closure)) {
+  return tnpy_dtype_object(tn_tensor_dtype(tnpy_unwrap(self)));
+}
+
+static PyObject *get_device_name(PyObject *self, void *Py_UNUSED(closure)) {
+  return PyUnicode_FromString(tn_tensor_device(tnpy_unwrap(self)));
+}
+
+/* Reads the optional argument `dim`, which is Py_None if absent. */
+static PyObject *optional_dim(const char *method, PyObject *const *objects, Py_ssize_t count,
+                              PyObject *names) {
+  Py_ssize_t named = names ? PyTuple_Size(names) : 0;
+  if (count + named > 1 ||
+      (named && PyUnicode_CompareWithASCIIString(PyTuple_GetItem(names, 0), "dim") != 0)) {
+    return tnpy_raise(TN_ERROR_ARGUMENT, "%s: the only argument is dim", method);
+  }
+  return count + named ? objects[0] : Py_None;
+}
+
+static PyObject *entry_of_axis(const char *method, tn_ints (*list_of)(const tn_tensor *),
+                               PyObject *self, PyObject *dim) {
+  tn_value axis;
+  if (!PyIndex_Check(dim)) return tnpy_raise_type(method, "an int for dim", dim);
+  if (!tnpy_number_read(method, dim, TN_INT64, &axis)) return NULL;
+  tn_ints list = list_of(tnpy_unwrap(self));
+  if (axis.integer < -list.count || axis.integer >= list.count) {
+    return tnpy_raise(TN_ERROR_INDEX, "%s: dim %lld is out of range for a tensor of rank %d",
+                      method, (long long)axis.integer, list.count);
+  }
+  return PyLong_FromLongLong(list.data[axis.integer + (axis.integer < 0 ? list.count : 0)]);
+}
+
+static PyObject *size(PyObject *self, PyObject *const *objects, Py_ssize_t count, PyObject *names) {
+  PyObject *dim = optional_dim("size", objects, count, names);
+  if (!dim) return NULL;
+  return dim == Py_None ? get_shape(self, NULL) : entry_of_axis("size", tn_tensor_sizes, self, dim);
+}
+
+static PyObject *stride(PyObject *self, PyObject *const *objects, Py_ssize_t count,
+                        PyObject *names) {
+  PyObject *dim = optional_dim("stride", objects, count, names);
+  if (!dim) return NULL;
+  if (dim == Py_None) return tnpy_int_tuple(tn_tensor_strides(tnpy_unwrap(self)));
+  return entry_of_axis("stride", tn_tensor_strides, self, dim);
+}
+
+static PyObject *rank(PyObject *self, PyObject *Py_UNUSED(unused)) {
+  return get_ndim(self, NULL);
+}
+
+static PyObject *numel(PyObject *self, PyObject *Py_UNUSED(unused)) {
+  return PyLong_FromLongLong(tn_tensor_numel(tnpy_unwrap(self)));
+}
+
+static PyObject *storage_offset(PyObject *self, PyObject *Py_UNUSED(unused)) {
+  return PyLong_FromLongLong(tn_tensor_storage_offset(tnpy_unwrap(self)));
+}
+
+static PyObject *is_row_major(PyObject *self, PyObject *Py_UNUSED(unused)) {
+  return PyBool_FromLong(tn_tensor_is_contiguous(tnpy_unwrap(self)));
+}
+
+static PyObject *data_ptr(PyObject *self, PyObject *Py_UNUSED(unused)) {
+  return PyLong_FromVoidPtr(tn_tensor_data(tnpy_unwrap(self)));
+}
+
+static PyObject *get_view(PyObject *self, void *entry) {
+  return tnpy_entry_call(entry, &self, 1);
+}
+
+/* `z.real = x`, and the assignment that ends `z.real += x`. */
+static int set_view(PyObject *self, PyObject *value, void *entry) {
+  if (!value) {
+    tnpy_raise(TN_ERROR_ARGUMENT, "%s cannot be deleted", ((tnpy_entry *)entry)->name);
+    return -1;
+  }
+  PyObject *view = get_view(self, entry);
+  int status = view ? PyObject_SetItem(view, Py_Ellipsis, value) : -1;
+  Py_XDECREF(view);
+  return status;
+}
+
+static bool same_ints(tn_ints a, tn_ints b) {
+  return a.count == b.count &&
+         (a.count == 0 || memcmp(a.data, b.data, (size_t)a.count * sizeof *a.data) == 0);
+}
+
+static bool same_elements(const tn_tensor *a, const tn_tensor *b) {
+  return tn_tensor_data(a) == tn_tensor_data(b) && tn_tensor_dtype(a) == tn_tensor_dtype(b) &&
+         same_ints(tn_tensor_sizes(a), tn_tensor_sizes(b)) &&
+         same_ints(tn_tensor_strides(a), tn_tensor_strides(b));
+}
+
+/* `x.data -= step` ends by assigning the elements of x to x, which leaves nothing to do. */
+static int set_data(PyObject *self, PyObject *value, void *Py_UNUSED(entry)) {
+  if (value && tnpy_is_tensor(value) && same_elements(tnpy_unwrap(self), tnpy_unwrap(value))) {
+    return 0;
+  }
+  tnpy_raise(TN_ERROR_VALUE, "data: a tensor's memory cannot be replaced; use .data.copy_(value)");
+  return -1;
+}
+
+#define ENTRY(table_name) (&(tnpy_entry){.name = (table_name)})
+
+static PyGetSetDef properties[] = {
+    {"shape", get_shape, NULL, "The size of each axis.", NULL},
+    {"ndim", get_ndim, NULL, "The number of axes.", NULL},
+    {"dtype", get_dtype, NULL, "The type of the elements.", NULL},
+    {"_device_name", get_device_name, NULL, NULL, NULL},
+    {"T", get_view, NULL, "A view with the axes reversed.", ENTRY("T")},
+    {"mT", get_view, NULL, "A view with the last two axes swapped.", ENTRY("mT")},
+    {"H", get_view, NULL, "The conjugate transpose of a matrix.", ENTRY("H")},
+    {"mH", get_view, NULL, "The conjugate transpose of the last two axes.", ENTRY("mH")},
+    {"real", get_view, set_view, "A view of the real parts.", ENTRY("real")},
+    {"imag", get_view, set_view, "A view of the imaginary parts.", ENTRY("imag")},
+    {"data", get_view, set_data, "The same elements, outside any graph.", ENTRY("detach")},
+    {0},
+};
+
+static PyMethodDef methods[] = {
+    {"size", TNPY_METHOD(size), METH_FASTCALL | METH_KEYWORDS,
+     "size($self, /, dim=None)\n--\n\nThe size of every axis, or of one."},
+    {"stride", TNPY_METHOD(stride), METH_FASTCALL | METH_KEYWORDS,
+     "stride($self, /, dim=None)\n--\n\nThe step, in elements, of every axis or of one."},
+    {"dim", rank, METH_NOARGS, "dim($self, /)\n--\n\nThe number of axes."},
+    {"numel", numel, METH_NOARGS, "numel($self, /)\n--\n\nThe number of elements."},
+    {"storage_offset", storage_offset, METH_NOARGS,
+     "storage_offset($self, /)\n--\n\nWhere the first element lies in its storage, in elements."},
+    {"data_ptr", data_ptr, METH_NOARGS,
+     "data_ptr($self, /)\n--\n\nThe address of the first element."},
+    {"_is_row_major", is_row_major, METH_NOARGS, NULL},
+    {0},
+};
+
+const tnpy_tensor_part tnpy_geometry_part = {.methods = methods, .properties = properties};

@@ -1,0 +1,148 @@
+"""Tensor operators and their gradients, with PyTorch's names and results.
+
+Every operator comes from the library's table: `tenon.schema(name)` describes one.
+"""
+
+import typing as _typing
+from math import e, inf, nan, pi
+
+from . import _core, _namespaces, _tensor, autograd, errors
+from ._core import (
+    Generator,
+    Tensor,
+    bfloat16,
+    bool,
+    cached_bytes,
+    call,
+    complex64,
+    complex128,
+    default_generator,
+    dtype,
+    empty_cache,
+    float16,
+    float32,
+    float64,
+    get_num_threads,
+    int8,
+    int16,
+    int32,
+    int64,
+    is_grad_enabled,
+    isa,
+    live_bytes,
+    promote_types,
+    set_num_threads,
+    uint8,
+)
+from ._creation import as_tensor, from_dlpack, from_numpy, tensor
+from ._grad_mode import enable_grad, no_grad, set_grad_enabled
+from ._limits import finfo, iinfo
+from ._named import (
+    channels_last,
+    channels_last_3d,
+    contiguous_format,
+    device,
+    layout,
+    memory_format,
+    preserve_format,
+    strided,
+)
+from ._schema import schema
+from ._size import Size
+from ._tensor import is_complex, is_floating_point, is_tensor, numel
+from .errors import TenonError
+
+__version__ = _core.version
+
+short = int16
+int = int32
+long = int64
+half = float16
+float = float32
+double = float64
+cfloat = complex64
+cdouble = complex128
+
+manual_seed = default_generator.manual_seed
+initial_seed = default_generator.initial_seed
+get_rng_state = default_generator.get_state
+set_rng_state = default_generator.set_state
+
+# The table's functions and namespaces join these.
+__all__ = [
+    "Generator",
+    "Size",
+    "TenonError",
+    "Tensor",
+    "as_tensor",
+    "autograd",
+    "bfloat16",
+    "bool",
+    "cached_bytes",
+    "call",
+    "cdouble",
+    "cfloat",
+    "channels_last",
+    "channels_last_3d",
+    "complex64",
+    "complex128",
+    "contiguous_format",
+    "default_generator",
+    "device",
+    "double",
+    "dtype",
+    "e",
+    "empty_cache",
+    "enable_grad",
+    "errors",
+    "finfo",
+    "float",
+    "float16",
+    "float32",
+    "float64",
+    "from_dlpack",
+    "from_numpy",
+    "get_num_threads",
+    "get_rng_state",
+    "half",
+    "iinfo",
+    "inf",
+    "initial_seed",
+    "int",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "is_complex",
+    "is_floating_point",
+    "is_grad_enabled",
+    "is_tensor",
+    "isa",
+    "layout",
+    "live_bytes",
+    "long",
+    "manual_seed",
+    "memory_format",
+    "nan",
+    "no_grad",
+    "numel",
+    "pi",
+    "preserve_format",
+    "promote_types",
+    "schema",
+    "set_grad_enabled",
+    "set_num_threads",
+    "set_rng_state",
+    "short",
+    "strided",
+    "tensor",
+    "uint8",
+]  # fmt: skip
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.Any: ...
+
+
+_tensor.install_members()
+_namespaces.install_operators()

@@ -1,0 +1,76 @@
+"""Devices, layouts and memory formats: objects that operators take by name."""
+
+from .errors import ArgumentError, DeviceError
+
+
+class Named:
+    """The extension passes an instance to an operator as the string `_name`."""
+
+    __slots__ = ("_name",)
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return f"tenon.{self._name}"
+
+    def __reduce__(self) -> str | tuple[type, tuple[str]]:
+        return self._name
+
+
+class layout(Named):
+    """How a tensor's elements are stored."""
+
+    __module__ = "tenon"
+    __slots__ = ()
+
+
+class memory_format(Named):
+    """An order of a tensor's axes in memory."""
+
+    __module__ = "tenon"
+    __slots__ = ()
+
+
+class device(Named):
+    """Where a tensor's elements are: "cpu", or "meta" for a tensor without any."""
+
+    __module__ = "tenon"
+    __slots__ = ()
+
+    def __init__(self, type: "str | device") -> None:
+        if not isinstance(type, str | device):
+            raise ArgumentError(f"device: expected a name, got {type.__class__.__name__}")
+        if str(type) not in ("cpu", "meta"):
+            raise DeviceError(f"device: expected 'cpu' or 'meta', got {type!r}")
+        super().__init__(str(type))
+
+    def __eq__(self, other: object) -> bool:
+        return self._name == other._name if isinstance(other, device) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._name)
+
+    def __str__(self) -> str:
+        return self._name
+
+    def __repr__(self) -> str:
+        return f"device(type={self._name!r})"
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return device, (self._name,)
+
+    @property
+    def type(self) -> str:
+        return self._name
+
+    @property
+    def index(self) -> int | None:
+        return None
+
+
+strided = layout("strided")
+contiguous_format = memory_format("contiguous_format")
+preserve_format = memory_format("preserve_format")
+channels_last = memory_format("channels_last")
+channels_last_3d = memory_format("channels_last_3d")

@@ -1,0 +1,36 @@
+"""Pickling and copying tensors. Both keep values, not the sharing of memory between views."""
+
+from typing import Any
+
+from . import _core
+from ._core import Tensor
+from .errors import AutogradError
+
+
+def rebuild(
+    data: bytes | None, dtype: _core.dtype, shape: tuple[int, ...], device: str, requires_grad: bool
+) -> Tensor:
+    """Stored pickles call this by name. `data` is row-major and little-endian."""
+    tensor: Tensor = _core.call("empty", shape, dtype=dtype, device=device)
+    if data is not None:
+        _core.fill_from_bytes(tensor, data)
+    tensor.requires_grad = requires_grad
+    return tensor
+
+
+class PicklingMembers:
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        device = self._device_name
+        data = None if device == "meta" else self.detach().contiguous()._to_bytes()
+        return rebuild, (data, self.dtype, tuple(self.shape), device, self.requires_grad)
+
+    def __copy__(self: Any) -> Any:
+        return self.detach().requires_grad_(self.requires_grad)
+
+    def __deepcopy__(self: Any, memo: dict[int, object]) -> Any:
+        if not self.is_leaf:
+            raise AutogradError("deepcopy: only a leaf can be copied; use .detach()")
+        twin = self.detach().clone().requires_grad_(self.requires_grad)
+        if self.grad is not None:
+            twin.grad = self.grad.detach().clone()
+        return twin
