@@ -1,61 +1,58 @@
 /* A vector type and its short operations. A template over T: see template.h. */
 #define MASK V(mask)
-#define PART_LANES (LANES / PARTS)
+#define PART_LANES (LANES / 2)
 
-#if PARTS == 2
-#define BOTH(low, high) low, high
-#else
-#define BOTH(low, high) low
-#endif
-#define EACH1(op, a) BOTH(op((a).low), op((a).high))
-#define EACH2(op, a, b) BOTH(op((a).low, (b).low), op((a).high, (b).high))
-#define EACH3(op, a, b, c) BOTH(op((a).low, (b).low, (c).low), op((a).high, (b).high, (c).high))
-#define INFIX(a, op, b) BOTH((a).low op(b).low, (a).high op(b).high)
+#define EACH1(op, a) op((a).low), op((a).high)
+#define EACH2(op, a, b) op((a).low, (b).low), op((a).high, (b).high)
+#define EACH3(op, a, b, c) op((a).low, (b).low, (c).low), op((a).high, (b).high, (c).high)
+#define INFIX(a, op, b) (a).low op(b).low, (a).high op(b).high
 #define ON_BITS(a, op, b) (V(part))((V(part_bits))(a)op(b))
 #define INFIX_BITS(a, op, b)                                                                       \
-  BOTH(ON_BITS((a).low, op, (V(part_bits))(b).low), ON_BITS((a).high, op, (V(part_bits))(b).high))
+  ON_BITS((a).low, op, (V(part_bits))(b).low), ON_BITS((a).high, op, (V(part_bits))(b).high)
 
 typedef UNSIGNED V(part_bits) __attribute__((vector_size(TNI_PART_BYTES)));
 typedef ELEMENT V(part_unaligned)
     __attribute__((vector_size(TNI_PART_BYTES), aligned(1), may_alias));
 
 typedef struct T {
-  V(part) BOTH(low, high);
+  V(part) low, high;
 } T;
 
 typedef struct MASK {
-  V(part_mask) BOTH(low, high);
+  V(part_mask) low, high;
 } MASK;
 
 /* Memory. */
 
 TNI_INLINE T V(splat)(ELEMENT value) {
   V(part) part = V(part_splat)(value);
-  return (T){BOTH(part, part)};
+  return (T){part, part};
 }
 
 TNI_INLINE T V(load)(const ELEMENT *from) {
   const V(part_unaligned) *parts = (const V(part_unaligned) *)from;
-  return (T){BOTH(parts[0], parts[1])};
+  return (T){parts[0], parts[1]};
 }
 
 TNI_INLINE void V(store)(ELEMENT *to, T a) {
   V(part_unaligned) *parts = (V(part_unaligned) *)to;
-  BOTH(parts[0] = a.low, parts[1] = a.high);
+  parts[0] = a.low;
+  parts[1] = a.high;
 }
 
 TNI_INLINE MASK V(load_mask)(const uint8_t *from) {
-  return (MASK){BOTH(V(part_load_mask)(from), V(part_load_mask)(from + PART_LANES))};
+  return (MASK){V(part_load_mask)(from), V(part_load_mask)(from + PART_LANES)};
 }
 
 TNI_INLINE void V(store_mask)(uint8_t *to, MASK mask) {
-  BOTH(V(part_store_mask)(to, mask.low), V(part_store_mask)(to + PART_LANES, mask.high));
+  V(part_store_mask)(to, mask.low);
+  V(part_store_mask)(to + PART_LANES, mask.high);
 }
 
 /* Masks. */
 
 TNI_INLINE MASK V(mask_splat)(bool on) {
-  return (MASK){BOTH(V(part_mask_splat)(on), V(part_mask_splat)(on))};
+  return (MASK){V(part_mask_splat)(on), V(part_mask_splat)(on)};
 }
 
 TNI_INLINE MASK V(mask_and)(MASK a, MASK b) {
@@ -75,10 +72,7 @@ TNI_INLINE MASK V(mask_not)(MASK a) {
 }
 
 TNI_INLINE bool V(mask_any)(MASK a) {
-#if PARTS == 2
-  a.low = V(part_mask_or)(a.low, a.high);
-#endif
-  return V(part_mask_any)(a.low);
+  return V(part_mask_any)(V(part_mask_or)(a.low, a.high));
 }
 
 TNI_INLINE T V(select)(MASK mask, T if_true, T if_false) {
@@ -105,7 +99,7 @@ TNI_INLINE MASK V(le)(T a, T b) {
 
 TNI_INLINE T V(bits_splat)(UNSIGNED bits) {
   V(part) part = (V(part))((V(part_bits)){0} + bits);
-  return (T){BOTH(part, part)};
+  return (T){part, part};
 }
 
 TNI_INLINE T V(bits_and)(T a, T b) {
@@ -129,11 +123,11 @@ TNI_INLINE T V(bits_sub)(T a, T b) {
 }
 
 TNI_INLINE T V(bits_left)(T a, int count) {
-  return (T){BOTH(ON_BITS(a.low, <<, count), ON_BITS(a.high, <<, count))};
+  return (T){ON_BITS(a.low, <<, count), ON_BITS(a.high, <<, count)};
 }
 
 TNI_INLINE T V(bits_right)(T a, int count) {
-  return (T){BOTH(ON_BITS(a.low, >>, count), ON_BITS(a.high, >>, count))};
+  return (T){ON_BITS(a.low, >>, count), ON_BITS(a.high, >>, count)};
 }
 
 /* Arithmetic. */
@@ -259,18 +253,14 @@ TNI_INLINE T V(load_first)(const ELEMENT *from, int64_t count, ELEMENT fill) {
   MASK first = V(mask_first)(count);
   T a = V(splat)(fill);
   a.low = V(part_load_where)(from, first.low);
-#if PARTS == 2
   if (count > PART_LANES) a.high = V(part_load_where)(from + PART_LANES, first.high);
-#endif
   return V(select)(first, a, V(splat)(fill));
 }
 
 TNI_INLINE void V(store_first)(ELEMENT *to, T a, int64_t count) {
   MASK first = V(mask_first)(count);
   V(part_store_where)(to, first.low, a.low);
-#if PARTS == 2
   if (count > PART_LANES) V(part_store_where)(to + PART_LANES, first.high, a.high);
-#endif
 }
 
 /* Adds the upper half to the lower half until one lane is left. */
@@ -288,9 +278,7 @@ static inline ELEMENT V(sum_lanes)(T a) {
 /* NaN if any lane is. */
 static inline ELEMENT V(max_lanes)(T a) {
   if (V(mask_any)(V(ne)(a, a))) return NAN;
-#if PARTS == 2
   a.low = V(part_larger)(a.low, a.high);
-#endif
   ELEMENT largest = a.low[0];
 #pragma GCC unroll 16
   for (int lane = 1; lane < PART_LANES; lane++)
@@ -300,7 +288,6 @@ static inline ELEMENT V(max_lanes)(T a) {
 
 #undef MASK
 #undef PART_LANES
-#undef BOTH
 #undef EACH1
 #undef EACH2
 #undef EACH3

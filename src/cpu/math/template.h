@@ -9,7 +9,6 @@
 
 #define ELEMENT PICK(float, double)
 #define UNSIGNED PICK(uint32_t, uint64_t)
-#define PARTS PICK(2, 1)
 #define LANES PICK(F32_LANES, F64_LANES)
 
 #define DIGITS PICK(23, 52) /* bits of the fraction */
@@ -37,7 +36,6 @@
 #undef PICK
 #undef ELEMENT
 #undef UNSIGNED
-#undef PARTS
 #undef LANES
 #undef DIGITS
 #undef BIAS

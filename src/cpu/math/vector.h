@@ -1,10 +1,10 @@
 /* The vector types f32 and f64, with every REAL primitive of lang/primitives.def. Include this from
  * a *.simd.c file. A lane's result never depends on its position or on the other lanes.
  *
- * A value is made of parts, each one register. The header of an instruction set supplies the part
- * types and the few operations on them that C's operators cannot express; everything else is
- * written once, over whole values. An f32 is two parts, because a long formula is one chain of
- * dependent instructions, and two chains side by side keep the processor busy. */
+ * A value is two parts, each one register: a long formula is one chain of dependent instructions,
+ * and two chains side by side keep the processor busy. The header of an instruction set supplies
+ * the part types and the few operations on them that C's operators cannot express. Everything else
+ * is written once, over whole values. */
 #ifndef TENON_CPU_MATH_VECTOR_H
 #define TENON_CPU_MATH_VECTOR_H
 
@@ -23,7 +23,7 @@
 #endif
 
 #define F32_LANES (2 * TNI_PART_BYTES / 4)
-#define F64_LANES (TNI_PART_BYTES / 8)
+#define F64_LANES (2 * TNI_PART_BYTES / 8)
 
 #define TNI_INLINE static inline __attribute__((always_inline))
 
