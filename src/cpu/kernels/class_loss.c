@@ -1,0 +1,165 @@
+/* The loss of log-probabilities against class indices, and its gradient. A sample of class t loses
+ *
+ *   -(1 - smoothing) * weight[t] * input[t] - smoothing / classes * sum(weight * input).
+ *
+ * Arrays are float32 or float64, and arithmetic is in double precision. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cpu/kernels/lines.h"
+#include "cpu/kernels/staging.h"
+#include "cpu/threads.h"
+#include "generated/natives.h"
+
+typedef struct loss {
+  tni_lines lines; /* one for each sample, along the classes */
+  tn_dtype dtype;
+  const int64_t *targets;
+  const void *weights; /* NULL for all ones */
+  int64_t ignore_index;
+  double smoothing;
+  bool reduced;
+  double divisor;
+  const void *from; /* the input, or the gradient of the result */
+  void *to;         /* each sample's loss as a double, or the gradient of the input */
+} loss;
+
+static inline double read_at(const loss *job, const void *array, int64_t at) {
+  return job->dtype == TN_FLOAT64 ? ((const double *)array)[at] : ((const float *)array)[at];
+}
+
+static inline void write_at(const loss *job, void *array, int64_t at, double value) {
+  if (job->dtype == TN_FLOAT64)
+    ((double *)array)[at] = value;
+  else
+    ((float *)array)[at] = (float)value;
+}
+
+static inline double weight_of(const loss *job, int64_t label) {
+  return job->weights ? read_at(job, job->weights, label) : 1;
+}
+
+/* Checks every target, and adds up the weights of those that count. */
+static tn_error *weigh_targets(const loss *job, int64_t samples, double *total) {
+  double sum = 0;
+  for (int64_t sample = 0; sample < samples; sample++) {
+    int64_t label = job->targets[sample];
+    if (label == job->ignore_index) continue;
+    if (label < 0 || label >= job->lines.length)
+      return tni_fail(TN_ERROR_INDEX, "target %" PRId64 " is out of range for %" PRId64 " classes",
+                      label, job->lines.length);
+    sum += weight_of(job, label);
+  }
+  *total = sum;
+  return NULL;
+}
+
+/* Everything but `from` and `to`, for an input like `scores`. */
+static loss prepare(tni_stage *stage, const tn_tensor *scores, const tn_tensor *target,
+                    const tn_tensor *weight, int64_t ignore_index, const char *reduction,
+                    double smoothing) {
+  loss job = {.dtype = tni_working_float(scores->spec.dtype),
+              .ignore_index = ignore_index,
+              .smoothing = smoothing,
+              .reduced = strcmp(reduction, "none") != 0};
+  if (target->numel) job.lines = tni_lines_along(&scores->spec, scores->spec.rank > 1);
+  job.targets = tni_stage_input(stage, target, TN_INT64);
+  job.weights = tni_stage_input(stage, weight, job.dtype);
+  if (!stage->error) stage->error = weigh_targets(&job, target->numel, &job.divisor);
+  if (strcmp(reduction, "mean") != 0) job.divisor = 1;
+  return job;
+}
+
+/* sum(weight * input) over the line at `start`, in four chains that do not wait for each other. */
+static double weighted_sum(const loss *job, int64_t start) {
+  double sums[4] = {0};
+  int64_t label = 0, step = job->lines.inner;
+  for (; label + 4 <= job->lines.length; label += 4)
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+      sums[i] += weight_of(job, label + i) * read_at(job, job->from, start + (label + i) * step);
+  for (; label < job->lines.length; label++)
+    sums[0] += weight_of(job, label) * read_at(job, job->from, start + label * step);
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static void measure_samples(void *context, int64_t begin, int64_t end) {
+  const loss job = *(const loss *)context;
+  double *losses = job.to;
+  for (int64_t sample = begin; sample < end; sample++) {
+    int64_t label = job.targets[sample];
+    losses[sample] = 0;
+    if (label == job.ignore_index) continue;
+    int64_t start = tni_line_start(job.lines, sample);
+    double own = weight_of(&job, label) * read_at(&job, job.from, start + label * job.lines.inner);
+    losses[sample] = -(1 - job.smoothing) * own;
+    if (job.smoothing != 0)
+      losses[sample] -= job.smoothing / (double)job.lines.length * weighted_sum(&job, start);
+  }
+}
+
+static double pairwise_sum(const double *terms, int64_t count) {
+  if (count > 128)
+    return pairwise_sum(terms, count / 2) + pairwise_sum(terms + count / 2, count - count / 2);
+  double sum = 0;
+  for (int64_t i = 0; i < count; i++)
+    sum += terms[i];
+  return sum;
+}
+
+/* Of one sample, in the units of tni_parallel_for. */
+static int64_t sample_cost(const loss *job) {
+  return 16 + (job->smoothing != 0 ? 4 * job->lines.length : 0);
+}
+
+tn_error *tni_cpu_class_loss(tn_tensor *const *results, const tn_tensor *input,
+                             const tn_tensor *target, const tn_tensor *weight, int64_t ignore_index,
+                             const char *reduction, double smoothing) {
+  tni_stage stage = {0};
+  loss job = prepare(&stage, input, target, weight, ignore_index, reduction, smoothing);
+  job.from = tni_stage_input(&stage, input, job.dtype);
+  void *result = tni_stage_result(&stage, results[0], job.reduced ? job.dtype : TN_FLOAT64);
+  job.to = job.reduced ? tni_stage_scratch(&stage, target->numel, TN_FLOAT64) : result;
+  if (!stage.error) {
+    tni_parallel_for(target->numel, sample_cost(&job), measure_samples, &job);
+    if (job.reduced) write_at(&job, result, 0, pairwise_sum(job.to, target->numel) / job.divisor);
+  }
+  return tni_stage_finish(&stage);
+}
+
+static void clear_samples(void *context, int64_t begin, int64_t end) {
+  const loss *job = context;
+  int64_t bytes = job->lines.length * tni_element_bytes(job->dtype);
+  memset((char *)job->to + begin * bytes, 0, (size_t)((end - begin) * bytes));
+}
+
+static void differentiate_samples(void *context, int64_t begin, int64_t end) {
+  const loss job = *(const loss *)context;
+  double shared = job.smoothing / (double)job.lines.length;
+  for (int64_t sample = begin; sample < end; sample++) {
+    int64_t label = job.targets[sample];
+    if (label == job.ignore_index) continue;
+    int64_t start = tni_line_start(job.lines, sample), step = job.lines.inner;
+    double slope = -read_at(&job, job.from, job.reduced ? 0 : sample) / job.divisor;
+    for (int64_t other = 0; shared != 0 && other < job.lines.length; other++)
+      write_at(&job, job.to, start + other * step, slope * shared * weight_of(&job, other));
+    write_at(&job, job.to, start + label * step,
+             slope * (1 - job.smoothing + shared) * weight_of(&job, label));
+  }
+}
+
+tn_error *tni_cpu_class_loss_backward(tn_tensor *const *results, const tn_tensor *upstream,
+                                      const tn_tensor *target, const tn_tensor *weight,
+                                      int64_t ignore_index, const char *reduction,
+                                      double smoothing) {
+  if (results[0]->numel == 0) return NULL;
+  tni_stage stage = {0};
+  loss job = prepare(&stage, results[0], target, weight, ignore_index, reduction, smoothing);
+  job.from = tni_stage_input(&stage, upstream, job.dtype);
+  job.to = tni_stage_result(&stage, results[0], job.dtype);
+  if (!stage.error) {
+    tni_parallel_for(target->numel, job.lines.length, clear_samples, &job);
+    tni_parallel_for(target->numel, sample_cost(&job), differentiate_samples, &job);
+  }
+  return tni_stage_finish(&stage);
+}

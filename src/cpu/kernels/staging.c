@@ -1,0 +1,44 @@
+#include "cpu/kernels/staging.h"
+
+#include "cpu/copy.h"
+
+static void *hold(tni_stage *stage, tn_tensor *tensor, tn_tensor *destination) {
+  if (stage->error) return NULL;
+  stage->held[stage->count] = tensor;
+  stage->destinations[stage->count++] = destination;
+  return tni_data(tensor);
+}
+
+const void *tni_stage_input(tni_stage *stage, const tn_tensor *input, tn_dtype dtype) {
+  if (!input || stage->error) return NULL;
+  if (input->contiguous && input->spec.dtype == dtype) return tni_data(input);
+  tn_tensor *dense = NULL;
+  stage->error = tni_contiguous_as(input, dtype, &dense);
+  return hold(stage, dense, NULL);
+}
+
+static void *hold_new(tni_stage *stage, const tni_spec *spec, tn_tensor *destination) {
+  tn_tensor *tensor = NULL;
+  if (!stage->error) stage->error = tni_tensor_new(&tni_cpu_device, spec, NULL, &tensor);
+  return hold(stage, tensor, destination);
+}
+
+void *tni_stage_result(tni_stage *stage, tn_tensor *result, tn_dtype dtype) {
+  if (result->spec.dtype == dtype) return tni_data(result);
+  tni_spec spec = result->spec;
+  spec.dtype = dtype;
+  return hold_new(stage, &spec, result);
+}
+
+void *tni_stage_scratch(tni_stage *stage, int64_t count, tn_dtype dtype) {
+  return hold_new(stage, &(tni_spec){.dtype = dtype, .rank = 1, .sizes = {count}}, NULL);
+}
+
+tn_error *tni_stage_finish(tni_stage *stage) {
+  for (int i = 0; i < stage->count; i++) {
+    if (stage->destinations[i] && !stage->error)
+      tni_copy_elements(stage->destinations[i], stage->held[i]);
+    tn_release(stage->held[i]);
+  }
+  return stage->error;
+}
