@@ -166,6 +166,7 @@ static bool divide_term(const term *dividend, const term *divisor, term *quotien
 
 tni_size tni_size_divide(tni_size a, tni_size b) {
   if (b == 0) return TNI_SIZE_INVALID;
+  if (b == -1) return tni_size_multiply(a, -1); /* the one quotient that can overflow */
   if (tni_is_number(a) && tni_is_number(b)) return a / b - (a % b != 0 && (a < 0) != (b < 0));
   polynomial rest = expand(a);
   polynomial divisor = expand(b);
