@@ -263,16 +263,15 @@ TNI_INLINE void V(store_first)(ELEMENT *to, T a, int64_t count) {
   if (count > PART_LANES) V(part_store_where)(to + PART_LANES, first.high, a.high);
 }
 
-/* Adds the upper half to the lower half until one lane is left. */
+/* Adds in pairs, in a fixed order. Each sum joins the end of the queue. */
 static inline ELEMENT V(sum_lanes)(T a) {
-  ELEMENT lanes[LANES];
-  V(store)(lanes, a);
-#pragma GCC unroll 5
-  for (int level = __builtin_ctz(LANES) - 1; level >= 0; level--)
+  enum { TOTAL = 2 * PART_LANES - 2 };
+  ELEMENT queue[TOTAL + 1];
+  *(V(part_unaligned) *)queue = a.low + a.high;
 #pragma GCC unroll 16
-    for (int lane = 0; lane < 1 << level; lane++)
-      lanes[lane] += lanes[lane + (1 << level)];
-  return lanes[0];
+  for (int64_t at = 0; at < TOTAL; at += 2)
+    queue[PART_LANES + at / 2] = queue[at] + queue[at + 1];
+  return queue[TOTAL];
 }
 
 /* NaN if any lane is. */
