@@ -14,7 +14,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
-import mpmath as mp  # type: ignore[import-untyped]
+import mpmath as mp  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 Real = Any  # mpmath has no type annotations
 Function = Callable[[Real], Real]
@@ -61,10 +61,12 @@ def minimax(rows: Sequence[Sequence[Real]], targets: Sequence[Real]) -> list[Rea
     for _ in range(40):
         system = mp.matrix([[*rows[at], (-1) ** k] for k, at in enumerate(reference)])
         *solution, level = mp.lu_solve(system, [targets[at] for at in reference])
-        errors = [mp.fdot(row, solution) - target for row, target in zip(rows, targets, strict=True)]
+        errors = [
+            mp.fdot(row, solution) - target for row, target in zip(rows, targets, strict=True)
+        ]
         sizes = [abs(error) for error in errors]
         if max(sizes) <= 1.01 * abs(level):
-            return solution
+            return list(solution)
         runs = groupby(range(len(rows)), key=[error > 0 for error in errors].__getitem__)
         reference = [max(run, key=sizes.__getitem__) for _, run in runs]
         while len(reference) > count + 1:
@@ -126,9 +128,13 @@ def ratio(
             w = 1 / abs(f * mp.polyval(bottom[::-1], x))
             rows.append([w * x**k for k in above] + [-w * f * x**k for k in below])
             targets.append(w * (f - top[0]))
-        solution = least_squares(rows, targets) if step < 6 else fit_rounded(rows, targets, form.bits)
+        solution = (
+            least_squares(rows, targets) if step < 6 else fit_rounded(rows, targets, form.bits)
+        )
         top, bottom = top[:1] + solution[: len(above)], bottom[:1] + solution[len(above) :]
-    error = max(abs(mp.polyval(top[::-1], x) / mp.polyval(bottom[::-1], x) / f - 1) for x, f in points)
+    error = max(
+        abs(mp.polyval(top[::-1], x) / mp.polyval(bottom[::-1], x) / f - 1) for x, f in points
+    )
     print(f"{form.element} ratio of degrees {degrees}: error {mp.nstr(error, 2)}")
     return top, bottom
 
@@ -137,17 +143,31 @@ def exponential_tables(form: Format) -> Iterator[Table]:
     yield Table(
         "exp",
         "exp(r) = 1 + r + r^2 P(r), for |r| <= log(2) / 2",
-        polynomial(form, lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / mp.expm1(r), (-0.3467, 0.3467), form.pick(5, 10)),
+        polynomial(
+            form,
+            lambda r: (mp.expm1(r) - r) / r**2,
+            lambda r: r**2 / mp.expm1(r),
+            (-0.3467, 0.3467),
+            form.pick(5, 10),
+        ),
     )
     yield Table(
         "exp2",
         "2^r = 1 + r P(r), for |r| <= 1/2",
-        polynomial(form, lambda r: (2**r - 1) / r, lambda r: r / 2**r, (-0.5, 0.5), form.pick(6, 11)),
+        polynomial(
+            form, lambda r: (2**r - 1) / r, lambda r: r / 2**r, (-0.5, 0.5), form.pick(6, 11)
+        ),
     )
     yield Table(
         "log",
         "log(1 + f) = f + f^2 P(f), for sqrt(1/2) <= 1 + f <= sqrt(2)",
-        polynomial(form, lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / mp.log1p(f), (-0.2929, 0.4143), form.pick(9, 20)),
+        polynomial(
+            form,
+            lambda f: (mp.log1p(f) - f) / f**2,
+            lambda f: f**2 / mp.log1p(f),
+            (-0.2929, 0.4143),
+            form.pick(9, 20),
+        ),
     )
 
 
@@ -158,7 +178,13 @@ def odd_table(form: Format, name: str, f: Function, end: float, terms: int) -> T
     return Table(
         name,
         f"{name}(a) = a + a^3 P(a^2), for |a| <= {end}",
-        polynomial(form, lambda s: (over_argument(s) - 1) / s, lambda s: s / over_argument(s), (0, end**2), terms),
+        polynomial(
+            form,
+            lambda s: (over_argument(s) - 1) / s,
+            lambda s: s / over_argument(s),
+            (0, end**2),
+            terms,
+        ),
     )
 
 
@@ -166,14 +192,26 @@ def erf_tables(form: Format) -> Iterator[Table]:
     yield Table(
         "erf_near",
         "erf(a) = a + a P(a^2), for |a| <= 1",
-        polynomial(form, lambda s: mp.erf(mp.sqrt(s)) / mp.sqrt(s) - 1, lambda s: mp.sqrt(s) / mp.erf(mp.sqrt(s)), (0, 1), form.pick(7, 12)),
+        polynomial(
+            form,
+            lambda s: mp.erf(mp.sqrt(s)) / mp.sqrt(s) - 1,
+            lambda s: mp.sqrt(s) / mp.erf(mp.sqrt(s)),
+            (0, 1),
+            form.pick(7, 12),
+        ),
     )
     end = form.pick(3, 5)
     floor = 2.0 ** (4 - form.bits)  # keeps the fit sound where erf rounds to 1
     yield Table(
         "erf_far",
         f"erf(1 + t) = 1 - 2^P(t), for 0 <= t <= {end}",
-        polynomial(form, lambda t: mp.log(mp.erfc(1 + t), 2), lambda t: mp.erfc(1 + t) + floor, (0, end), form.pick(7, 18)),
+        polynomial(
+            form,
+            lambda t: mp.log(mp.erfc(1 + t), 2),
+            lambda t: mp.erfc(1 + t) + floor,
+            (0, end),
+            form.pick(7, 18),
+        ),
     )
 
 
@@ -210,8 +248,16 @@ def bessel_tables(order: int) -> Iterator[Table]:
         return mp.besseli(order, x) * mp.exp(-x) * mp.sqrt(x)
 
     name, factor = f"i{order}", "x " * order
-    yield Table(f"{name}_near", f"{name}(x) = {factor}P(x^2), for |x| <= 8", relative_polynomial(near, (0, 64), 15))
-    yield Table(f"{name}_far", f"{name}e(x) = P(16 / x - 1) / sqrt(x), for x >= 8", relative_polynomial(far, (-1, 1), 23))
+    yield Table(
+        f"{name}_near",
+        f"{name}(x) = {factor}P(x^2), for |x| <= 8",
+        relative_polynomial(near, (0, 64), 15),
+    )
+    yield Table(
+        f"{name}_far",
+        f"{name}e(x) = P(16 / x - 1) / sqrt(x), for x >= 8",
+        relative_polynomial(far, (-1, 1), 23),
+    )
 
 
 def special_tables() -> Iterator[Table]:
@@ -228,7 +274,11 @@ def special_tables() -> Iterator[Table]:
         "B(2k) / 2k for k = 1, 2, ..., of Bernoulli's numbers B",
         [mp.bernoulli(2 * k) / (2 * k) for k in range(1, 8)],
     )
-    yield Table("maclaurin", "B(2k) / (2k)!", [mp.bernoulli(2 * k) / mp.factorial(2 * k) for k in range(1, 13)])
+    yield Table(
+        "maclaurin",
+        "B(2k) / (2k)!",
+        [mp.bernoulli(2 * k) / mp.factorial(2 * k) for k in range(1, 13)],
+    )
     yield from bessel_tables(0)
     yield from bessel_tables(1)
 
@@ -241,7 +291,9 @@ def write_header(family: str, form: Format, tables: Iterator[Table]) -> None:
         f"#define {guard}",
     ]
     for table in tables:
-        numbers = ", ".join(form.pick("{:.8e}f", "{:.16e}").format(float(c)) for c in table.coefficients)
+        numbers = ", ".join(
+            form.pick("{:.8e}f", "{:.16e}").format(float(c)) for c in table.coefficients
+        )
         lines += ["", f"/* {table.meaning}. */"]
         lines += [f"static const {form.element} {family}_{table.name}_terms[] = {{{numbers}}};"]
     path = FOLDER / f"{family}_tables.h"

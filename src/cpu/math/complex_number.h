@@ -39,10 +39,21 @@ static inline c128 c128_unscale(c128 a, r64 divisor) {
   return c128_complex(c128_real(a) / divisor, c128_imag(a) / divisor);
 }
 
+/* GCC 12 fuses the products of a complex multiplication when it vectorises one, even under
+ * -ffp-contract=off, so a loop's body and tail would round differently. This hides them from it. */
+static inline r64 tni_unfused_product(r64 a, r64 b) {
+  r64 product = a * b;
+#if defined(__FMA__) || defined(__AVX512F__)
+  __asm__("" : "+x"(product));
+#endif
+  return product;
+}
+
 /* The plain formula, as in PyTorch: C's operator would also recover infinities from NaN. */
 static inline c128 c128_mul(c128 a, c128 b) {
-  return c128_complex(c128_real(a) * c128_real(b) - c128_imag(a) * c128_imag(b),
-                      c128_real(a) * c128_imag(b) + c128_imag(a) * c128_real(b));
+  r64 x = c128_real(a), y = c128_imag(a), u = c128_real(b), v = c128_imag(b);
+  return c128_complex(tni_unfused_product(x, u) - tni_unfused_product(y, v),
+                      tni_unfused_product(x, v) + tni_unfused_product(y, u));
 }
 
 c128 tni_complex_div(c128 a, c128 b);

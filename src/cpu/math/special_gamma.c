@@ -1,6 +1,6 @@
 /* The logarithm of the gamma function, its derivatives, and Hurwitz's zeta function. */
 #ifndef _DEFAULT_SOURCE
-#define _DEFAULT_SOURCE /* NOLINT: the C library's switch for lgamma_r */
+#define _DEFAULT_SOURCE /* for lgamma_r */
 #endif
 
 #include "cpu/math/series.h"
@@ -53,8 +53,7 @@ double tni_digamma(double x) {
 /* q^s zeta(s, q), the sum of (1 + k / q)^-s, for s > 1 and q > 0.
  *
  * Terms are added until they vanish, or until q + k is large enough for the formula of Euler and
- * Maclaurin. While it is not, each is below 0.94 of the last and soon below half, so that takes
- * fewer than 60. */
+ * Maclaurin. While q + k < s, each is below 1/e of the last, so there are fewer than 60. */
 static double scaled_zeta(double s, double q) {
   double sum = 0, term = 1;
   bool multiply = s <= 12 && is_whole(s);
@@ -83,8 +82,8 @@ static double factorial_below(double s) {
   return product;
 }
 
-/* zeta(s, q) for s > 1 and q > 0, times (s - 1)! if asked. The range of a long double lets a huge
- * factor meet a tiny one. */
+/* zeta(s, q) for s > 1 and q > 0, times (s - 1)! if asked. Where a factor is out of range, they
+ * meet as logarithms, in long double for its extra digits. */
 static double zeta_of_positive(double s, double q, bool with_factorial) {
   if (isinf(q)) return 0;
   double power = pow(q, -s);

@@ -36,8 +36,8 @@ double tni_log_ndtr(double x) {
   return log1p(-tni_ndtr(-x));
 }
 
-/* The x with erf(x) = y, for |y| <= 1/2. The series is good to 3e-6, and a step of Halley's method
- * cubes that. */
+/* The x with erf(x) = y, for |y| <= 1/2. A step of Halley's method cubes the error of the series.
+ */
 static double invert_erf(double y) {
   static const double series[] = {1, 1. / 3, 7. / 30, 127. / 630, 4369. / 22680, 34807. / 178200};
   double z = y * (root_pi / 2);
@@ -48,8 +48,8 @@ static double invert_erf(double y) {
 }
 
 /* The x with erfc(x) = q, for q <= 1/2, by Halley's method on log(erfc), which is nearly a parabola
- * and does not underflow. The first guess solves erfc(x) = exp(-x^2) / (sqrt(pi) x), softened so
- * that it stays within 2% for small x. */
+ * and does not underflow. The first guess solves erfc(x) = exp(-x^2) / (sqrt(pi) x) roughly, with a
+ * constant that suits q = 1/2. */
 static double invert_erfc(double q) {
   if (q == 0) return INFINITY;
   double depth = -log(q);

@@ -1,5 +1,5 @@
-/* The names in which the *.inc files of the vector types are written. Define T as f32 or f64 and
- * include this; to take the names back, undefine T and include it again. */
+/* The names in which the *.inc files of the vector types are written. They follow T, which is f32
+ * or f64. Including this while T is defined gives the names; otherwise it takes them back. */
 #if defined(T)
 
 #define V(name) TNI_JOIN(T, name)
