@@ -1,4 +1,4 @@
-/* The functions that networks spend their time in, inline and without branches, and the pieces that
+/* The functions that networks spend their time in, inline, and the pieces that
  * others are built from. A template over T: see template.h. The tables say what each polynomial
  * stands for. */
 
@@ -80,6 +80,14 @@ TNI_INLINE T V(exp2_reduced)(T x, T counter) {
 }
 
 TNI_INLINE T V(inline_exp)(T x) {
+#if !TNI_HAS_SCALEF
+  /* While every result is a normal number, one exact scaling gives the same bits as the two below.
+   */
+  if (__builtin_expect(!V(mask_any)(V(lt)(V(splat)(PICK(86, 707)), V(abs)(x))), 1)) {
+    T counter = V(exp_counter)(x);
+    return V(mul)(V(exp_reduced)(x, counter), V(power_of_two)(counter, 0));
+  }
+#endif
   x = V(clamp)(x, PICK(-105, -746), PICK(89, 710));
   T counter = V(exp_counter)(x);
   return V(scale_by_counter)(V(exp_reduced)(x, counter), counter);
