@@ -6,9 +6,18 @@ static const struct {
   const char *full;
   const char *brief;
 } names[TNI_DTYPE_END] = {
-    {NULL, "?"},          {"bool", "bool"},   {"uint8", "u8"},    {"int8", "i8"},
-    {"int16", "i16"},     {"int32", "i32"},   {"int64", "i64"},   {"float16", "f16"},
-    {"bfloat16", "bf16"}, {"float32", "f32"}, {"float64", "f64"}, {"complex64", "c64"},
+    {NULL, "?"},
+    {"bool", "bool"},
+    {"uint8", "u8"},
+    {"int8", "i8"},
+    {"int16", "i16"},
+    {"int32", "i32"},
+    {"int64", "i64"},
+    {"float16", "f16"},
+    {"bfloat16", "bf16"},
+    {"float32", "f32"},
+    {"float64", "f64"},
+    {"complex64", "c64"},
     {"complex128", "c128"},
 };
 

@@ -5,13 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The process-wide locks. None is taken while another is held, and a fork finds them all free. */
+/* The process-wide locks. A thread takes them in this order, and a fork finds them all free. */
 typedef enum tni_lock_name {
+  TNI_LOCK_GRADIENTS,
   TNI_LOCK_CACHE,
   TNI_LOCK_NAMES,
   TNI_LOCK_SYMBOLS,
   TNI_LOCK_GENERATORS,
-  TNI_LOCK_GRADIENTS,
   TNI_LOCK_COUNT
 } tni_lock_name;
 

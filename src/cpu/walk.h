@@ -2,7 +2,7 @@
 #ifndef TENON_CPU_WALK_H
 #define TENON_CPU_WALK_H
 
-#include "tensor/tensor.h"
+#include "tensor/scalar.h"
 
 enum { TNI_MAX_ARRAYS = 20 };
 
@@ -13,6 +13,7 @@ typedef struct tni_walk {
   int64_t count; /* of elements */
   int64_t sizes[TN_MAX_RANK];
   char *data[TNI_MAX_ARRAYS];
+  tn_dtype dtypes[TNI_MAX_ARRAYS];
   int64_t steps[TNI_MAX_ARRAYS][TN_MAX_RANK];
 } tni_walk;
 
@@ -21,6 +22,9 @@ void tni_walk_start(tni_walk *walk, tn_ints sizes);
 
 /* Adds a tensor in host memory that broadcasts to the sizes, or one element if `tensor` is NULL. */
 void tni_walk_add(tni_walk *walk, const tn_tensor *tensor, void *element);
+
+/* Adds a tensor, or a number, which it stores in `room` as `dtype`. */
+void tni_walk_add_value(tni_walk *walk, const tn_value *value, tn_dtype dtype, tni_element *room);
 
 /* Reorders the axes so that the arrays, the first above all, are visited in the order of memory. */
 void tni_walk_sort(tni_walk *walk);

@@ -1,6 +1,7 @@
 #include "tensor/tensor.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -114,6 +115,43 @@ tn_error *tni_tensor_over(tni_storage *storage, const tni_view *view, tn_tensor 
 tn_error *tni_tensor_alias(const tn_tensor *source, tn_tensor **alias) {
   return share(source->storage, source->offset,
                make_header(&source->spec, source->strides, source->numel), alias);
+}
+
+tn_error *tni_tensor_hollow(const tn_tensor *source, tn_tensor **hollow) {
+  tni_storage *storage;
+  TNI_TRY(tni_storage_borrow(NULL, source->storage->bytes, NULL, NULL, &storage));
+  storage->device = tni_device_of(source);
+  tn_error *error = share(storage, source->offset,
+                          make_header(&source->spec, source->strides, source->numel), hollow);
+  tni_storage_release(storage);
+  return error;
+}
+
+void tni_dense_strides(const tn_tensor *tensor, int64_t *strides) {
+  const tni_spec *spec = &tensor->spec;
+  tni_contiguous_strides(spec, strides);
+  if (tensor->contiguous || !tni_is_number(tensor->numel)) return;
+  /* An insertion sort from the innermost axis, in which a repeated axis keeps its place. */
+  int32_t order[TN_MAX_RANK];
+  for (int32_t count = 0; count < spec->rank; count++) {
+    int32_t axis = spec->rank - 1 - count;
+    int32_t at = count;
+    order[at] = axis;
+    for (int32_t other = count - 1; other >= 0 && tensor->strides[axis] != 0; other--) {
+      int64_t mine = llabs(tensor->strides[axis]);
+      int64_t theirs = llabs(tensor->strides[order[other]]);
+      if (theirs == 0) continue;
+      if (theirs < mine || (theirs == mine && spec->sizes[order[other]] <= spec->sizes[axis]))
+        break;
+      order[at] = order[other];
+      order[at = other] = axis;
+    }
+  }
+  int64_t stride = 1;
+  for (int32_t at = 0; at < spec->rank; at++) {
+    strides[order[at]] = stride;
+    stride *= spec->sizes[order[at]];
+  }
 }
 
 void tni_tensor_repoint(tn_tensor *tensor, const tn_tensor *source) {

@@ -64,9 +64,16 @@ extern tn_tensor *const tni_no_memory_tensor;
 /* Takes over `error`. Without memory, gives tni_no_memory_tensor. */
 tn_tensor *tni_error_tensor(tn_error *error);
 
+/* A tensor with the spec, strides and device of `source`, but none of its memory. */
+tn_error *tni_tensor_hollow(const tn_tensor *source, tn_tensor **hollow);
+
+/* Strides without gaps, with the axes in the order of those of `tensor`. */
+void tni_dense_strides(const tn_tensor *tensor, int64_t *strides);
+
 tni_view tni_view_of(const tn_tensor *tensor);
 
-/* The offsets, from the first element, of the lowest and highest elements of a view that has some. */
+/* The offsets, from the first element, of the lowest and highest elements of a view that has some.
+ */
 void tni_view_reach(tn_ints sizes, const int64_t *strides, tni_size *lowest, tni_size *highest);
 
 static inline const tni_device *tni_device_of(const tn_tensor *tensor) {

@@ -1,0 +1,28 @@
+# The shared library `tenon`, and `tenon_static`, in which tests can also reach internal functions.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+set(simd_sources ${sources})
+list(FILTER simd_sources INCLUDE REGEX "\\.simd\\.c$")
+list(FILTER sources EXCLUDE REGEX "\\.simd\\.c$|/src/(base|lang)/[^/]*$")
+tenon_compile_per_isa(tenon objects ${simd_sources} ${generated_simd_sources})
+
+set(dependencies OpenMP::OpenMP_C PkgConfig::OPENBLAS PkgConfig::SLEEF tenon_internal)
+add_library(tenon_objects OBJECT ${sources} ${generated_sources})
+if(TENON_ONEDNN)
+  find_path(ONEDNN_INCLUDE_DIR dnnl.h REQUIRED)
+  find_library(ONEDNN_LIBRARY dnnl REQUIRED)
+  target_include_directories(tenon_objects SYSTEM PRIVATE ${ONEDNN_INCLUDE_DIR})
+  target_compile_definitions(tenon_objects PRIVATE TNI_HAVE_ONEDNN)
+  list(APPEND dependencies ${ONEDNN_LIBRARY})
+endif()
+target_link_libraries(tenon_objects PRIVATE ${dependencies})
+add_dependencies(tenon_objects tenon_table)
+list(APPEND objects $<TARGET_OBJECTS:tenon_objects> $<TARGET_OBJECTS:tenon_front_end>)
+
+add_library(tenon SHARED ${objects})
+target_link_libraries(tenon PRIVATE ${dependencies})
+target_include_directories(tenon INTERFACE include ${PROJECT_BINARY_DIR}/include)
+target_link_options(tenon PRIVATE -Wl,--gc-sections -Wl,-Bsymbolic-functions)
+set_target_properties(tenon PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+add_library(tenon_static STATIC EXCLUDE_FROM_ALL ${objects})
+target_link_libraries(tenon_static PUBLIC ${dependencies})

@@ -1,0 +1,27 @@
+# Runs the generator over the table. It rewrites only the files that change, so its outputs are
+# by-products of a stamp.
+file(GLOB_RECURSE table_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ops/*.ops)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+set(generated_headers ${generated}/entries.h ${generated}/natives.h
+                      ${PROJECT_BINARY_DIR}/include/tenon/ops.h
+                      ${PROJECT_BINARY_DIR}/include/tenon/keywords.h)
+set(generated_sources ${generated}/registry.c ${generated}/c_functions.c)
+set(generated_simd_sources)
+foreach(file IN LISTS table_files)
+  string(REGEX REPLACE "^ops/|\\.ops$" "" stem ${file})
+  string(REPLACE / _ stem ${stem})
+  list(APPEND generated_sources ${generated}/${stem}.entries.c ${generated}/${stem}.scalar.c)
+  list(APPEND generated_simd_sources ${generated}/${stem}.simd.c)
+endforeach()
+
+file(MAKE_DIRECTORY ${generated} ${PROJECT_BINARY_DIR}/include/tenon)
+list(TRANSFORM table_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE table_paths)
+add_custom_command(
+  OUTPUT ${generated}/stamp
+  BYPRODUCTS ${generated_headers} ${generated_sources} ${generated_simd_sources}
+  COMMAND tenon-gen --output ${PROJECT_BINARY_DIR} ${table_files}
+  COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
+  DEPENDS tenon-gen ${table_paths}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMENT "Generating code from the table")
+add_custom_target(tenon_table DEPENDS ${generated}/stamp)

@@ -1,0 +1,98 @@
+/* Names and literals in generated C. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "generator.h"
+
+const char *const compute_names[TNI_COMPUTE_COUNT] = {"f32", "f64", "c128", "i64", "i32", "b8"};
+
+void emit_string(tni_text *out, const char *text) {
+  OUT(out, "\"");
+  while (*text) {
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] < 127 && !strchr("\"\\?", text[plain]))
+      plain++;
+    OUT(out, "%.*s", (int)plain, text);
+    text += plain;
+    if (!*text) break;
+    OUT(out, strchr("\"\\?", *text) ? "\\%c" : "\\%03o", (unsigned char)*text);
+    text++;
+  }
+  OUT(out, "\"");
+}
+
+void emit_comment_text(tni_text *out, const char *text) {
+  for (; *text; text++) {
+    bool pairs = (text[0] == '*' && text[1] == '/') || (text[0] == '/' && text[1] == '*') ||
+                 (text[0] == '?' && text[1] == '?');
+    OUT(out, "%c%s", *text, pairs ? " " : "");
+  }
+}
+
+void emit_double(tni_text *out, double value) {
+  if (isfinite(value))
+    tni_text_add_float(out, value);
+  else
+    OUT(out, "%s", isnan(value) ? "NAN" : value > 0 ? "INFINITY" : "-INFINITY");
+}
+
+const char *c_name_of(tni_compiler *compiler, const tni_binding *binding) {
+  static const char functional[] = "nn.functional.";
+  const char *name = binding->name;
+  const char *prefix = "";
+  if (strncmp(name, functional, strlen(functional)) == 0) {
+    name += strlen(functional);
+    const tni_binding *rival = compiler->bindings.items[tni_find_binding(compiler, name)];
+    if (strcmp(rival->name, name) == 0) prefix = "nn_";
+  }
+  size_t length = strlen(name);
+  bool in_place = name[length - 1] == '_' && binding->declaration->suffix;
+  const char *suffix = binding->declaration->suffix;
+  char *text = (char *)tni_make_text(compiler, "%s%.*s%s%s%s", prefix, (int)length - in_place, name,
+                                     suffix ? "_" : "", suffix ? suffix : "", in_place ? "_" : "");
+  char *end = text;
+  for (const char *c = text; *c; c++) {
+    if (*c == ':') c++;
+    *end++ = (char)(*c == ':' || *c == '.' ? '_' : *c);
+  }
+  *end = '\0';
+  return text;
+}
+
+const char *entry_c_name(tni_compiler *compiler, const tni_declaration *declaration) {
+  return c_name_of(compiler, &(tni_binding){.name = declaration->entry.name,
+                                            .declaration = (tni_declaration *)declaration});
+}
+
+const char *formula_name(tni_compiler *compiler, const tni_declaration *declaration,
+                         const tni_formula *formula) {
+  return tni_make_text(compiler, "tni_%s_case%d_%s", entry_c_name(compiler, declaration),
+                       formula->case_index, formula->role);
+}
+
+typedef struct c_name {
+  const char *text;
+  const tni_binding *binding;
+} c_name;
+
+static int by_text(const void *a, const void *b) {
+  return strcmp(((const c_name *)a)->text, ((const c_name *)b)->text);
+}
+
+void check_public_names(tni_compiler *compiler) {
+  size_t count = (size_t)compiler->bindings.count;
+  c_name *names = tni_make(compiler, count, sizeof *names);
+  for (size_t i = 0; i < count; i++) {
+    const tni_binding *binding = compiler->bindings.items[i];
+    const tni_declaration *declaration = binding->declaration;
+    names[i] = (c_name){c_name_of(compiler, binding), binding};
+    if (!declaration->entry.is_private && (!*declaration->doc || !declaration->examples.count))
+      tni_reject(compiler, declaration->place, "a public entry needs a description and an example");
+  }
+  qsort(names, count, sizeof *names, by_text);
+  for (size_t i = 1; i < count; i++)
+    if (by_text(&names[i - 1], &names[i]) == 0)
+      tni_reject(compiler, names[i].binding->declaration->place,
+                 "'%s' and '%s' would both be tn_%s in C", names[i].binding->name,
+                 names[i - 1].binding->name, names[i].text);
+}

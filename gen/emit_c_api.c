@@ -1,0 +1,276 @@
+/* The typed C interface: its declarations, its keyword macros, and the functions themselves. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "generator.h"
+
+typedef struct c_type {
+  tni_types types;
+  const char *option; /* its tni_option_kind */
+  const char *spelling;
+  const char *pack; /* makes a tn_value of it */
+  const char *absent;
+} c_type;
+
+static const c_type c_types[] = {
+    {TNI_TYPE_TENSOR, "TENSOR", "tn_tensor *", "tn_value_tensor", "NULL"},
+    {TNI_TYPE_INT, "INT", "int64_t ", "tn_value_int", "TN_NO_INT"},
+    {TNI_TYPE_FLOAT, "FLOAT", "double ", "tn_value_float", "TN_NO_FLOAT"},
+    {TNI_TYPE_STRING, "STRING", "const char *", "tn_value_string", "NULL"},
+    {TNI_TYPE_DTYPE, "DTYPE", "tn_dtype ", "tn_value_dtype", "TN_NO_DTYPE"},
+    {TNI_TYPE_GENERATOR, "GENERATOR", "tn_generator *", "tn_value_generator", "NULL"},
+    {TNI_TYPE_INTS, "INTS", "tn_ints ", "tni_pack_ints", "TN_NO_LIST(int64_t)"},
+    {TNI_TYPE_FLOATS, "FLOATS", "tn_floats ", "tni_pack_floats", "TN_NO_LIST(double)"},
+    {TNI_TYPE_TENSORS, "TENSORS", "tn_tensors ", "tni_pack_tensors", "TN_NO_LIST(tn_tensor *)"},
+};
+static const c_type plain_bool = {0, "BOOL", "bool ", "tn_value_bool", NULL};
+static const c_type optional_bool = {0, "OPTIONAL_BOOL", "int32_t ", NULL, "-1"};
+static const c_type number = {0, "NUMBER", "double ", NULL, "TN_NO_FLOAT"};
+static const c_type any_value = {0, "VALUE", "tn_value ", "", "{0, 0, {0}}"};
+
+/* An argument that may be a tensor or a number is always positional, where a macro can tell. */
+static bool is_option(const tni_param *param) {
+  bool mixed = param->types & TNI_TYPE_TENSOR && param->types & ~(TNI_TYPE_TENSOR | TNI_TYPE_NONE);
+  return param->flags & TNI_HAS_DEFAULT && !mixed;
+}
+
+static const c_type *c_type_of(const tni_param *param) {
+  tni_types types = param->types & ~TNI_TYPE_NONE;
+  bool optional = types != param->types;
+  if (types == (TNI_TYPE_INT | TNI_TYPE_INTS)) types = TNI_TYPE_INTS;
+  if (param->types == TNI_TYPE_BOOL) return &plain_bool;
+  if (optional && !is_option(param) && types & TNI_TYPE_NUMBER) return &any_value;
+  if (types == TNI_TYPE_BOOL) return &optional_bool;
+  for (size_t i = 0; i < sizeof c_types / sizeof *c_types; i++)
+    if (c_types[i].types == types) return &c_types[i];
+  return is_option(param) && types & TNI_TYPE_NUMBER ? &number : &any_value;
+}
+
+typedef struct function {
+  tni_compiler *compiler;
+  const tni_binding *binding;
+  const tni_entry *entry;
+  const char *name;                      /* with "tn_" */
+  const char *result;                    /* its C type */
+  tni_param options[TNI_MAX_PARAMS + 1]; /* `out` first, if there is one */
+  int32_t option_count;
+  bool has_out;
+} function;
+
+static const char *param_name(const function *function, const tni_param *param) {
+  static const char reserved[] = " auto bool case char class complex const default delete double "
+                                 "float int long new operator options register return short signed "
+                                 "struct switch template this union unsigned void ";
+  bool taken = strstr(reserved, tni_make_text(function->compiler, " %s ", param->name));
+  return taken ? tni_make_text(function->compiler, "%s_", param->name) : param->name;
+}
+
+static function describe(tni_compiler *compiler, const tni_binding *binding) {
+  const tni_entry *entry = &binding->declaration->entry;
+  function made = {.compiler = compiler, .binding = binding, .entry = entry};
+  made.name = tni_make_text(compiler, "tn_%s", c_name_of(compiler, binding));
+  tni_types types = entry->results[0].types;
+  bool single = entry->result_count == 1 && types == TNI_TYPE_TENSOR;
+  made.result =
+      entry->result_count > 1
+          ? tni_make_text(compiler, "tn_%s_results ", entry_c_name(compiler, binding->declaration))
+      : single                    ? "tn_tensor *"
+      : types == TNI_TYPE_TENSORS ? "tn_tensors "
+                                  : "tn_value ";
+  made.has_out = !binding->in_place && entry->results[0].written == TNI_NO_PARAM &&
+                 types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS);
+  if (made.has_out)
+    made.options[made.option_count++] =
+        (tni_param){"out", single ? TNI_TYPE_TENSOR : TNI_TYPE_TENSORS, .flags = TNI_HAS_DEFAULT};
+  for (int32_t i = 0; i < entry->param_count; i++)
+    if (is_option(&entry->params[i])) made.options[made.option_count++] = entry->params[i];
+  return made;
+}
+
+static void emit_default(tni_text *out, const tni_param *param) {
+  const c_type *type = c_type_of(param);
+  tn_value value = param->fallback;
+  bool is_number = type == &number || type->types == TNI_TYPE_FLOAT;
+  if (type == &any_value ||
+      (type == &number && (value.tag < TN_TAG_INT || value.tag > TN_TAG_FLOAT)))
+    value.tag = TN_TAG_NONE;
+  if (value.tag == TN_TAG_BOOL)
+    OUT(out, "%s", value.integer ? "true" : "false");
+  else if (value.tag == TN_TAG_INT && !is_number)
+    OUT(out, "%" PRId64, value.integer);
+  else if (value.tag == TN_TAG_INT || value.tag == TN_TAG_FLOAT)
+    emit_double(out, value.tag == TN_TAG_INT ? (double)value.integer : value.real);
+  else if (value.tag == TN_TAG_STRING)
+    emit_string(out, value.string);
+  else if (value.tag == TN_TAG_DTYPE)
+    OUT(out, "(tn_dtype)%d", (int)value.integer);
+  else
+    OUT(out, "%s", type->absent);
+}
+
+typedef enum style { DECLARED, NAMED, CONVERTED, AS_TEMPLATE } style;
+
+/* The positional parameters, each followed by a comma. */
+static void emit_positionals(tni_text *out, const function *function, style style) {
+  for (int32_t i = 0; i < function->entry->param_count; i++) {
+    const tni_param *param = &function->entry->params[i];
+    if (is_option(param)) continue;
+    const c_type *type = c_type_of(param);
+    const char *name = param_name(function, param);
+    if (style == CONVERTED && type == &any_value)
+      OUT(out, "tn_value_of(%s), ", name);
+    else if (style == AS_TEMPLATE && type == &any_value)
+      OUT(out, "T%d %s, ", i, name);
+    else
+      OUT(out, "%s%s, ", style == DECLARED || style == AS_TEMPLATE ? type->spelling : "", name);
+  }
+}
+
+static void emit_results_struct(tni_text *out, const function *function) {
+  OUT(out, "\ntypedef struct %s{\n", function->result);
+  for (int32_t i = 0; i < function->entry->result_count; i++)
+    OUT(out, "  tn_tensor *%s;\n", function->entry->results[i].name);
+  OUT(out, "} %.*s;\n", (int)strlen(function->result) - 1, function->result);
+}
+
+static void emit_declaration(tni_text *out, const function *function) {
+  const char *name = function->name;
+  const tni_binding *binding = function->binding;
+  OUT(out, "\ntypedef struct %s_options {\n  uint32_t field_count TN_DEFAULT(%d);\n", name,
+      function->option_count);
+  for (int32_t i = 0; i < function->option_count; i++) {
+    const tni_param *option = &function->options[i];
+    OUT(out, "  %s%s TN_DEFAULT(", c_type_of(option)->spelling, param_name(function, option));
+    emit_default(out, option);
+    OUT(out, ");\n");
+  }
+  /* The list ends on the field before the first parameter, where positional options carry on. */
+  OUT(out, "} %s_options;\n#define %s_defaults ", name, name);
+  for (int32_t i = function->has_out; i < function->option_count; i++) {
+    OUT(out, ".%s = ", param_name(function, &function->options[i]));
+    emit_default(out, &function->options[i]);
+    OUT(out, ", ");
+  }
+  OUT(out, ".field_count = %d%s%s\n\n/* ", function->option_count,
+      function->has_out ? ", .out = " : "",
+      function->has_out ? c_type_of(&function->options[0])->absent : "");
+  emit_comment_text(out, binding->declaration->doc);
+  OUT(out, "%s */\nTN_API %s%s(", binding->in_place ? " In place." : "", function->result, name);
+  emit_positionals(out, function, DECLARED);
+  OUT(out, "const %s_options *options TN_DEFAULT(NULL));\n", name);
+}
+
+/* C11 wants an argument for "...", so a second macro is given an empty one. */
+static void emit_macro(tni_text *out, const function *function) {
+  const char *name = function->name;
+  OUT(out, "#define %s(", name);
+  if (function->option_count - function->has_out < function->entry->param_count) {
+    OUT(out, "...) %s_keywords(__VA_ARGS__, )\n#define %s_keywords(", name, name);
+    emit_positionals(out, function, NAMED);
+  }
+  OUT(out, "...) \\\n  (%s)(", name);
+  emit_positionals(out, function, CONVERTED);
+  OUT(out, "&(%s_options){%s_defaults, __VA_ARGS__})\n", name, name);
+}
+
+static void emit_template(tni_text *out, const function *function) {
+  const char *lead = "template <";
+  for (int32_t i = 0; i < function->entry->param_count; i++) {
+    const tni_param *param = &function->entry->params[i];
+    if (is_option(param) || c_type_of(param) != &any_value) continue;
+    OUT(out, "%sclass T%d", lead, i);
+    lead = ", ";
+  }
+  if (lead[0] != ',') return;
+  OUT(out, ">\n%s%s(", function->result, function->name);
+  emit_positionals(out, function, AS_TEMPLATE);
+  OUT(out, "const %s_options *options = NULL) {\n  return %s(", function->name, function->name);
+  emit_positionals(out, function, CONVERTED);
+  OUT(out, "options);\n}\n");
+}
+
+static void emit_definition(tni_text *out, const function *function) {
+  const tni_entry *entry = function->entry;
+  const char *name = function->name;
+  OUT(out, "\n%s%s(", function->result, name);
+  emit_positionals(out, function, DECLARED);
+  OUT(out, "const %s_options *options) {\n  static const tni_option fields_[] = {\n", name);
+  for (int32_t i = 0; i < function->option_count; i++) {
+    const tni_param *option = &function->options[i];
+    OUT(out, "      {offsetof(%s_options, %s), %d, TNI_OPTION_%s},\n", name,
+        param_name(function, option), tni_param_named(entry, option->name),
+        c_type_of(option)->option);
+  }
+  OUT(out,
+      "      {0}};\n  static const tni_c_function function_ = {\"%s\", {&tni_entry_%s, %d}, %d, "
+      "fields_};\n",
+      function->binding->name, entry_c_name(function->compiler, function->binding->declaration),
+      function->binding->in_place, function->option_count);
+  OUT(out, "  tn_value args_[%d];\n", entry->param_count + 1);
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    const tni_param *param = &entry->params[i];
+    if (!is_option(param))
+      OUT(out, "  args_[%d] = %s(%s);\n", i, c_type_of(param)->pack, param_name(function, param));
+  }
+  if (entry->result_count == 1) {
+    tni_types types = entry->results[0].types;
+    OUT(out, "  return tni_call_for_%s(&function_, args_, options);\n}\n",
+        types == TNI_TYPE_TENSOR    ? "tensor"
+        : types == TNI_TYPE_TENSORS ? "list"
+                                    : "number");
+    return;
+  }
+  OUT(out, "  tn_tensor *results_[%d];\n", entry->result_count);
+  OUT(out, "  tni_call_for_several(&function_, args_, options, results_);\n  return (%s){",
+      function->result);
+  for (int32_t i = 0; i < entry->result_count; i++)
+    OUT(out, "%sresults_[%d]", i ? ", " : "", i);
+  OUT(out, "};\n}\n");
+}
+
+/* An alias of nn.functional that repeats the entry's own name adds nothing in C. */
+static bool has_function(const tni_binding *binding) {
+  return !binding->declaration->entry.is_private &&
+         !(binding->is_alias &&
+           strncmp(binding->name, "nn.functional.", strlen("nn.functional.")) == 0);
+}
+
+static void each_function(tni_text *out, tni_compiler *compiler,
+                          void (*emit)(tni_text *, const function *)) {
+  for (int32_t i = 0; i < compiler->bindings.count; i++) {
+    if (!has_function(compiler->bindings.items[i])) continue;
+    function described = describe(compiler, compiler->bindings.items[i]);
+    emit(out, &described);
+  }
+}
+
+static void emit_own_results(tni_text *out, const function *function) {
+  if (function->entry->result_count > 1 && !function->binding->is_alias)
+    emit_results_struct(out, function);
+}
+
+void emit_ops_header(tni_text *out, tni_compiler *compiler) {
+  OUT(out, "#ifndef TENON_OPS_H\n#define TENON_OPS_H\n\n#include <tenon/core.h>\n\n"
+           "#ifdef __cplusplus\n#define TN_DEFAULT(...) = __VA_ARGS__\n"
+           "#else\n#define TN_DEFAULT(...)\n#endif\n");
+  each_function(out, compiler, emit_own_results);
+  each_function(out, compiler, emit_declaration);
+  OUT(out, "\n#endif\n");
+}
+
+void emit_keywords_header(tni_text *out, tni_compiler *compiler) {
+  OUT(out, "#ifndef TENON_KEYWORDS_H\n#define TENON_KEYWORDS_H\n\n#include <tenon/ops.h>\n\n"
+           "#ifdef __cplusplus\n");
+  each_function(out, compiler, emit_template);
+  OUT(out, "#else\n#ifdef __clang__\n#pragma clang diagnostic ignored \"-Winitializer-overrides\"\n"
+           "#else\n#pragma GCC diagnostic ignored \"-Woverride-init\"\n"
+           "#pragma GCC diagnostic ignored \"-Woverride-init-side-effects\"\n#endif\n\n");
+  each_function(out, compiler, emit_macro);
+  OUT(out, "#endif\n\n#endif\n");
+}
+
+void emit_c_functions(tni_text *out, tni_compiler *compiler) {
+  OUT(out, "#include <tenon/ops.h>\n\n#include \"dispatch/c_function.h\"\n"
+           "#include \"generated/entries.h\"\n");
+  each_function(out, compiler, emit_definition);
+}

@@ -1,0 +1,259 @@
+/* Entries as static data, so that nothing is parsed when the library starts. */
+#include <inttypes.h>
+
+#include "generator.h"
+
+typedef struct writer {
+  tni_text *out;
+  tni_compiler *compiler;
+  const tni_declaration *declaration;
+  const char *name;
+  tni_list exprs; /* those written so far */
+} writer;
+
+static void emit_value(tni_text *out, tn_value value) {
+  static const char *const tags[] = {"NONE",   "TENSOR", "BOOL",      "INT",  "FLOAT", "COMPLEX",
+                                     "STRING", "DTYPE",  "GENERATOR", "INTS", "FLOATS"};
+  OUT(out, "{.tag = TN_TAG_%s", tags[value.tag]);
+  if (value.tag == TN_TAG_BOOL || value.tag == TN_TAG_INT || value.tag == TN_TAG_DTYPE) {
+    OUT(out, ", .integer = %" PRId64, value.integer);
+  } else if (value.tag == TN_TAG_FLOAT || value.tag == TN_TAG_COMPLEX) {
+    OUT(out, ", .parts = {");
+    emit_double(out, value.parts[0]);
+    OUT(out, ", ");
+    emit_double(out, value.parts[1]);
+    OUT(out, "}");
+  } else if (value.tag == TN_TAG_STRING) {
+    OUT(out, ", .string = ");
+    emit_string(out, value.string);
+  } else if (value.tag != TN_TAG_NONE) {
+    bool whole = value.tag == TN_TAG_INTS;
+    OUT(out, ", .count = %d, %s[]){", value.count,
+        whole ? ".ints = (const int64_t" : ".floats = (const double");
+    for (int32_t i = 0; i < value.count; i++) {
+      if (whole)
+        OUT(out, "%" PRId64, value.ints[i]);
+      else
+        emit_double(out, value.floats[i]);
+      OUT(out, ", ");
+    }
+    OUT(out, "0}");
+  }
+  OUT(out, "}");
+}
+
+/* The address of `expr`, which is defined first if it has not been. */
+static const char *expr_address(writer *writer, const tni_expr *expr) {
+  static const char *const kinds[] = {"LITERAL", "PARAM",     "RESULT",    "GRAD",   "PARTIAL",
+                                      "LET",     "LOOP_ITEM", "OPERATOR",  "SELECT", "IS",
+                                      "CALL",    "BUILTIN",   "PRIMITIVE", "PART",   "LIST",
+                                      "FOR",     "MESSAGE"};
+  if (!expr) return "NULL";
+  for (int32_t i = 0; i < writer->exprs.count; i++)
+    if (writer->exprs.items[i] == expr)
+      return tni_make_text(writer->compiler, "&%s_e%d", writer->name, i);
+  const char *items = "";
+  for (int32_t i = 0; i < expr->count; i++)
+    items = tni_make_text(writer->compiler, "%s%s%s", items, i ? ", " : "",
+                          expr_address(writer, expr->items[i]));
+
+  tni_text *out = writer->out;
+  OUT(out, "static const tni_expr %s_e%d = {TNI_%s, .types = 0x%x", writer->name,
+      writer->exprs.count, kinds[expr->kind], expr->types);
+  tni_append(writer->compiler, &writer->exprs, expr);
+  if (expr->code) OUT(out, ", .code = %d", expr->code);
+  if (expr->slot) OUT(out, ", .slot = %d", expr->slot);
+  if (expr->count)
+    OUT(out, ", .count = %d, .items = (const tni_expr *const[]){%s}", expr->count, items);
+  if (expr->callee)
+    OUT(out, ", .callee = &tni_entry_%s",
+        entry_c_name(writer->compiler, tni_declaration_of(expr->callee)));
+  if (expr->kind == TNI_LITERAL) {
+    OUT(out, ", .value = ");
+    emit_value(out, expr->value);
+  }
+  OUT(out, "};");
+  if (expr->name || expr->kind == TNI_OPERATOR)
+    OUT(out, " /* %s */", expr->name ? expr->name : tni_operator_symbols[expr->code]);
+  OUT(out, "\n");
+  return expr_address(writer, expr);
+}
+
+/* Declares the loops of `formula` with this `ending`, and returns the initialiser of their table.
+ */
+static const char *loop_table(writer *writer, const tni_formula *formula, const char *c_type,
+                              const char *ending) {
+  const char *stem = formula_name(writer->compiler, writer->declaration, formula);
+  const char *table = "";
+  for (int type = 0; type < TNI_COMPUTE_COUNT; type++) {
+    const char *name =
+        tni_make_text(writer->compiler, "%s%s_%s", stem, ending, compute_names[type]);
+    bool vector = type < TNI_C128;
+    if (formula->programs[type])
+      OUT(writer->out, vector ? "TNI_DECLARE_PER_ISA(%s, %s);\n" : "%s %s;\n", c_type, name);
+    table = formula->programs[type]
+                ? tni_make_text(writer->compiler, vector ? "%s{TNI_EACH_ISA(%s)}, " : "%s{%s}, ",
+                                table, name)
+                : tni_make_text(writer->compiler, "%s{NULL}, ", table);
+  }
+  return table;
+}
+
+static const char *kernel_address(writer *writer, const tni_kernel *kernel) {
+  if (!kernel) return "NULL";
+  const tni_formula *formula = (const tni_formula *)kernel;
+  const char *name = formula_name(writer->compiler, writer->declaration, formula);
+  const char *operands = "";
+  for (int32_t i = 0; i < kernel->operand_count; i++)
+    operands = tni_make_text(writer->compiler, "%s%s, ", operands,
+                             expr_address(writer, kernel->operands[i]));
+  const char *loops = loop_table(writer, formula, "tni_loop", "");
+  OUT(writer->out,
+      "static const tni_kernel %s = {\n"
+      "    .output_count = %d, .operand_count = %d, .operands = (const tni_expr "
+      "*const[]){%sNULL},\n"
+      "    .masks = 0x%x, .may_fault = %d, .cost = %d,\n    .loops = {%s}};\n",
+      name, kernel->output_count, kernel->operand_count, operands, kernel->masks, kernel->may_fault,
+      kernel->cost, loops);
+  return tni_make_text(writer->compiler, "&%s", name);
+}
+
+static const char *steps_fields(writer *writer, const tni_step *steps, int32_t count) {
+  if (!count) return ".step_count = 0";
+  const char *items = "";
+  for (int32_t i = 0; i < count; i++) {
+    const char *expr = expr_address(writer, steps[i].expr);
+    items = tni_make_text(writer->compiler, "%s{%s, %s, %d}, ", items, expr,
+                          expr_address(writer, steps[i].message), steps[i].status);
+  }
+  return tni_make_text(writer->compiler, ".step_count = %d, .steps = (const tni_step[]){%s}", count,
+                       items);
+}
+
+static const char *gradients_array(writer *writer, const tni_case *form) {
+  if (!form->gradients) return "NULL";
+  const char *items = "";
+  for (int32_t i = 0; i < writer->declaration->entry.param_count; i++) {
+    const tni_gradient *gradient = &form->gradients[i];
+    const char *expr = expr_address(writer, gradient->expr);
+    items = tni_make_text(writer->compiler, "%s\n         {%s, 0x%" PRIx64 ", 0x%" PRIx64 ", %s},",
+                          items, expr, gradient->elements, gradient->mentions,
+                          kernel_address(writer, gradient->kernel));
+  }
+  return tni_make_text(writer->compiler, "(const tni_gradient[]){%s}", items);
+}
+
+static const char *native_value(writer *writer, int32_t case_index, const char *clause,
+                                const tni_native *native) {
+  if (!native->arguments) return "NULL";
+  const char *thunk =
+      tni_make_text(writer->compiler, "%s_case%d_%s", writer->name, case_index, clause);
+  emit_thunk(writer->out, thunk, clause, native->arguments);
+  return tni_make_text(writer->compiler, "{%s, %s}", expr_address(writer, native->arguments),
+                       thunk);
+}
+
+static const char *sweeps_array(writer *writer, const tni_case *form) {
+  if (!form->combine_kernel) return "NULL";
+  return tni_make_text(
+      writer->compiler, "(tni_sweep *const[][TNI_VARIANTS]){%s}",
+      loop_table(writer, (const tni_formula *)form->combine_kernel, "tni_sweep", "_sweep"));
+}
+
+static void add_field(writer *writer, const char **fields, const char *name, const char *value) {
+  if (value[0] != 'N')
+    *fields = tni_make_text(writer->compiler, "%s,\n     .%s = %s", *fields, name, value);
+}
+
+static const char *case_value(writer *writer, int32_t index) {
+  static const char *const kinds[] = {"", "POINTWISE", "REDUCTION", "SCAN", "COMPOSITE", "NATIVE"};
+  const tni_case *form = &writer->declaration->entry.cases[index];
+  const char *fields = tni_make_text(
+      writer->compiler, ".kind = TNI_%s, .dtypes = 0x%x, .rule = %d, .constant = %d, %s",
+      kinds[form->kind], form->dtypes, form->rule, form->constant,
+      steps_fields(writer, form->steps, form->step_count));
+  add_field(writer, &fields, "condition", expr_address(writer, form->condition));
+  add_field(writer, &fields, "forward", expr_address(writer, form->forward));
+  add_field(writer, &fields, "init", expr_address(writer, form->init));
+  add_field(writer, &fields, "combine", expr_address(writer, form->combine));
+  add_field(writer, &fields, "finish", expr_address(writer, form->finish));
+  add_field(writer, &fields, "strides", expr_address(writer, form->strides));
+  add_field(writer, &fields, "shape", native_value(writer, index, "shape", &form->shape));
+  add_field(writer, &fields, "kernel", native_value(writer, index, "kernel", &form->kernel));
+  add_field(writer, &fields, "view", native_value(writer, index, "view", &form->view));
+  add_field(writer, &fields, "forward_kernel", kernel_address(writer, form->forward_kernel));
+  add_field(writer, &fields, "combine_kernel", kernel_address(writer, form->combine_kernel));
+  add_field(writer, &fields, "finish_kernel", kernel_address(writer, form->finish_kernel));
+  add_field(writer, &fields, "sweeps", sweeps_array(writer, form));
+  add_field(writer, &fields, "gradients", gradients_array(writer, form));
+  return fields;
+}
+
+static void emit_params(writer *writer) {
+  const tni_entry *entry = &writer->declaration->entry;
+  tni_text *out = writer->out;
+  if (entry->param_count) OUT(out, "    .params = (const tni_param[]){\n");
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    const tni_param *param = &entry->params[i];
+    OUT(out, "        {\"%s\", 0x%x, 0x%x, %d, %s", param->name, param->types, param->flags,
+        param->choice_count, param->choice_count ? "(const char *const[]){" : "NULL");
+    for (int32_t at = 0; at < param->choice_count; at++) {
+      emit_string(out, param->choices[at]);
+      OUT(out, at + 1 < param->choice_count ? ", " : "}");
+    }
+    OUT(out, ", ");
+    emit_value(out, param->fallback);
+    OUT(out, i + 1 < entry->param_count ? "},\n" : "}},\n");
+  }
+}
+
+static void emit_entry(writer *writer) {
+  const tni_entry *entry = &writer->declaration->entry;
+  tni_text *out = writer->out;
+  OUT(out, "\n/* %s */\n", entry->name);
+  const char *cases = "";
+  for (int32_t i = 0; i < entry->case_count; i++)
+    cases = tni_make_text(writer->compiler, "%s\n    {%s},", cases, case_value(writer, i));
+  const char *steps = steps_fields(writer, entry->steps, entry->step_count);
+  OUT(out, "static const tni_case %s_cases[] = {%s};\n", writer->name, cases);
+
+  const tni_roles *roles = &entry->roles;
+  OUT(out, "const tni_entry tni_entry_%s = {\n",
+      entry_c_name(writer->compiler, writer->declaration));
+  OUT(out, "    .name = \"%s\", .is_private = %d, .layouts = 0x%x, .operands = 0x%x,\n",
+      entry->name, entry->is_private, entry->layouts, entry->operands);
+  OUT(out, "    .roles = {%d, %d, %d, %d, %d, %d, %d},\n", roles->receiver, roles->dim,
+      roles->keepdim, roles->dtype, roles->device, roles->inplace, roles->requires_grad);
+  OUT(out, "    .param_count = %d, .result_count = %d, .case_count = %d, .local_count = %d,\n",
+      entry->param_count, entry->result_count, entry->case_count, entry->local_count);
+  OUT(out, "    .cases = %s_cases, %s,\n", writer->name, steps);
+  emit_params(writer);
+  OUT(out, "    .results = (const tni_result[]){");
+  for (int32_t i = 0; i < entry->result_count; i++)
+    OUT(out, "{\"%s\", 0x%x, %d}, ", entry->results[i].name, entry->results[i].types,
+        entry->results[i].written);
+  OUT(out, "},\n    .schema = ");
+  emit_string(out, entry->is_private ? "" : entry_schema(writer->compiler, writer->declaration));
+  OUT(out, "};\n");
+}
+
+void emit_entries(tni_text *out, const family *family) {
+  OUT(out, "#include \"cpu/loops.h\"\n#include \"generated/entries.h\"\n"
+           "#include \"generated/natives.h\"\n");
+  for (int32_t i = 0; i < family->declarations.count; i++) {
+    writer writer = {
+        .out = out, .compiler = family->compiler, .declaration = family->declarations.items[i]};
+    writer.name =
+        tni_make_text(writer.compiler, "op_%s", entry_c_name(writer.compiler, writer.declaration));
+    emit_entry(&writer);
+  }
+}
+
+void emit_entries_header(tni_text *out, tni_compiler *compiler) {
+  OUT(out, "#ifndef TENON_GENERATED_ENTRIES_H\n#define TENON_GENERATED_ENTRIES_H\n\n"
+           "#include \"lang/entry.h\"\n\n");
+  for (int32_t i = 0; i < compiler->declarations.count; i++)
+    OUT(out, "extern const tni_entry tni_entry_%s;\n",
+        entry_c_name(compiler, compiler->declarations.items[i]));
+  OUT(out, "\n#endif\n");
+}

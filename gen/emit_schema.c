@@ -1,0 +1,168 @@
+/* The JSON schema of an entry. docs/schema.md describes it. */
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "generator.h"
+
+static json_t *float_json(double value) {
+  if (isfinite(value)) return json_real(value);
+  return json_pack("{ss}", "float", isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+}
+
+static json_t *value_json(tn_value value) {
+  switch (value.tag) {
+  case TN_TAG_BOOL: return json_boolean(value.integer);
+  case TN_TAG_INT: return json_integer(value.integer);
+  case TN_TAG_FLOAT: return float_json(value.real);
+  case TN_TAG_COMPLEX:
+    return json_pack("{s[oo]}", "complex", float_json(value.parts[0]), float_json(value.parts[1]));
+  case TN_TAG_STRING: return json_string(value.string);
+  case TN_TAG_DTYPE: return json_pack("{ss}", "dtype", tn_dtype_name((tn_dtype)value.integer));
+  case TN_TAG_NONE: return json_null();
+  default: break;
+  }
+  json_t *list = json_array();
+  for (int32_t i = 0; i < value.count; i++)
+    json_array_append_new(list, value.tag == TN_TAG_INTS ? json_integer(value.ints[i])
+                                                         : float_json(value.floats[i]));
+  return list;
+}
+
+static json_t *literal_json(const tni_expr *expr) {
+  if (expr->kind == TNI_LITERAL) return value_json(expr->value);
+  if (expr->kind == TNI_CALL)
+    return json_pack("{soss}", "tensor", literal_json(expr->items[0]), "dtype",
+                     tn_dtype_name((tn_dtype)expr->value.integer));
+  json_t *list = json_array();
+  for (int32_t i = 0; i < expr->count; i++)
+    json_array_append_new(list, literal_json(expr->items[i]));
+  return list;
+}
+
+static json_t *strings_json(const char *const *strings, int32_t count) {
+  json_t *list = json_array();
+  for (int32_t i = 0; i < count; i++)
+    json_array_append_new(list, json_string(strings[i]));
+  return list;
+}
+
+static json_t *tags_json(tni_types types) {
+  static const char *const tags[] = {"none",   "tensor", "bool",      "int",  "float",  "complex",
+                                     "string", "dtype",  "generator", "ints", "floats", "tensors"};
+  json_t *list = json_array();
+  for (size_t tag = 0; tag < sizeof tags / sizeof *tags; tag++)
+    if (types >> tag & 1) json_array_append_new(list, json_string(tags[tag]));
+  return list;
+}
+
+static json_t *params_json(const tni_declaration *declaration) {
+  json_t *list = json_array();
+  for (int32_t i = 0; i < declaration->entry.param_count; i++) {
+    const tni_param *param = &declaration->entry.params[i];
+    json_array_append_new(
+        list,
+        json_pack("{sssssosbsbso*so*}", "name", param->name, "type", declaration->param_types[i],
+                  "tags", tags_json(param->types), "keyword_only", param->flags & TNI_KEYWORD_ONLY,
+                  "written", param->flags & TNI_WRITTEN, "default",
+                  param->flags & TNI_HAS_DEFAULT ? value_json(param->fallback) : NULL, "choices",
+                  param->choice_count ? strings_json(param->choices, param->choice_count) : NULL));
+  }
+  return list;
+}
+
+static json_t *results_json(const tni_entry *entry) {
+  json_t *list = json_array();
+  for (const tni_result *result = entry->results; result < entry->results + entry->result_count;
+       result++)
+    json_array_append_new(
+        list,
+        json_pack("{sssoss*}", "name", result->name, "tags", tags_json(result->types), "is",
+                  result->written == TNI_NO_PARAM ? NULL : entry->params[result->written].name));
+  return list;
+}
+
+static const char *rule_name(const tni_case *form) {
+  if (form->kind >= TNI_COMPOSITE) return NULL;
+  switch (form->rule) {
+  case TNI_RULE_SAME: return "same";
+  case TNI_RULE_FLOAT: return "float";
+  case TNI_RULE_WIDEN: return "widen";
+  case TNI_RULE_BOOL: return "bool";
+  case TNI_RULE_REAL: return "real";
+  case TNI_RULE_FLOAT | TNI_RULE_REAL: return "float real";
+  default: return "promote";
+  }
+}
+
+static json_t *case_json(const tni_entry *entry, const tni_case *form) {
+  static const char *const kinds[] = {"", "pointwise", "reduction", "scan", "composite", "native"};
+  json_t *dtypes = json_array();
+  for (int dtype = TN_BOOL; dtype < TNI_DTYPE_END; dtype++)
+    if (form->dtypes >> dtype & 1)
+      json_array_append_new(dtypes, json_string(tn_dtype_name((tn_dtype)dtype)));
+  bool inherits = form->kind == TNI_COMPOSITE && !form->gradients && !form->constant;
+  json_t *differentiable = json_array();
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    const tni_expr *gradient = form->gradients ? form->gradients[i].expr : NULL;
+    if (gradient ? gradient->types != TNI_TYPE_NONE
+                 : inherits && entry->params[i].types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS))
+      json_array_append_new(differentiable, json_string(entry->params[i].name));
+  }
+  const tni_expr *rule = form->view.arguments ? form->view.arguments : form->shape.arguments;
+  return json_pack("{sssoss*ss*sbso}", "kind", kinds[form->kind], "dtypes", dtypes, "dtype_rule",
+                   rule_name(form), "shape_rule", rule ? rule->name : NULL, "view",
+                   form->view.arguments != NULL, "differentiable", differentiable);
+}
+
+static json_t *example_json(const tni_entry *entry, const tni_example *example) {
+  json_t *args = json_object();
+  for (int32_t i = 0; i < entry->param_count; i++)
+    if (example->call->items[i])
+      json_object_set_new(args, entry->params[i].name, literal_json(example->call->items[i]));
+  return json_pack("{sssoso*}", "text", example->text, "args", args, "expected",
+                   example->expected ? literal_json(example->expected) : NULL);
+}
+
+static bool is_random(const tni_entry *entry, int depth);
+
+static bool calls_random(const tni_expr *expr, int depth) {
+  if (!expr) return false;
+  if (expr->callee && is_random(expr->callee, depth + 1)) return true;
+  for (int32_t i = 0; i < expr->count; i++)
+    if (calls_random(expr->items[i], depth)) return true;
+  return false;
+}
+
+static bool is_random(const tni_entry *entry, int depth) {
+  enum { DEEPEST = 4 }; /* entries may call each other in a circle */
+  for (int32_t i = 0; i < entry->param_count; i++)
+    if (entry->params[i].types & TNI_TYPE_GENERATOR) return true;
+  for (int32_t i = 0; i < entry->case_count && depth < DEEPEST; i++)
+    if (entry->cases[i].kind == TNI_COMPOSITE && calls_random(entry->cases[i].forward, depth))
+      return true;
+  return false;
+}
+
+const char *entry_schema(tni_compiler *compiler, const tni_declaration *declaration) {
+  const tni_entry *entry = &declaration->entry;
+  json_t *cases = json_array();
+  for (int32_t i = 0; i < entry->case_count; i++)
+    json_array_append_new(cases, case_json(entry, &entry->cases[i]));
+  json_t *examples = json_array();
+  for (int32_t i = 0; i < declaration->examples.count; i++)
+    json_array_append_new(examples, example_json(entry, declaration->examples.items[i]));
+  json_t *schema = json_pack(
+      "{ss ss* ss+ ss ss so so so ss* sb so so ss}", "name", entry->name, "suffix",
+      declaration->suffix, "c_name", "tn_", entry_c_name(compiler, declaration), "signature",
+      declaration->signature, "doc", declaration->doc, "aliases",
+      strings_json((const char *const *)declaration->aliases.items, declaration->aliases.count),
+      "params", params_json(declaration), "results", results_json(entry), "receiver",
+      entry->roles.receiver ? entry->params[entry->roles.receiver].name : NULL, "random",
+      is_random(entry, 0), "cases", cases, "examples", examples, "source", declaration->source);
+  char *text = json_dumps(schema, JSON_COMPACT);
+  json_decref(schema);
+  if (!text) tni_reject(compiler, declaration->place, "the text of this entry is not UTF-8");
+  const char *kept = tni_make_text(compiler, "%s", text);
+  free(text);
+  return kept;
+}

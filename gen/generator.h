@@ -1,0 +1,50 @@
+/* The generator: reads the table, and writes what derives from it. One emitter a file. */
+#ifndef TENON_GEN_GENERATOR_H
+#define TENON_GEN_GENERATOR_H
+
+#include "lang/formula.h"
+
+#define OUT tni_text_add
+
+/* The entries of one file of the table. */
+typedef struct family {
+  tni_compiler *compiler;
+  tni_list declarations;
+} family;
+
+void emit_vector_loops(tni_text *out, const family *family);
+void emit_scalar_loops(tni_text *out, const family *family);
+void emit_entries(tni_text *out, const family *family);
+
+void emit_entries_header(tni_text *out, tni_compiler *compiler);
+void emit_natives_header(tni_text *out, tni_compiler *compiler);
+void emit_registry(tni_text *out, tni_compiler *compiler);
+void emit_ops_header(tni_text *out, tni_compiler *compiler);
+void emit_keywords_header(tni_text *out, tni_compiler *compiler);
+void emit_c_functions(tni_text *out, tni_compiler *compiler);
+
+/* Pieces that one emitter writes for another. */
+void emit_thunk(tni_text *out, const char *name, const char *clause, const tni_expr *call);
+const char *entry_schema(tni_compiler *compiler, const tni_declaration *declaration);
+
+/* `text` as a C string literal, and as the inside of a C comment. */
+void emit_string(tni_text *out, const char *text);
+void emit_comment_text(tni_text *out, const char *text);
+
+/* A C expression of type double. */
+void emit_double(tni_text *out, double value);
+
+/* The C name, without "tn_", of one of an entry's names; and that of its own. */
+const char *c_name_of(tni_compiler *compiler, const tni_binding *binding);
+const char *entry_c_name(tni_compiler *compiler, const tni_declaration *declaration);
+
+/* Rejects two entries that would have the same C name, and public ones that lack their docs. */
+void check_public_names(tni_compiler *compiler);
+
+/* The name of a formula's loops, to which their type and instruction set are added. */
+const char *formula_name(tni_compiler *compiler, const tni_declaration *declaration,
+                         const tni_formula *formula);
+
+extern const char *const compute_names[TNI_COMPUTE_COUNT];
+
+#endif

@@ -1,0 +1,270 @@
+/* The backward pass. Nodes run from the newest to the oldest, with no recursion, and no tensor's
+ * grad changes until all of them have succeeded. */
+#include <tenon/autograd.h>
+
+#include "autograd/schedule.h"
+#include "autograd/step.h"
+#include "base/memory.h"
+#include "base/system.h"
+#include "generated/entries.h"
+#include "tensor/overlap.h"
+#include "tensor/scope.h"
+
+typedef struct pass {
+  tni_context context;
+  tni_schedule schedule;
+  const tn_backward_options *options;
+} pass;
+
+/* Whether `grad` can be changed, or given away, without anyone else seeing it. */
+static bool is_private(const tn_tensor *grad) {
+  return grad->references == 1 && grad->storage->references == 1 && !grad->storage->borrowed &&
+         !grad->tracking.requires_grad && !tni_repeats_elements(grad);
+}
+
+static tn_error *add_in_place(tn_tensor *total, tn_tensor *term) {
+  tn_value args[] = {tn_value_tensor(total), tn_value_tensor(term), tn_value_int(1)};
+  tn_value same;
+  TNI_TRY(
+      tni_invoke(&(tni_context){0}, &(tni_request){&tni_entry_add, args, .in_place = true}, &same));
+  tni_value_release(&same);
+  return NULL;
+}
+
+static tn_error *add_anew(pass *pass, tn_tensor **total, tn_tensor *term) {
+  tn_tensor *sum;
+  TNI_TRY(tni_apply(&pass->context, &tni_entry_add,
+                    TNI_VALUES(tn_value_tensor(*total), tn_value_tensor(term)), &sum));
+  tn_release(*total);
+  *total = sum;
+  return NULL;
+}
+
+/* Takes over `grad`. */
+static tn_error *send(pass *pass, const tni_edge *edge, tn_tensor *grad) {
+  tn_tensor **total =
+      &tni_schedule_find(&pass->schedule, edge)->grads[edge->node ? edge->output : 0];
+  if (!*total) {
+    *total = grad;
+    return NULL;
+  }
+  tn_error *error = !pass->context.grad && is_private(*total) ? add_in_place(*total, grad)
+                                                              : add_anew(pass, total, grad);
+  tn_release(grad);
+  return error;
+}
+
+static tn_error *run_task(pass *pass, tni_task *task) {
+  tni_node *node = task->node;
+  size_t count = (size_t)node->input_count;
+  char space[256] __attribute__((aligned(8)));
+  tni_arena arena = {space, sizeof space, NULL};
+  tn_tensor **grads = tni_arena_take(&arena, count * (sizeof(tn_tensor *) + sizeof(bool)));
+  if (!grads) return tni_out_of_memory();
+  bool *wanted = (bool *)(grads + count);
+  for (size_t i = 0; i < count; i++) {
+    const tni_task *behind = tni_schedule_find(&pass->schedule, &node->inputs[i].edge);
+    wanted[i] = behind && (behind->is_goal || behind->passes_on);
+  }
+  tn_error *error = tni_step_back(&pass->context, node, task->grads, wanted, grads);
+  for (int32_t i = 0; i < node->output_count && !task->is_goal; i++) {
+    tn_release(task->grads[i]);
+    task->grads[i] = NULL;
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (error)
+      tn_release(grads[i]);
+    else if (grads[i])
+      error = send(pass, &node->inputs[i].edge, grads[i]);
+  }
+  tni_arena_free(&arena);
+  if (!error && !pass->options->retain_graph) tni_node_forget(node);
+  return error;
+}
+
+static tn_error *run_tasks(pass *pass) {
+  tni_schedule_order(&pass->schedule);
+  for (size_t at = pass->schedule.count; at-- > 0;) {
+    tni_task *task = pass->schedule.tasks[at];
+    bool reached = false;
+    for (int32_t i = 0; task->passes_on && i < task->node->output_count; i++)
+      reached |= task->grads[i] != NULL;
+    if (reached) TNI_TRY(run_task(pass, task));
+  }
+  return NULL;
+}
+
+static tn_error *start_from(pass *pass, tn_tensor *output, tn_tensor *grad) {
+  tni_edge edge;
+  TNI_TRY(tni_edge_of(output, &edge));
+  if (!edge.node && !edge.leaf)
+    return tni_fail(TN_ERROR_AUTOGRAD,
+                    "the output %s does not depend on a tensor that requires a gradient",
+                    tni_describe(output).text);
+  bool is_complex = tni_category_of(output->spec.dtype) == TNI_COMPLEX;
+  if (!grad && (output->numel != 1 || is_complex))
+    return tni_fail(TN_ERROR_AUTOGRAD,
+                    "the output must be one real number unless its gradient is given, got %s",
+                    tni_describe(output).text);
+  if (grad && (!tni_same_sizes(&grad->spec, &output->spec) ||
+               tni_device_of(grad) != tni_device_of(output) ||
+               is_complex != (tni_category_of(grad->spec.dtype) == TNI_COMPLEX)))
+    return tni_fail(TN_ERROR_SHAPE, "the gradient %s on %s does not fit the output %s on %s",
+                    tni_describe(grad).text, tni_device_of(grad)->name, tni_describe(output).text,
+                    tni_device_of(output)->name);
+  TNI_TRY(tni_schedule_add(&pass->schedule, &edge));
+  tn_tensor *fitted;
+  TNI_TRY(tni_fit_gradient(&pass->context, grad ? tn_value_tensor(grad) : tn_value_int(1),
+                           &output->spec, tni_device_of(output), &fitted));
+  return send(pass, &edge, fitted);
+}
+
+/* Where the gradient of `input` is gathered; NULL if the outputs do not depend on it. */
+static tn_error *find_input(pass *pass, tn_tensor *input, tn_tensor ***grad) {
+  tni_edge edge;
+  TNI_TRY(tni_edge_of(input, &edge));
+  if (!edge.node && !edge.leaf)
+    return tni_fail(TN_ERROR_AUTOGRAD, "the input %s does not require a gradient",
+                    tni_describe(input).text);
+  tni_task *task = tni_schedule_find(&pass->schedule, &edge);
+  if (task) task->is_goal = true;
+  *grad = task ? &task->grads[edge.node ? edge.output : 0] : NULL;
+  return NULL;
+}
+
+/* The tensor that keeps gradient `index` of a task, in a pass over every leaf; or NULL. */
+static tn_tensor *keeper_of(const tni_task *task, int32_t index) {
+  if (task->node) return task->node->outputs[index].retainer;
+  return task->leaf->tracking.requires_grad ? task->leaf : NULL;
+}
+
+static tn_error *choose_goals(pass *pass) {
+  tn_tensors inputs = pass->options->inputs;
+  for (int32_t i = 0; i < inputs.count; i++)
+    TNI_TRY(find_input(pass, inputs.data[i], &(tn_tensor **){NULL}));
+  for (size_t at = 0; at < pass->schedule.count && !inputs.count; at++) {
+    tni_task *task = pass->schedule.tasks[at];
+    for (int32_t i = 0; i < (task->node ? task->node->output_count : 1); i++)
+      task->is_goal |= keeper_of(task, i) != NULL;
+  }
+  return NULL;
+}
+
+/* A first gradient is laid out like its tensor, as optimisers expect, and shares no memory. */
+static tn_error *keep_first(pass *pass, tn_tensor *keeper, tn_tensor *grad) {
+  int64_t strides[TN_MAX_RANK];
+  tni_dense_strides(keeper, strides);
+  if (is_private(grad) && grad->contiguous && keeper->contiguous) {
+    keeper->tracking.grad = tn_keep(grad);
+    return NULL;
+  }
+  return tni_apply(&pass->context, &tni_entry_duplicate,
+                   TNI_VALUES(tn_value_tensor(grad), tn_value_dtype(keeper->spec.dtype),
+                              tn_value_string(tni_device_of(keeper)->name),
+                              tn_value_ints(strides, keeper->spec.rank)),
+                   &keeper->tracking.grad);
+}
+
+/* Empties `*grad`, so that a tensor which is listed twice gets its gradient once. */
+static tn_error *accumulate(pass *pass, tn_tensor *keeper, tn_tensor **grad) {
+  if (!keeper || !grad || !*grad) return NULL;
+  tn_tensor **total = &keeper->tracking.grad;
+  tni_lock(TNI_LOCK_GRADIENTS);
+  tn_error *error = !*total ? keep_first(pass, keeper, *grad)
+                    : pass->context.grad || tni_is_tracked(*total) || tni_repeats_elements(*total)
+                        ? add_anew(pass, total, *grad)
+                        : add_in_place(*total, *grad);
+  tni_unlock(TNI_LOCK_GRADIENTS);
+  tn_release(*grad);
+  *grad = NULL;
+  return error;
+}
+
+static tn_error *deliver(pass *pass, tn_tensor **grads) {
+  tn_tensors inputs = pass->options->inputs;
+  for (int32_t i = 0; i < inputs.count; i++) {
+    tn_tensor **grad;
+    TNI_TRY(find_input(pass, inputs.data[i], &grad));
+    if (!grads)
+      TNI_TRY(accumulate(pass, inputs.data[i], grad));
+    else if (grad && *grad)
+      grads[i] = tn_keep(*grad);
+    else if (!pass->options->allow_unused)
+      return tni_fail(
+          TN_ERROR_AUTOGRAD,
+          "the outputs do not depend on input %d, %s; set allow_unused if that is meant", i,
+          tni_describe(inputs.data[i]).text);
+  }
+  for (size_t at = 0; at < pass->schedule.count && !inputs.count; at++) {
+    tni_task *task = pass->schedule.tasks[at];
+    for (int32_t i = 0; task->is_goal && i < (task->node ? task->node->output_count : 1); i++)
+      TNI_TRY(accumulate(pass, keeper_of(task, i), &task->grads[i]));
+  }
+  return NULL;
+}
+
+static tn_error *run_pass(pass *pass, tn_tensors outputs, tn_tensor **grads) {
+  tn_tensors given = pass->options->output_grads;
+  if (given.count && given.count != outputs.count)
+    return tni_fail(TN_ERROR_ARGUMENT, "expected a gradient for each of %d outputs, got %d",
+                    outputs.count, given.count);
+  if (grads && !pass->options->inputs.count)
+    return tni_fail(TN_ERROR_ARGUMENT, "inputs must not be empty");
+  for (int32_t i = 0; i < outputs.count; i++)
+    TNI_TRY(start_from(pass, outputs.data[i], given.count ? given.data[i] : NULL));
+  TNI_TRY(choose_goals(pass));
+  TNI_TRY(run_tasks(pass));
+  return deliver(pass, grads);
+}
+
+static tn_error *check_list(tn_tensors list, const char *name, bool may_be_null) {
+  if (list.count < 0 || (list.count && !list.data))
+    return tni_fail(TN_ERROR_ARGUMENT, "backward: %s is not a valid list", name);
+  for (int32_t i = 0; i < list.count; i++)
+    if (list.data[i] || !may_be_null) TNI_TRY(tni_check_given(list.data[i], "backward", name));
+  return NULL;
+}
+
+static tn_error *differentiate(tn_tensors outputs, const tn_backward_options *options,
+                               tn_tensor **grads) {
+  if (options->field_count != TN_BACKWARD_FIELDS)
+    return tni_fail(TN_ERROR_ARGUMENT,
+                    "backward: the options have %u fields, but this library knows %d",
+                    options->field_count, TN_BACKWARD_FIELDS);
+  for (int32_t i = 0; grads && i < options->inputs.count; i++)
+    grads[i] = NULL;
+  TNI_TRY(check_list(outputs, "the output", false));
+  TNI_TRY(check_list(options->inputs, "an input", false));
+  TNI_TRY(check_list(options->output_grads, "a gradient", true));
+  pass pass = {.context = {.grad = options->create_graph, .in_backward = true}, .options = options};
+  tn_error *error = run_pass(&pass, outputs, grads);
+  tni_schedule_free(&pass.schedule);
+  if (!error) return NULL;
+  for (int32_t i = 0; grads && i < options->inputs.count; i++) {
+    tn_release(grads[i]);
+    grads[i] = NULL;
+  }
+  return tni_error_about("backward", error);
+}
+
+tn_status tn_differentiate(tn_tensor *const *outputs, int32_t output_count,
+                           const tn_backward_options *options, tn_tensor **grads,
+                           tn_error **error) {
+  static const tn_backward_options plain = {.field_count = TN_BACKWARD_FIELDS};
+  tn_error *failure = error || grads ? NULL : tni_pending_failure();
+  if (!failure)
+    failure = differentiate((tn_tensors){outputs, output_count}, options ? options : &plain, grads);
+  return tni_report(failure, error);
+}
+
+tn_status tn_backward(tn_tensor *loss) {
+  return tn_differentiate(&loss, 1, NULL, NULL, NULL);
+}
+
+tn_tensor *tn_grad_of(tn_tensor *output, tn_tensor *input, bool create_graph) {
+  tn_backward_options options = {TN_BACKWARD_FIELDS, .inputs = {&input, 1}, .retain_graph = true,
+                                 .create_graph = create_graph};
+  tn_tensor *grad = NULL;
+  tn_error *error = differentiate((tn_tensors){&output, 1}, &options, &grad);
+  return tni_deliver(grad, error);
+}

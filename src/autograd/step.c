@@ -1,0 +1,236 @@
+#include "autograd/step.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "dispatch/formulas.h"
+#include "generated/entries.h"
+#include "tensor/overlap.h"
+
+typedef struct step {
+  tni_node *node;
+  tni_uses mentions; /* of the gradients that are wanted now */
+  tn_value args[TNI_MAX_PARAMS], results[TNI_MAX_RESULTS], grads[TNI_MAX_RESULTS];
+  tni_frame frame;
+} step;
+
+static tn_error *filled(tni_context *context, tn_value number, const tni_spec *spec,
+                        const tni_device *device, tn_tensor **tensor) {
+  tn_tensor *one;
+  TNI_TRY(tni_scalar_tensor(device, number, spec->dtype, &one));
+  tn_error *error =
+      tni_apply(context, &tni_entry_expand,
+                TNI_VALUES(tn_value_tensor(one), tn_value_ints(spec->sizes, spec->rank)), tensor);
+  tn_release(one);
+  return error;
+}
+
+tn_error *tni_fit_gradient(tni_context *context, tn_value gradient, const tni_spec *spec,
+                           const tni_device *device, tn_tensor **fitted) {
+  if (gradient.tag != TN_TAG_TENSOR) return filled(context, gradient, spec, device, fitted);
+  const tni_spec *own = &gradient.tensor->spec;
+  if (own->dtype == spec->dtype && tni_same_sizes(own, spec)) {
+    *fitted = tn_keep(gradient.tensor);
+    return NULL;
+  }
+  return tni_apply(
+      context, &tni_entry_fit_gradient,
+      TNI_VALUES(gradient, tn_value_ints(spec->sizes, spec->rank), tn_value_dtype(spec->dtype)),
+      fitted);
+}
+
+static tn_error *check_saved(const tni_saved *saved, const char *name) {
+  if (!saved->has_elements) return NULL;
+  if (!saved->tensor)
+    return tni_fail(TN_ERROR_AUTOGRAD,
+                    "%s was freed by an earlier backward pass; give that one retain_graph", name);
+  uint64_t version = saved->tensor->storage->version;
+  if (version == saved->version) return NULL;
+  return tni_fail(TN_ERROR_AUTOGRAD,
+                  "%s %s was saved for the gradient, and has since been overwritten in place "
+                  "(version %" PRIu64 ", saved at %" PRIu64 ")",
+                  name, tni_describe(saved->tensor).text, version, saved->version);
+}
+
+/* If this step is being recorded, a saved tensor gets back the place in the graph that it had. */
+static tn_error *unpack(step *step, const tni_saved *saved, tni_edge edge, const char *name,
+                        tn_tensor **tensor) {
+  TNI_TRY(check_saved(saved, name));
+  *tensor = saved->tensor;
+  if (!step->frame.context->grad || !saved->has_elements) return NULL;
+  if (edge.leaf && !tni_same_elements(edge.leaf, saved->tensor) && saved->tensor->storage->memory)
+    return tni_fail(TN_ERROR_AUTOGRAD, "%s was changed in place after it was saved", name);
+  if (edge.leaf) *tensor = edge.leaf;
+  if (!edge.node || !tni_is_inexact(saved->tensor->spec.dtype)) return NULL;
+  TNI_TRY(tni_tensor_alias(saved->tensor, tensor));
+  tni_set_history(*tensor, edge.node, edge.output);
+  return tni_frame_hold(&step->frame, tn_value_tensor(*tensor));
+}
+
+static tn_error *unpack_arguments(step *step) {
+  const tni_node *node = step->node;
+  memcpy(step->args, node->args, (size_t)node->entry->param_count * sizeof *step->args);
+  for (const tni_input *input = node->inputs; input < node->inputs + node->input_count; input++) {
+    tn_value *arg = &step->args[input->param];
+    if (!(step->mentions & TNI_USES_PARAM(input->param))) continue;
+    if (arg->tag == TN_TAG_TENSORS && input->item == 0)
+      TNI_TRY(tni_frame_list(&step->frame, TN_TAG_TENSORS, arg->count, arg));
+    TNI_TRY(unpack(step, &input->saved, input->edge, node->entry->params[input->param].name,
+                   (tn_tensor **)&tni_tensors_in(arg).data[input->item]));
+  }
+  return NULL;
+}
+
+static tn_error *unpack_results(step *step, tn_tensor *const *grads) {
+  tni_node *node = step->node;
+  bool is_list = node->entry->results[0].types == TNI_TYPE_TENSORS;
+  if (is_list) {
+    TNI_TRY(tni_frame_list(&step->frame, TN_TAG_TENSORS, node->output_count, &step->results[0]));
+    TNI_TRY(tni_frame_list(&step->frame, TN_TAG_TENSORS, node->output_count, &step->grads[0]));
+  }
+  for (int32_t i = 0; i < node->output_count; i++) {
+    const tni_output *output = &node->outputs[i];
+    int32_t named = is_list ? 0 : i;
+    tn_tensor *result = NULL;
+    tn_tensor *grad = grads[i];
+    if (step->mentions & TNI_USES_RESULT(named))
+      TNI_TRY(unpack(step, &output->saved, (tni_edge){node, NULL, i}, "the result", &result));
+    if (!grad && output->device && step->mentions & TNI_USES_GRAD(named)) {
+      TNI_TRY(filled(step->frame.context, tn_value_int(0), &output->spec, output->device, &grad));
+      TNI_TRY(tni_frame_hold(&step->frame, tn_value_tensor(grad)));
+    }
+    if (is_list) {
+      ((tn_tensor **)step->results[0].tensors)[i] = result;
+      ((tn_tensor **)step->grads[0].tensors)[i] = grad;
+    } else {
+      step->results[i] = tn_value_tensor(result);
+      step->grads[i] = tn_value_tensor(grad);
+    }
+  }
+  return NULL;
+}
+
+static tn_error *bring_to(step *step, tn_value *value, bool has_elements, tn_dtype dtype) {
+  if (value->tag == TN_TAG_NONE ||
+      (value->tag == TN_TAG_TENSOR && value->tensor->spec.dtype == dtype))
+    return NULL;
+  tn_tensor *tensor;
+  if (value->tag == TN_TAG_TENSOR && has_elements)
+    TNI_TRY(tni_apply(step->frame.context, &tni_entry_to, TNI_VALUES(*value, tn_value_dtype(dtype)),
+                      &tensor));
+  else
+    TNI_TRY(tni_scalar_tensor(step->node->outputs[0].device,
+                              tni_is_scalar(*value) ? *value : tn_value_int(0), dtype, &tensor));
+  *value = tn_value_tensor(tensor);
+  return tni_frame_hold(&step->frame, *value);
+}
+
+/* For a pointwise gradient to run as operators, its operands take the type that its loop has. */
+static tn_error *prepare_formula(step *step) {
+  const tni_node *node = step->node;
+  const tni_entry *entry = node->entry;
+  tn_dtype dtype = tni_compute_dtype(tni_compute_type(node->common));
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    const tni_gradient *gradient = &node->form->gradients[i];
+    tni_bound_kernel unused; /* binding computes the lets that need the arguments as they were */
+    if (gradient->kernel && !(gradient->mentions & ~step->mentions))
+      TNI_TRY(tni_bind_kernel(&step->frame, gradient->kernel, node->common, 0, &unused));
+  }
+  for (int32_t i = 0; i < entry->param_count; i++)
+    if (entry->operands >> i & 1 && step->mentions & TNI_USES_PARAM(i) &&
+        !(entry->params[i].flags & TNI_IS_MASK))
+      TNI_TRY(bring_to(step, &step->args[i], node->elements & TNI_USES_PARAM(i), dtype));
+  for (int32_t i = 0; i < entry->result_count; i++) {
+    TNI_TRY(bring_to(step, &step->results[i], node->elements & TNI_USES_RESULT(i), dtype));
+    TNI_TRY(bring_to(step, &step->grads[i], true, dtype));
+  }
+  step->frame.formula_dtype = dtype;
+  return NULL;
+}
+
+static tn_error *run_fused(step *step, const tni_kernel *kernel, tn_value *value) {
+  const tni_output *output = &step->node->outputs[0];
+  tni_spec spec = output->spec;
+  spec.dtype = step->node->common;
+  tni_bound_kernel bound;
+  tn_tensor *gradient;
+  TNI_TRY(tni_bind_kernel(&step->frame, kernel, spec.dtype, 0, &bound));
+  for (int32_t i = 0; i < kernel->operand_count; i++) {
+    const tn_tensor *operand = tni_as_tensor(bound.operands[i]);
+    if (operand && !operand->storage->memory)
+      bound.operands[i] = tn_value_int(0); /* it is hollow */
+  }
+  TNI_TRY(
+      tni_allocate_like(output->device, &spec, bound.operands, kernel->operand_count, &gradient));
+  *value = tn_value_tensor(gradient);
+  TNI_TRY(tni_frame_hold(&step->frame, *value));
+  return output->device == &tni_meta_device ? NULL : tni_run_pointwise(&bound, &gradient);
+}
+
+static tn_error *compute_gradient(step *step, int32_t param, tn_value *value) {
+  const tni_node *node = step->node;
+  *value = tn_value_int(0);
+  if (node->form->constant) return NULL;
+  const tni_gradient *gradient = node->form->gradients ? &node->form->gradients[param] : NULL;
+  if (!gradient || !gradient->expr)
+    return tni_fail(TN_ERROR_AUTOGRAD, "there is no gradient with respect to %s",
+                    node->entry->params[param].name);
+  if (gradient->kernel && !step->frame.context->grad)
+    return run_fused(step, gradient->kernel, value);
+  TNI_TRY(tni_evaluate(&step->frame, gradient->expr, value));
+  if (!gradient->kernel || (value->tag != TN_TAG_TENSOR && tni_real_part(*value) == 0)) return NULL;
+  /* A formula gives a value for every element of the result, even if it used only a smaller
+   * operand. */
+  tni_spec spec = node->outputs[0].spec;
+  spec.dtype = value->tag == TN_TAG_TENSOR ? value->tensor->spec.dtype : node->common;
+  tn_tensor *whole;
+  TNI_TRY(tni_fit_gradient(step->frame.context, *value, &spec, node->outputs[0].device, &whole));
+  *value = tn_value_tensor(whole);
+  return tni_frame_hold(&step->frame, *value);
+}
+
+static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wanted,
+                          tn_tensor **input_grads) {
+  const tni_node *node = step->node;
+  tni_context *context = step->frame.context;
+  TNI_TRY(unpack_arguments(step));
+  TNI_TRY(unpack_results(step, grads));
+  if (context->grad && node->form->kind == TNI_POINTWISE && node->form->gradients)
+    TNI_TRY(prepare_formula(step));
+  tn_value value;
+  for (int32_t i = 0, computed = TNI_NO_PARAM; i < node->input_count; i++) {
+    const tni_input *input = &node->inputs[i];
+    if (!wanted[i]) continue;
+    if (input->param != computed) TNI_TRY(compute_gradient(step, input->param, &value));
+    computed = input->param;
+    if (tni_is_list(value) && value.count != step->args[input->param].count)
+      return tni_fail(TN_ERROR_DEFINITION, "the backward gives %d gradients for %d tensors",
+                      value.count, step->args[input->param].count);
+    tn_value item = tni_is_list(value) ? tni_list_item(value, input->item) : value;
+    const tni_edge *edge = &input->edge;
+    const tni_device *device =
+        edge->node ? edge->node->outputs[edge->output].device : tni_device_of(edge->leaf);
+    if (item.tag != TN_TAG_NONE)
+      TNI_TRY(tni_fit_gradient(context, item, tni_edge_spec(edge), device, &input_grads[i]));
+  }
+  return NULL;
+}
+
+tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *grads,
+                        const bool *wanted, tn_tensor **input_grads) {
+  step step;
+  step.node = node;
+  step.mentions = 0;
+  for (int32_t i = 0; i < node->input_count && node->form->gradients; i++)
+    if (wanted[i]) step.mentions |= node->form->gradients[node->inputs[i].param].mentions;
+  tni_frame_open(&step.frame, context, node->entry, step.args);
+  step.frame.results = step.results;
+  step.frame.grads = step.grads;
+  tn_error *error = run_step(&step, grads, wanted, input_grads);
+  tni_frame_close(&step.frame);
+  if (!error) return NULL;
+  tni_phrase subject;
+  tni_text text = tni_text_in(subject.text, sizeof subject.text);
+  tni_text_add(&text, "the gradient of %s", node->entry->name);
+  return tni_error_about(subject.text, error);
+}

@@ -1,0 +1,21 @@
+/* One step of a backward pass: from the gradients of a node's results to those of its arguments. */
+#ifndef TENON_AUTOGRAD_STEP_H
+#define TENON_AUTOGRAD_STEP_H
+
+#include "dispatch/call.h"
+
+/* `grads` has an item or NULL for each result. For each input that is `wanted`, `input_grads` gets
+ * a tensor that fits it, or stays NULL; the caller owns these even after a failure. The step is
+ * itself recorded if the context's gradients are on. */
+tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *grads,
+                        const bool *wanted, tn_tensor **input_grads);
+
+static inline const tni_spec *tni_edge_spec(const tni_edge *edge) {
+  return edge->node ? &edge->node->outputs[edge->output].spec : &edge->leaf->spec;
+}
+
+/* Makes a tensor or a number into a gradient of `spec`, summing over broadcast axes. */
+tn_error *tni_fit_gradient(tni_context *context, tn_value gradient, const tni_spec *spec,
+                           const tni_device *device, tn_tensor **fitted);
+
+#endif

@@ -1,0 +1,66 @@
+/* The public ways to read and set a tensor's part in gradients. */
+#include <tenon/autograd.h>
+
+#include "dispatch/call.h"
+#include "tensor/scope.h"
+
+tn_tensor *tn_requires_grad_(tn_tensor *tensor, bool requires_grad) {
+  tn_error *error = tni_check_given(tensor, "requires_grad_", "input");
+  if (!error && (error = tni_track_leaf(tensor, requires_grad)))
+    error = tni_error_about("requires_grad_", error);
+  return tni_deliver(error ? NULL : tn_keep(tensor), error);
+}
+
+bool tn_tensor_requires_grad(const tn_tensor *tensor) {
+  return tensor && tni_is_tracked(tensor);
+}
+
+const char *tn_tensor_grad_fn(const tn_tensor *tensor) {
+  if (!tn_tensor_requires_grad(tensor)) return NULL;
+  if (tni_node_of(tensor)) return tni_node_of(tensor)->entry->name;
+  return tensor->tracking.base ? "window" : NULL;
+}
+
+tn_tensor *tn_tensor_grad(const tn_tensor *tensor) {
+  return tensor ? tensor->tracking.grad : NULL;
+}
+
+static tn_error *set_grad(tn_tensor *tensor, tn_tensor *grad) {
+  TNI_TRY(tni_check_given(tensor, "set_grad", "tensor"));
+  if (grad) TNI_TRY(tni_check_given(grad, "set_grad", "grad"));
+  if (grad == tensor)
+    return tni_fail(TN_ERROR_VALUE, "set_grad: a tensor cannot be its own gradient");
+  if (grad &&
+      (grad->spec.dtype != tensor->spec.dtype || !tni_same_sizes(&grad->spec, &tensor->spec) ||
+       tni_device_of(grad) != tni_device_of(tensor)))
+    return tni_fail(TN_ERROR_SHAPE, "set_grad: grad must be %s on %s, got %s on %s",
+                    tni_describe(tensor).text, tni_device_of(tensor)->name, tni_describe(grad).text,
+                    tni_device_of(grad)->name);
+  tn_tensor *old = tensor->tracking.grad;
+  tensor->tracking.grad = tn_keep(grad);
+  tn_release(old);
+  return NULL;
+}
+
+tn_status tn_tensor_set_grad(tn_tensor *tensor, tn_tensor *grad, tn_error **error) {
+  return tni_report(set_grad(tensor, grad), error);
+}
+
+static tn_error *retain_grad(tn_tensor *tensor) {
+  TNI_TRY(tni_check_given(tensor, "retain_grad", "tensor"));
+  if (!tni_is_tracked(tensor))
+    return tni_fail(TN_ERROR_AUTOGRAD, "retain_grad: %s does not require a gradient",
+                    tni_describe(tensor).text);
+  tni_edge edge;
+  TNI_TRY(tni_edge_of(tensor, &edge));
+  if (!edge.node) return NULL;
+  tn_tensor **retainer = &edge.node->outputs[edge.output].retainer;
+  if (*retainer) (*retainer)->tracking.retained = NULL;
+  tensor->tracking.retained = retainer;
+  *retainer = tensor;
+  return NULL;
+}
+
+tn_status tn_tensor_retain_grad(tn_tensor *tensor, tn_error **error) {
+  return tni_report(retain_grad(tensor), error);
+}

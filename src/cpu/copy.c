@@ -1,0 +1,121 @@
+#include "cpu/copy.h"
+
+#include <stdlib.h>
+
+#include "cpu/cast.h"
+#include "cpu/threads.h"
+#include "cpu/walk.h"
+#include "generated/natives.h"
+
+/* The side of a square whose cache lines, in both arrays, stay in the first cache. */
+enum { TILE = 32 };
+
+/* The arrays are the destination and the source. */
+typedef struct job {
+  tni_walk walk, plane;
+  tni_cast_loop *cast;
+} job;
+
+static void copy_rows(void *context, int64_t begin, int64_t end) {
+  const job *job = context;
+  const tni_walk *walk = &job->walk;
+  tni_cursor cursor;
+  tni_cursor_seek(&cursor, walk, NULL, begin);
+  for (int64_t count; begin < end; begin += count) {
+    count = tni_cursor_row_left(&cursor, walk);
+    if (count > end - begin) count = end - begin;
+    job->cast(cursor.data[0], walk->steps[0][0], cursor.data[1], walk->steps[1][0], count);
+    tni_cursor_advance(&cursor, walk, count);
+  }
+}
+
+static int64_t band_count(const tni_walk *plane) {
+  return (plane->sizes[1] + TILE - 1) / TILE;
+}
+
+/* An item is a band of rows of one plane. */
+static void copy_tiles(void *context, int64_t begin, int64_t end) {
+  const job *job = context;
+  const int64_t *sizes = job->plane.sizes;
+  const int64_t *to = job->plane.steps[0];
+  const int64_t *from = job->plane.steps[1];
+  for (int64_t item = begin; item < end; item++) {
+    tni_cursor corner;
+    tni_cursor_seek(&corner, &job->walk, NULL, item / band_count(&job->plane));
+    int64_t top = item % band_count(&job->plane) * TILE;
+    for (int64_t left = 0; left < sizes[0]; left += TILE)
+      for (int64_t row = top; row < top + TILE && row < sizes[1]; row++)
+        job->cast(corner.data[0] + row * to[1] + left * to[0], to[0],
+                  corner.data[1] + row * from[1] + left * from[0], from[0],
+                  sizes[0] - left < TILE ? sizes[0] - left : TILE);
+  }
+}
+
+static void copy_walk(job *job) {
+  tni_walk *walk = &job->walk;
+  if (walk->count == 0) return;
+  job->cast = tni_cast_between(walk->dtypes[0], walk->dtypes[1]);
+  tni_walk_sort(walk);
+  tni_walk_merge(walk);
+  const int64_t *from = walk->steps[1];
+  int32_t nearest = 0;
+  for (int32_t axis = 1; axis < walk->rank; axis++)
+    if (from[axis] != 0 && llabs(from[axis]) < llabs(from[nearest])) nearest = axis;
+  if (nearest == 0 || walk->sizes[0] <= TILE) {
+    tni_parallel_for(walk->count, 1, copy_rows, job);
+    return;
+  }
+  tni_walk_split(walk, 1u | 1u << nearest, &job->plane);
+  tni_parallel_for(walk->count * band_count(&job->plane), job->plane.sizes[0] * TILE * 4,
+                   copy_tiles, job);
+}
+
+static void copy_value(tn_tensor *to, const tn_value *from) {
+  job job;
+  tni_element number;
+  tni_walk_start(&job.walk, tni_spec_sizes(&to->spec));
+  tni_walk_add(&job.walk, to, NULL);
+  tni_walk_add_value(&job.walk, from, to->spec.dtype, &number);
+  copy_walk(&job);
+}
+
+void tni_copy_elements(tn_tensor *to, const tn_tensor *from) {
+  tn_value source = tn_value_tensor((tn_tensor *)from);
+  copy_value(to, &source);
+}
+
+void tni_fill_elements(tn_tensor *to, tn_value scalar) {
+  copy_value(to, &scalar);
+}
+
+void tni_copy_into_part(tn_tensor *to, int64_t offset, const tn_tensor *from) {
+  if (from->numel == 0) return;
+  job job;
+  tni_walk_start(&job.walk, tni_spec_sizes(&from->spec));
+  tni_walk_add(&job.walk, to, NULL);
+  tni_walk_add(&job.walk, from, NULL);
+  job.walk.data[0] += offset * tni_element_bytes(to->spec.dtype);
+  copy_walk(&job);
+}
+
+tn_error *tni_contiguous_as(const tn_tensor *source, tn_dtype dtype, tn_tensor **dense) {
+  if (source->contiguous && source->spec.dtype == dtype) {
+    *dense = tn_keep((tn_tensor *)source);
+    return NULL;
+  }
+  tni_spec spec = source->spec;
+  spec.dtype = dtype;
+  TNI_TRY(tni_tensor_new(&tni_cpu_device, &spec, NULL, dense));
+  tni_copy_elements(*dense, source);
+  return NULL;
+}
+
+tn_error *tni_cpu_copy(tn_tensor *const *results, const tn_tensor *source) {
+  tni_copy_elements(results[0], source);
+  return NULL;
+}
+
+tn_error *tni_cpu_fill(tn_tensor *const *results, tn_value scalar) {
+  tni_fill_elements(results[0], scalar);
+  return NULL;
+}

@@ -1,0 +1,115 @@
+#include <string.h>
+
+#include "cpu/feed.h"
+#include "cpu/formulas.h"
+#include "cpu/loops.h"
+#include "cpu/threads.h"
+
+enum { ROUND_BYTES = 128, PIECE = 64 /* elements; threads meet at a cache line's edge */ };
+
+typedef struct job {
+  tni_loop *loop;
+  tni_feed_plan plan;
+  atomic_bool fault;
+} job;
+
+tn_error *tni_division_by_zero(void) {
+  return tni_fail(TN_ERROR_ARITHMETIC, "integer division by zero");
+}
+
+static void run_pieces(void *context, int64_t begin, int64_t end) {
+  job *job = context;
+  tni_feed feed;
+  tni_feed_start(&feed, &job->plan);
+  tni_feed_seek(&feed, NULL, begin * PIECE);
+  int64_t stop = end * PIECE < job->plan.walk->count ? end * PIECE : job->plan.walk->count;
+  while (feed.position < stop) {
+    int64_t count = tni_feed_extent(&feed, stop - feed.position);
+    int64_t padded = tni_feed_load(&feed, count);
+    if (job->loop(feed.data, feed.repeated, padded)) job->fault = true;
+    tni_feed_store(&feed, count);
+    tni_feed_advance(&feed, count);
+  }
+}
+
+static bool is_plain(const tn_tensor *tensor, tn_dtype dtype, int64_t count) {
+  return tensor->contiguous && tensor->spec.dtype == dtype && tensor->numel == count;
+}
+
+static bool is_plain_call(const tni_bound_kernel *formula, const tn_tensor *output) {
+  const tni_kernel *kernel = formula->kernel;
+  tn_dtype dtype = tni_compute_dtype(formula->type);
+  if (kernel->output_count > 1 || kernel->may_fault || kernel->masks ||
+      output->numel * kernel->cost >= 2 * TNI_GRAIN ||
+      !is_plain(output, formula->produced, output->numel))
+    return false;
+  for (int32_t i = 0; i < kernel->operand_count; i++)
+    if (formula->operands[i].tag == TN_TAG_TENSOR &&
+        !is_plain(formula->operands[i].tensor, dtype, output->numel))
+      return false;
+  return true;
+}
+
+/* Small contiguous tensors of the loop's own type need no walk, which would cost more than the
+ * work. */
+static void run_plain(const tni_bound_kernel *formula, tni_loop *loop, tn_tensor *output) {
+  _Alignas(64) char rounds[1 + TNI_MAX_OPERANDS][ROUND_BYTES];
+  char *data[1 + TNI_MAX_OPERANDS];
+  int32_t operands = formula->kernel->operand_count;
+  tn_dtype dtype = tni_compute_dtype(formula->type);
+  int64_t bytes = tni_element_bytes(dtype);
+  int64_t lanes = tni_lanes(formula->type);
+  int64_t body = output->numel & -lanes;
+  int64_t tail = output->numel - body;
+  uint32_t repeated = 0;
+  data[0] = tni_data(output);
+  for (int32_t i = 0; i < operands; i++) {
+    const tn_value *operand = &formula->operands[i];
+    data[1 + i] = operand->tag == TN_TAG_TENSOR ? tni_data(operand->tensor) : rounds[1 + i];
+    if (operand->tag == TN_TAG_TENSOR) continue;
+    tni_element element;
+    tni_store_scalar(&element, dtype, *operand);
+    tni_cast_between(dtype, dtype)(rounds[1 + i], bytes, element.bytes, 0, lanes);
+    repeated |= 1u << i;
+  }
+  if (body) loop(data, repeated, body);
+  if (!tail) return;
+  for (int32_t i = 0; i < operands; i++) {
+    if (repeated >> i & 1) continue;
+    memset(rounds[1 + i], 0, ROUND_BYTES);
+    data[1 + i] = memcpy(rounds[1 + i], data[1 + i] + body * bytes, (size_t)(tail * bytes));
+  }
+  int64_t produced = tni_element_bytes(formula->produced);
+  char *end = data[0] + body * produced;
+  data[0] = rounds[0];
+  loop(data, repeated, lanes);
+  memcpy(end, rounds[0], (size_t)(tail * produced));
+}
+
+static tn_error *run_walk(const tni_bound_kernel *formula, tni_loop *loop,
+                          tn_tensor *const *outputs) {
+  const tni_kernel *kernel = formula->kernel;
+  tn_dtype dtype = tni_compute_dtype(formula->type);
+  tni_element numbers[TNI_MAX_OPERANDS];
+  tni_walk walk;
+  tni_walk_start(&walk, tni_spec_sizes(&outputs[0]->spec));
+  for (int32_t i = 0; i < kernel->output_count; i++)
+    tni_walk_add(&walk, outputs[i], NULL);
+  for (int32_t i = 0; i < kernel->operand_count; i++)
+    tni_walk_add_value(&walk, &formula->operands[i], dtype, &numbers[i]);
+  tni_walk_sort(&walk);
+  tni_walk_merge(&walk);
+  job job = {.loop = loop,
+             .plan = {&walk, kernel->output_count, formula->produced, dtype, kernel->masks,
+                      tni_lanes(formula->type), .may_repeat = true}};
+  tni_parallel_for((walk.count + PIECE - 1) / PIECE, (int64_t)PIECE * kernel->cost, run_pieces,
+                   &job);
+  return job.fault ? tni_division_by_zero() : NULL;
+}
+
+tn_error *tni_run_pointwise(const tni_bound_kernel *formula, tn_tensor *const *outputs) {
+  tni_loop *loop = formula->kernel->loops[formula->type][tni_variant(formula->type)];
+  if (!is_plain_call(formula, outputs[0])) return run_walk(formula, loop, outputs);
+  run_plain(formula, loop, outputs[0]);
+  return NULL;
+}

@@ -1,0 +1,161 @@
+#include "dispatch/bind.h"
+
+#include <string.h>
+
+#include "graph/node.h"
+
+static bool is_lone_number(const tn_tensor *tensor) {
+  return tensor->spec.rank == 0 && !tni_is_tracked(tensor);
+}
+
+static bool accepts_tag(tni_types types, tn_tag tag, bool loosely) {
+  if (types >> tag & 1) return true;
+  if (tag == TN_TAG_BOOL && loosely) tag = TN_TAG_INT;
+  if (tag == TN_TAG_INT && types & (TNI_TYPE_INT | TNI_TYPE_INTS)) return true;
+  if (tag == TN_TAG_INT || tag == TN_TAG_FLOAT) return types & (TNI_TYPE_FLOAT | TNI_TYPE_FLOATS);
+  return tag == TN_TAG_INTS && types & TNI_TYPE_FLOATS;
+}
+
+bool tni_accepts(const tni_param *param, const tn_value *value, bool loosely) {
+  if (accepts_tag(param->types, (tn_tag)value->tag, loosely)) return true;
+  if (tni_is_list(*value)) return value->count == 0 && param->types & TNI_TYPE_LIST;
+  if (value->tag != TN_TAG_TENSOR || !loosely || !is_lone_number(value->tensor)) return false;
+  return accepts_tag(param->types, TN_TAG_BOOL + tni_category_of(value->tensor->spec.dtype), true);
+}
+
+static tni_phrase value_phrase(tn_value value) {
+  tni_phrase phrase;
+  tni_text text = tni_text_in(phrase.text, sizeof phrase.text);
+  const char *quote = value.tag == TN_TAG_STRING ? "\"" : "";
+  tni_text_add(&text, "%s", quote);
+  tni_print_value(&text, value);
+  tni_text_add(&text, "%s", quote);
+  return phrase;
+}
+
+tn_error *tni_refuse_argument(const tni_param *param, tn_value value) {
+  return tni_fail(TN_ERROR_ARGUMENT, "%s must be %s, got %s", param->name,
+                  tni_types_phrase(param->types).text, value_phrase(value).text);
+}
+
+static tn_error *convert(tni_frame *frame, const tni_param *param, tn_value *value) {
+  tni_types types = param->types;
+  if (!tni_accepts(param, value, true)) return tni_refuse_argument(param, *value);
+  if (value->tag == TN_TAG_TENSOR) TNI_TRY(tni_read_item(value->tensor, value));
+  if (value->tag == TN_TAG_BOOL && !(types & TNI_TYPE_BOOL)) value->tag = TN_TAG_INT;
+  if (types >> value->tag & 1) return NULL;
+  tn_value given = *value;
+  if (!tni_is_list(given) && types & TNI_TYPE_FLOAT &&
+      !(given.tag == TN_TAG_INT && types & TNI_TYPE_INTS)) {
+    *value = tn_value_float(tni_real_part(given));
+    return NULL;
+  }
+  int32_t count = tni_is_list(given) ? given.count : 1;
+  tn_tag tag = types & TNI_TYPE_INTS && (given.tag == TN_TAG_INT || !count) ? TN_TAG_INTS
+               : types & TNI_TYPE_FLOATS                                    ? TN_TAG_FLOATS
+                                                                            : TN_TAG_TENSORS;
+  TNI_TRY(tni_frame_list(frame, tag, count, value));
+  for (int32_t i = 0; i < count; i++) {
+    tn_value item = tni_is_list(given) ? tni_list_item(given, i) : given;
+    if (tag == TN_TAG_INTS)
+      ((int64_t *)value->ints)[i] = item.integer;
+    else
+      ((double *)value->floats)[i] = tni_real_part(item);
+  }
+  return NULL;
+}
+
+static tn_error *check_choice(const tni_param *param, tn_value value) {
+  for (int32_t i = 0; i < param->choice_count; i++)
+    if (strcmp(param->choices[i], value.string) == 0) return NULL;
+  tni_phrase allowed;
+  tni_text text = tni_text_in(allowed.text, sizeof allowed.text);
+  for (int32_t i = 0; i < param->choice_count; i++)
+    tni_text_add(&text, "%s\"%s\"",
+                 !i                            ? ""
+                 : i + 1 < param->choice_count ? ", "
+                                               : " or ",
+                 param->choices[i]);
+  return tni_fail(TN_ERROR_VALUE, "%s must be %s, got %s", param->name, allowed.text,
+                  value_phrase(value).text);
+}
+
+/* The most negative integers stand for symbolic sizes, which only some parameters take. */
+static tn_error *check_sizes(const tni_param *param, tn_value *value) {
+  bool symbolic = tni_is_symbolic(*value) && !(param->types & TNI_TYPE_FLOAT);
+  if (param->flags & TNI_IS_SIZE) {
+    if (value->tag == TN_TAG_INT) *value = tni_size_value(value->integer);
+    return NULL;
+  }
+  for (int32_t i = 0; value->tag == TN_TAG_INTS && i < value->count; i++)
+    symbolic |= !tni_is_number(value->ints[i]);
+  if (!symbolic) return NULL;
+  return tni_fail(TN_ERROR_VALUE, "%s must be known and in range, got %s", param->name,
+                  value_phrase(*value).text);
+}
+
+static tn_error *check_tensors(const tni_entry *entry, const tni_param *param,
+                               const tn_value *value) {
+  tn_tensors tensors = tni_tensors_in(value);
+  for (int32_t i = 0; i < tensors.count; i++) {
+    const tn_tensor *tensor = tensors.data[i];
+    if (!tensor)
+      return tni_fail(TN_ERROR_ARGUMENT, "item %d of %s must be a tensor, got none", i,
+                      param->name);
+    if (!(entry->layouts >> tensor->layout & 1))
+      return tni_fail(TN_ERROR_ARGUMENT, "%s has a layout that this does not take", param->name);
+    if (param->flags & TNI_IS_MASK && tensor->spec.dtype != TN_BOOL)
+      return tni_fail(TN_ERROR_DTYPE, "%s must be a bool tensor, got %s", param->name,
+                      tni_describe(tensor).text);
+  }
+  return NULL;
+}
+
+tn_error *tni_convert_arguments(tni_frame *frame, bool numbers_for_tensors) {
+  const tni_entry *entry = frame->entry;
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    const tni_param *param = &entry->params[i];
+    tn_value *value = &frame->args[i];
+    if (!(param->types >> value->tag & 1)) {
+      if (numbers_for_tensors && param->types & TNI_TYPE_TENSOR && tni_is_scalar(*value)) continue;
+      TNI_TRY(convert(frame, param, value));
+    }
+    switch (value->tag) {
+    case TN_TAG_TENSOR:
+    case TN_TAG_TENSORS: TNI_TRY(check_tensors(entry, param, value)); break;
+    case TN_TAG_INT:
+    case TN_TAG_INTS: TNI_TRY(check_sizes(param, value)); break;
+    case TN_TAG_STRING:
+      if (param->choice_count) TNI_TRY(check_choice(param, *value));
+      break;
+    case TN_TAG_NONE:
+      if (param->types & TNI_TYPE_GENERATOR) *value = tn_value_generator(frame->context->generator);
+      break;
+    default: break;
+    }
+  }
+  return NULL;
+}
+
+static const char *flaw_of(const tn_value *value) {
+  if (value->tag < TN_TAG_NONE || value->tag > TN_TAG_TENSORS) return "has no valid tag";
+  if (value->tag == TN_TAG_DTYPE && !tni_is_dtype(value->integer)) return "is not a dtype";
+  if (tni_is_list(*value) && (value->count < 0 || (value->count && !value->ints)))
+    return "is not a valid list";
+  return NULL;
+}
+
+tn_error *tni_admit(const char *operator_name, const char *argument, tn_value *value) {
+  if (value->tag == TN_TAG_TENSOR && value->tensor && !value->tensor->error) return NULL;
+  const char *flaw = flaw_of(value);
+  if (flaw) return tni_fail(TN_ERROR_ARGUMENT, "%s: %s %s", operator_name, argument, flaw);
+  if (!tni_is_list(*value)) value->count = 0;
+  if (value->tag == TN_TAG_BOOL) value->integer = value->integer != 0;
+  bool points =
+      value->tag == TN_TAG_TENSOR || value->tag == TN_TAG_STRING || value->tag == TN_TAG_GENERATOR;
+  if (points && !value->string) value->tag = TN_TAG_NONE;
+  tn_tensors tensors = tni_tensors_in(value);
+  for (int32_t i = 0; i < tensors.count; i++)
+    TNI_TRY(tni_check_given(tensors.data[i], operator_name, argument));
+  return NULL;
+}

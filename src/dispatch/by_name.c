@@ -1,0 +1,190 @@
+/* tn_call: choosing an overload for positional and keyword arguments. */
+#include <string.h>
+#include <tenon/autograd.h>
+
+#include "dispatch/bind.h"
+#include "dispatch/call.h"
+#include "dispatch/registry.h"
+
+enum { MOST_ARGUMENTS = 64 };
+
+typedef struct given {
+  const tn_value *values;
+  const char *const *keywords;
+  int32_t count;
+  bool as_method;
+} given;
+
+typedef enum problem { FITS, TOO_MANY, UNKNOWN, TWICE, MISSING, WRONG_TYPE } problem;
+
+typedef struct match {
+  tn_value args[TNI_MAX_PARAMS];
+  int64_t spread[MOST_ARGUMENTS];
+  tn_value out;
+  uint32_t filled;
+  int32_t culprit; /* the parameter that a problem is with; for UNKNOWN, the argument */
+} match;
+
+static const char *keyword_of(const given *given, int32_t index) {
+  return given->keywords ? given->keywords[index] : NULL;
+}
+
+static int32_t find_keyword(const tni_entry *entry, const char *keyword) {
+  for (int32_t i = 0; i < entry->param_count; i++)
+    if (strcmp(entry->params[i].name, keyword) == 0) return i;
+  return TNI_NO_PARAM;
+}
+
+/* Whether ints may be spread out for parameter `at`, as in x.view(2, 3). */
+static bool takes_spread(const tni_entry *entry, int32_t at) {
+  return entry->params[at].types & TNI_TYPE_INTS && !(entry->params[at].types & TNI_TYPE_INT) &&
+         (at == 0 || (at == 1 && entry->operands & 1)) &&
+         (at + 1 == entry->param_count || entry->params[at + 1].flags & TNI_KEYWORD_ONLY);
+}
+
+/* Gathers the ints from argument `*index` on, and leaves `*index` at the last. */
+static tn_value gather_spread(const given *given, int32_t *index, match *match) {
+  int32_t count = 0;
+  for (int32_t i = *index; i < given->count && !keyword_of(given, i); i++) {
+    if (given->values[i].tag != TN_TAG_INT) break;
+    match->spread[count++] = given->values[i].integer;
+    *index = i;
+  }
+  return tn_value_ints(match->spread, count);
+}
+
+static problem place_arguments(const tni_entry *entry, const given *given, match *match) {
+  int32_t next = 0;
+  for (int32_t i = 0; i < given->count; i++) {
+    const char *keyword = keyword_of(given, i);
+    tn_value value = given->values[i];
+    int32_t at;
+    if (keyword && strcmp(keyword, "out") == 0) {
+      match->out = value;
+      continue;
+    }
+    if (keyword) {
+      match->culprit = i;
+      at = find_keyword(entry, keyword);
+      if (at == TNI_NO_PARAM) return UNKNOWN;
+    } else if (i == 0 && given->as_method && entry->param_count) {
+      at = (unsigned char)entry->roles.receiver;
+    } else {
+      next += given->as_method && next == entry->roles.receiver;
+      at = next++;
+      if (at >= entry->param_count || entry->params[at].flags & TNI_KEYWORD_ONLY) return TOO_MANY;
+      if (value.tag == TN_TAG_INT && takes_spread(entry, at))
+        value = gather_spread(given, &i, match);
+    }
+    match->culprit = at;
+    if (match->filled >> at & 1) return TWICE;
+    match->filled |= 1u << at;
+    match->args[at] = value;
+  }
+  return FITS;
+}
+
+static problem try_overload(const tni_entry *entry, const given *given, bool loosely,
+                            match *match) {
+  match->filled = 0;
+  match->out = tn_value_of_tag(TN_TAG_NONE);
+  problem found = place_arguments(entry, given, match);
+  for (int32_t at = 0; at < entry->param_count && found == FITS; at++) {
+    const tni_param *param = &entry->params[at];
+    match->culprit = at;
+    if (!(match->filled >> at & 1)) {
+      match->args[at] = param->fallback;
+      if (!(param->flags & TNI_HAS_DEFAULT)) found = MISSING;
+    } else if (!(param->types >> match->args[at].tag & 1) &&
+               !tni_accepts(param, &match->args[at], loosely)) {
+      found = WRONG_TYPE;
+    }
+  }
+  return found;
+}
+
+static void explain(tni_text *text, const tni_entry *entry, const given *given) {
+  match match;
+  problem found = try_overload(entry, given, true, &match);
+  int32_t positional = 0;
+  while (positional < entry->param_count && !(entry->params[positional].flags & TNI_KEYWORD_ONLY))
+    positional++;
+  if (found == TOO_MANY) {
+    tni_text_add(text, "expected at most %d positional arguments", positional);
+  } else if (found == UNKNOWN) {
+    tni_text_add(text, "there is no keyword '%.64s' among (", keyword_of(given, match.culprit));
+    for (int32_t i = 0; i < entry->param_count; i++)
+      tni_text_add(text, "%s%s", i ? ", " : "", entry->params[i].name);
+    tni_text_add(text, ")");
+  } else if (found == WRONG_TYPE) {
+    tn_error *error = tni_refuse_argument(&entry->params[match.culprit], match.args[match.culprit]);
+    tni_text_add(text, "%s", tn_error_message(error));
+    tn_error_release(error);
+  } else {
+    tni_text_add(text, "%s is %s", entry->params[match.culprit].name,
+                 found == TWICE ? "given twice" : "missing");
+  }
+}
+
+static tn_error *choose_overload(const tn_op *op, const given *given, match *match,
+                                 int32_t *chosen) {
+  for (int loosely = 0; loosely < 2; loosely++)
+    for (*chosen = 0; *chosen < op->overload_count; ++*chosen)
+      if (try_overload(op->overloads[*chosen].entry, given, loosely, match) == FITS) return NULL;
+  *chosen = 0;
+  char reasons[1536];
+  tni_text text = tni_text_in(reasons, sizeof reasons);
+  for (int32_t i = 0; i < op->overload_count; i++) {
+    if (i) tni_text_add(&text, "; or ");
+    explain(&text, op->overloads[i].entry, given);
+  }
+  return tni_fail(TN_ERROR_ARGUMENT, "%s: %s", op->name, reasons);
+}
+
+static tn_error *call_by_name(const tn_op *op, given given, const tn_context *options,
+                              tn_result *result) {
+  if (!op) return tni_fail(TN_ERROR_ARGUMENT, "call: there is no such operator");
+  if (given.count < 0 || given.count > MOST_ARGUMENTS || (given.count && !given.values))
+    return tni_fail(TN_ERROR_ARGUMENT, "%s: expected from 0 to %d arguments, got %d", op->name,
+                    MOST_ARGUMENTS, given.count);
+  if (options->field_count != TN_CONTEXT_FIELDS)
+    return tni_fail(TN_ERROR_ARGUMENT, "%s: the context has %u fields, but this library knows %d",
+                    op->name, options->field_count, TN_CONTEXT_FIELDS);
+  tn_value admitted[MOST_ARGUMENTS];
+  for (int32_t i = 0; i < given.count; i++) {
+    admitted[i] = given.values[i];
+    TNI_TRY(tni_admit(op->name, keyword_of(&given, i) ? keyword_of(&given, i) : "an argument",
+                      &admitted[i]));
+  }
+  given.values = admitted;
+  given.as_method = options->as_method;
+  match match;
+  TNI_TRY(choose_overload(op, &given, &match, &result->overload));
+
+  const tni_overload *overload = &op->overloads[result->overload];
+  tni_context context = {.grad = options->grad_mode == TN_GRAD_OF_THREAD
+                                     ? tn_grad_enabled()
+                                     : options->grad_mode == TN_GRAD_ON,
+                         .generator = options->generator,
+                         .before_long_work = options->before_long_work,
+                         .data = options->data};
+  tni_request request = {overload->entry, match.args, match.out, .in_place = overload->in_place};
+  return tni_invoke(&context, &request, &result->value);
+}
+
+tn_status tn_call(const tn_op *op, const tn_value *args, const char *const *keywords, int32_t count,
+                  const tn_context *context, tn_result *result) {
+  static const tn_context plain = {.field_count = TN_CONTEXT_FIELDS};
+  if (!result) return TN_ERROR_ARGUMENT;
+  *result = (tn_result){0};
+  result->error =
+      call_by_name(op, (given){args, keywords, count, false}, context ? context : &plain, result);
+  return result->error ? tn_error_status(result->error) : TN_OK;
+}
+
+void tn_result_release(tn_result *result) {
+  if (!result) return;
+  tni_value_release(&result->value);
+  tn_error_release(result->error);
+  result->error = NULL;
+}

@@ -1,0 +1,281 @@
+#include "dispatch/call.h"
+
+#include <string.h>
+
+#include "cpu/isa.h"
+#include "dispatch/bind.h"
+#include "dispatch/record.h"
+#include "dispatch/writing.h"
+
+/* From about here, a kernel takes longer than an interpreter needs to switch threads. */
+enum { LONG_WORK = 1 << 14 };
+
+tn_error *tni_prepare_to_run(tni_context *context, int64_t elements) {
+  if (elements >= LONG_WORK && context->before_long_work) {
+    context->before_long_work(context->data);
+    context->before_long_work = NULL;
+  }
+  return tni_isa_check();
+}
+
+tn_error *tni_check_dtype(const tni_case *form, tn_dtype dtype, const char *subject) {
+  if (form->dtypes >> dtype & 1) return NULL;
+  tni_phrase allowed;
+  tni_text text = tni_text_in(allowed.text, sizeof allowed.text);
+  for (unsigned rest = form->dtypes; rest; rest &= rest - 1)
+    tni_text_add(&text, "%s%s",
+                 !text.length        ? ""
+                 : rest & (rest - 1) ? ", "
+                                     : " or ",
+                 tn_dtype_name((tn_dtype)__builtin_ctz(rest)));
+  return tni_fail(TN_ERROR_DTYPE, "%s must be %s, got %s", subject, allowed.text,
+                  tn_dtype_name(dtype));
+}
+
+tn_error *tni_gather_results(tn_tensor **tensors, int32_t count, tn_error *error,
+                             tn_value *result) {
+  if (!error && count == 1) {
+    *result = tn_value_tensor(tensors[0]);
+    return NULL;
+  }
+  if (!error) {
+    *result = tn_value_tensors(tensors, count);
+    error = tni_value_own(result);
+  }
+  for (int32_t i = 0; i < count; i++)
+    tn_release(tensors[i]);
+  return error;
+}
+
+static tn_error *take_steps(tni_frame *frame, const tni_step *steps, int32_t count) {
+  for (const tni_step *step = steps; count-- > 0; step++) {
+    tn_value value;
+    TNI_TRY(tni_evaluate(frame, step->expr, &value));
+    if (!step->message || (value.tag == TN_TAG_BOOL && (value.integer || tni_is_symbolic(value))))
+      continue;
+    TNI_TRY(tni_evaluate(frame, step->message, &value));
+    return tni_fail(step->status, "%s", value.string);
+  }
+  return NULL;
+}
+
+static tn_error *choose_case(tni_call *call) {
+  const tni_entry *entry = call->frame.entry;
+  for (call->form = entry->cases; call->form < entry->cases + entry->case_count; call->form++) {
+    if (!call->form->condition) return NULL;
+    tn_value holds;
+    TNI_TRY(tni_evaluate(&call->frame, call->form->condition, &holds));
+    if (holds.tag == TN_TAG_BOOL && holds.integer) return NULL;
+  }
+  return tni_fail(TN_ERROR_ARGUMENT, "no case takes these arguments");
+}
+
+/* The dtypes of an entry that has no rule for them. */
+static tn_error *check_plain_dtypes(const tni_call *call) {
+  const tni_frame *frame = &call->frame;
+  const tni_entry *entry = frame->entry;
+  if (call->form->dtypes == TNI_ALL_DTYPES) return NULL;
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    tn_tensors tensors = tni_tensors_in(&frame->args[i]);
+    if (tensors.count && !(entry->params[i].flags & TNI_IS_MASK))
+      return tni_check_dtype(call->form, tensors.data[0]->spec.dtype, entry->params[i].name);
+  }
+  tn_dtype asked = entry->roles.dtype == TNI_NO_PARAM
+                       ? TN_NO_DTYPE
+                       : tni_as_dtype(frame->args[entry->roles.dtype]);
+  return asked ? tni_check_dtype(call->form, asked, "dtype") : NULL;
+}
+
+/* As in PyTorch, a CPU tensor without axes goes with tensors on any device. */
+static tn_error *choose_device(tni_call *call) {
+  const tni_frame *frame = &call->frame;
+  int8_t role = frame->entry->roles.device;
+  if (role != TNI_NO_PARAM && frame->args[role].tag == TN_TAG_STRING)
+    return tni_device_named(frame->args[role].string, &call->device);
+  const tni_device *device = NULL;
+  for (int32_t i = 0; i < frame->entry->param_count; i++) {
+    tn_tensors tensors = tni_tensors_in(&frame->args[i]);
+    for (int32_t item = 0; item < tensors.count; item++) {
+      const tni_device *own = tni_device_of(tensors.data[item]);
+      if (own == device || (own == &tni_cpu_device && tensors.data[item]->spec.rank == 0)) continue;
+      if (device)
+        return tni_fail(TN_ERROR_DEVICE, "%s is on %s, but an earlier tensor is on %s",
+                        frame->entry->params[i].name, own->name, device->name);
+      device = own;
+    }
+  }
+  call->device = device ? device : &tni_cpu_device;
+  return NULL;
+}
+
+static tn_error *run_composite(tni_call *call, tn_value *result) {
+  tn_value value;
+  TNI_TRY(tni_evaluate(&call->frame, call->form->forward, &value));
+  const tni_entry *entry = call->frame.entry;
+  tni_types types = entry->result_count > 1 ? TNI_TYPE_TENSORS : entry->results[0].types;
+  if (tni_is_list(value) && !value.count && types & TNI_TYPE_TENSORS) value.tag = TN_TAG_TENSORS;
+  if (value.tag == TN_TAG_INT && !(types & TNI_TYPE_INT))
+    value = tn_value_float(tni_real_part(value));
+  if (!(types >> value.tag & 1) || (entry->result_count > 1 && value.count != entry->result_count))
+    return tni_fail(TN_ERROR_DEFINITION, "the result should be %s, but is %s",
+                    tni_types_phrase(types).text,
+                    tni_types_phrase((tni_types)(1 << value.tag)).text);
+  if (call->target_count) return NULL;
+  *result = value;
+  return tni_value_own(result);
+}
+
+static tn_error *compute(tni_call *call, tn_value *result) {
+  if (call->form->kind == TNI_COMPOSITE) {
+    tni_context *context = call->frame.context;
+    bool grad = context->grad;
+    context->grad = false;
+    tn_error *error = run_composite(call, result);
+    context->grad = grad;
+    return error;
+  }
+  TNI_TRY(choose_device(call));
+  if (call->form->kind == TNI_POINTWISE) return tni_call_pointwise(call, result);
+  return call->form->kind == TNI_NATIVE ? tni_call_native(call, result)
+                                        : tni_call_fold(call, result);
+}
+
+static tn_error *run_case(tni_call *call, tn_value *result) {
+  const tni_case *form = call->form;
+  if (form->kind == TNI_COMPOSITE && !form->gradients && !form->constant) {
+    call->target_count = 0; /* the calls within it do the writing and the recording */
+    return run_composite(call, result);
+  }
+  if (!call->target_count) {
+    TNI_TRY(compute(call, result));
+    return tni_record_results(call, result);
+  }
+  TNI_TRY(tni_record_before_writing(call));
+  TNI_TRY(compute(call, result));
+  TNI_TRY(tni_record_after_writing(call));
+  for (int32_t i = 0; i < call->target_count; i++)
+    tn_keep(call->targets[i]);
+  return tni_gather_results(call->targets, call->target_count, NULL, result);
+}
+
+/* Only a pointwise loop can write anywhere. Other results are made first, and then moved. */
+static tn_error *run_then_move(tni_call *call, const tn_value *destination, tn_value *result) {
+  tni_context *context = call->frame.context;
+  bool is_out = destination == &call->request->out;
+  const tni_storage *doomed = context->doomed;
+  if (!is_out) context->doomed = destination->tensor->storage;
+  tn_error *error = run_case(call, result);
+  context->doomed = doomed;
+  TNI_TRY(error);
+  TNI_TRY(tni_write_results(context, destination, is_out, result));
+  tni_value_release(result);
+  *result = *destination;
+  return tni_value_own(result);
+}
+
+static bool is_asked(const tni_frame *frame, int8_t role) {
+  return role != TNI_NO_PARAM && frame->args[role].tag == TN_TAG_BOOL && frame->args[role].integer;
+}
+
+/* The value that holds the tensors which the caller wants the results in, or NULL. */
+static tn_error *find_destination(tni_call *call, const tn_value **destination) {
+  const tni_request *request = call->request;
+  const tni_entry *entry = request->entry;
+  bool in_place = request->in_place || is_asked(&call->frame, entry->roles.inplace);
+  *destination = in_place ? &request->args[0] : NULL;
+  if (in_place && request->args[0].tag != TN_TAG_TENSOR)
+    return tni_fail(TN_ERROR_ARGUMENT, "%s must be a tensor to be changed in place",
+                    entry->params[0].name);
+  if (request->out.tag == TN_TAG_NONE) return NULL;
+  const tni_result *first = &entry->results[0];
+  if (in_place || first->written != TNI_NO_PARAM ||
+      !(first->types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS)))
+    return tni_fail(TN_ERROR_ARGUMENT, "this form takes no out");
+  tni_param out = {.name = "out",
+                   .types = entry->result_count > 1 ? TNI_TYPE_TENSORS : first->types};
+  if (!(out.types >> request->out.tag & 1)) return tni_refuse_argument(&out, request->out);
+  if (entry->result_count > 1 && request->out.count != entry->result_count)
+    return tni_fail(TN_ERROR_ARGUMENT, "out must be %d tensors, got %d", entry->result_count,
+                    request->out.count);
+  int8_t role = entry->roles.dtype;
+  if (role != TNI_NO_PARAM && request->out.tag == TN_TAG_TENSOR) {
+    tn_dtype dtype = request->out.tensor->spec.dtype;
+    if (request->args[role].tag == TN_TAG_DTYPE && tni_as_dtype(request->args[role]) != dtype &&
+        !(entry->cases[0].rule & TNI_RULE_REAL) && !entry->operands)
+      return tni_fail(TN_ERROR_DTYPE, "dtype is %s, but out is %s",
+                      tn_dtype_name(tni_as_dtype(request->args[role])), tn_dtype_name(dtype));
+    if (request->args[role].tag == TN_TAG_NONE && (!entry->operands || entry->cases[0].combine))
+      request->args[role] = tn_value_dtype(dtype);
+  }
+  *destination = &request->out;
+  return NULL;
+}
+
+static tn_error *run_call(tni_call *call, tn_value *result) {
+  tni_frame *frame = &call->frame;
+  const tni_entry *entry = frame->entry;
+  const tn_value *destination;
+  TNI_TRY(
+      tni_convert_arguments(frame, call->request->from_table &&
+                                       entry->cases[entry->case_count - 1].kind == TNI_POINTWISE));
+  TNI_TRY(find_destination(call, &destination));
+  TNI_TRY(take_steps(frame, entry->steps, entry->step_count));
+  TNI_TRY(choose_case(call));
+  if (call->form->kind >= TNI_COMPOSITE) TNI_TRY(check_plain_dtypes(call));
+  TNI_TRY(take_steps(frame, call->form->steps, call->form->step_count));
+
+  for (int32_t i = 0; i < entry->result_count && entry->results[i].written != TNI_NO_PARAM; i++)
+    call->targets[call->target_count++] = frame->args[entry->results[i].written].tensor;
+  if (destination && call->form->kind != TNI_POINTWISE) {
+    TNI_TRY(run_then_move(call, destination, result));
+  } else {
+    for (int32_t i = 0; destination && i < entry->result_count; i++)
+      call->targets[call->target_count++] = tni_tensors_in(destination).data[i];
+    TNI_TRY(run_case(call, result));
+  }
+  if (!is_asked(frame, entry->roles.requires_grad) || result->tag != TN_TAG_TENSOR) return NULL;
+  return tni_track_leaf(result->tensor, true);
+}
+
+static tn_error *blame(const tni_request *request, tn_error *error) {
+  static const char functional[] = "nn.functional.";
+  const char *name = request->entry->name;
+  if (request->entry->is_private) return error;
+  if (strncmp(name, functional, strlen(functional)) == 0) name += strlen(functional);
+  tni_phrase subject;
+  tni_text text = tni_text_in(subject.text, sizeof subject.text);
+  tni_text_add(&text, "%s%s", name, request->in_place ? "_" : "");
+  return tni_error_about(subject.text, error);
+}
+
+tn_error *tni_invoke(tni_context *context, const tni_request *request, tn_value *result) {
+  *result = tn_value_of_tag(TN_TAG_NONE);
+  if (context->depth == TNI_MAX_CALL_DEPTH)
+    return tni_fail(TN_ERROR_DEFINITION, "calls nest over %d deep", TNI_MAX_CALL_DEPTH);
+  tni_call call;
+  call.request = request;
+  call.common = TN_NO_DTYPE;
+  call.target_count = 0;
+  call.node = NULL;
+  tni_frame_open(&call.frame, context, request->entry, request->args);
+  context->depth++;
+  tn_error *error = run_call(&call, result);
+  context->depth--;
+  if (call.node) tni_node_release(call.node);
+  tni_frame_close(&call.frame);
+  if (!error) return NULL;
+  tni_value_release(result);
+  return blame(request, error);
+}
+
+tn_error *tni_apply(tni_context *context, const tni_entry *entry, const tn_value *args,
+                    int32_t count, tn_tensor **result) {
+  tn_value all[TNI_MAX_PARAMS];
+  for (int32_t i = 0; i < entry->param_count; i++)
+    all[i] = i < count ? args[i] : entry->params[i].fallback;
+  tn_value value;
+  TNI_TRY(
+      tni_invoke(context, &(tni_request){.entry = entry, .args = all, .from_table = true}, &value));
+  *result = value.tensor;
+  return NULL;
+}

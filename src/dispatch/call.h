@@ -1,0 +1,58 @@
+/* A call of an entry flows one way: bind, infer, allocate, run, record. */
+#ifndef TENON_DISPATCH_CALL_H
+#define TENON_DISPATCH_CALL_H
+
+#include "dispatch/frame.h"
+#include "graph/node.h"
+
+typedef struct tni_request {
+  const tni_entry *entry;
+  tn_value *args; /* one for each parameter; they are converted where they stand */
+  tn_value out;
+  bool in_place;
+  bool from_table; /* so a pointwise entry takes numbers for tensors */
+  bool precise;    /* numbers and integers that become floats become float64 */
+} tni_request;
+
+/* The caller owns the result, and gives it up with tni_value_release. */
+tn_error *tni_invoke(tni_context *context, const tni_request *request, tn_value *result);
+
+/* Calls an entry that gives a tensor, with its first `count` arguments and defaults for the rest.
+ */
+tn_error *tni_apply(tni_context *context, const tni_entry *entry, const tn_value *args,
+                    int32_t count, tn_tensor **result);
+
+#define TNI_VALUES(...)                                                                            \
+  (const tn_value[]){__VA_ARGS__},                                                                 \
+      (int32_t)(sizeof((const tn_value[]){__VA_ARGS__}) / sizeof(tn_value))
+
+/* A call in progress, which the files of this folder hand to each other. */
+typedef struct tni_call {
+  const tni_request *request;
+  const tni_case *form;
+  const tni_device *device;
+  tn_dtype common;      /* what the operands of a formula are brought to */
+  int32_t target_count; /* of existing tensors that are the results */
+  tn_tensor *targets[TNI_MAX_RESULTS];
+  tni_node *node; /* NULL if nothing is recorded */
+  tni_frame frame;
+} tni_call;
+
+/* Each infers, allocates and runs. With targets, they fill those and leave `result` alone. */
+tn_error *tni_call_pointwise(tni_call *call, tn_value *result);
+tn_error *tni_call_fold(tni_call *call, tn_value *result);
+tn_error *tni_call_native(tni_call *call, tn_value *result);
+
+/* Fails unless the case takes `dtype`, which is that of `subject`. */
+tn_error *tni_check_dtype(const tni_case *form, tn_dtype dtype, const char *subject);
+
+/* The last step before a kernel, whose largest tensor has `elements`. */
+tn_error *tni_prepare_to_run(tni_context *context, int64_t elements);
+
+/* Makes `count` tensors into a result, or releases them if there is an `error`. */
+tn_error *tni_gather_results(tn_tensor **tensors, int32_t count, tn_error *error, tn_value *result);
+
+/* Makes a leaf require gradients, or not. */
+tn_error *tni_track_leaf(tn_tensor *tensor, bool requires_grad);
+
+#endif

@@ -1,0 +1,227 @@
+/* Calls of pointwise, reduction and scan entries. */
+#include "dispatch/formulas.h"
+
+#include "cpu/copy.h"
+#include "dispatch/writing.h"
+#include "shape/promote.h"
+#include "tensor/overlap.h"
+
+static tn_error *broadcast_operands(const tni_frame *frame, tni_spec *spec) {
+  int32_t first = TNI_NO_PARAM;
+  for (uint32_t rest = frame->entry->operands; rest; rest &= rest - 1) {
+    int32_t at = __builtin_ctz(rest);
+    const tn_tensor *tensor = tni_as_tensor(frame->args[at]);
+    if (!tensor) continue;
+    if (first == TNI_NO_PARAM) {
+      *spec = tensor->spec;
+      first = at;
+      continue;
+    }
+    tn_error *reason = tni_broadcast_into(spec, &tensor->spec);
+    if (!reason) continue;
+    /* Name an earlier operand that is at odds with this one by itself. */
+    for (int32_t other = first; other < at; other++) {
+      const tn_tensor *earlier = tni_as_tensor(frame->args[other]);
+      if (!earlier) continue;
+      *spec = earlier->spec;
+      tn_error *clash = tni_broadcast_into(spec, &tensor->spec);
+      if (clash) first = other;
+      tn_error_release(clash);
+    }
+    const tni_param *params = frame->entry->params;
+    return tni_explain_mismatch(reason, "broadcast", params[first].name,
+                                &frame->args[first].tensor->spec, params[at].name, &tensor->spec);
+  }
+  if (first == TNI_NO_PARAM) *spec = (tni_spec){0};
+  return NULL;
+}
+
+/* Sets the call's common dtype. `asked` replaces that of the operands, unless it is none. */
+static tn_error *promote_operands(tni_call *call, tn_dtype asked) {
+  const tni_frame *frame = &call->frame;
+  const tni_param *params = frame->entry->params;
+  uint8_t rule = call->form->rule;
+  tni_promotion promotion = {0};
+  int32_t counted = 0;
+  const char *subject = "dtype";
+  for (uint32_t rest = frame->entry->operands; rest && !asked; rest &= rest - 1) {
+    int32_t at = __builtin_ctz(rest);
+    if (params[at].flags & TNI_IS_MASK || frame->args[at].tag == TN_TAG_NONE) continue;
+    tni_promotion_add(&promotion, &frame->args[at]);
+    subject = counted++ ? "the operands" : params[at].name;
+    if (rule & TNI_RULE_SAME) break;
+  }
+  tn_dtype promoted = asked ? asked : counted ? tni_promotion_result(&promotion) : TN_BOOL;
+  TNI_TRY(tni_check_dtype(call->form, promoted, subject));
+  call->common = tni_common_dtype(rule, promoted);
+  if (call->request->precise && tni_is_inexact(call->common) &&
+      !tni_is_inexact(promotion.with_axes) && !tni_is_inexact(promotion.without_axes)) {
+    tn_dtype wide = tn_dtype_promote(call->common, TN_FLOAT64);
+    if (call->form->dtypes >> wide & 1 || rule & TNI_RULE_FLOAT) call->common = wide;
+  }
+  return NULL;
+}
+
+tn_error *tni_bind_kernel(tni_frame *frame, const tni_kernel *kernel, tn_dtype common, uint8_t rule,
+                          tni_bound_kernel *bound) {
+  bound->kernel = kernel;
+  bound->type = tni_compute_type(common);
+  bound->produced = tni_result_dtype(rule, tni_compute_dtype(bound->type));
+  for (int32_t i = 0; kernel && i < kernel->operand_count; i++) {
+    const tni_expr *expr = kernel->operands[i];
+    tn_value *operand = &bound->operands[i];
+    if (expr->kind == TNI_PARTIAL) continue;
+    if (expr->kind == TNI_PARAM)
+      *operand = frame->args[expr->slot];
+    else
+      TNI_TRY(tni_evaluate(frame, expr, operand));
+    if (operand->tag != TN_TAG_TENSOR && !tni_is_scalar(*operand))
+      return tni_fail(TN_ERROR_ARGUMENT, "%s must be a tensor or a number here, got %s",
+                      expr->kind == TNI_PARAM ? frame->entry->params[expr->slot].name
+                                              : "an operand",
+                      tni_types_phrase((tni_types)(1 << operand->tag)).text);
+  }
+  return NULL;
+}
+
+/* Rounds an operand to `dtype`, where the loop computes in a wider one. */
+static tn_error *round_operand(tni_frame *frame, tn_value *operand, tn_dtype dtype) {
+  if (operand->tag != TN_TAG_TENSOR) {
+    tni_element element;
+    tni_store_scalar(&element, dtype, *operand);
+    *operand = tni_load_scalar(&element, dtype);
+    return NULL;
+  }
+  if (operand->tensor->spec.dtype == dtype || operand->tensor->spec.dtype == TN_BOOL) return NULL;
+  TNI_TRY(tni_plain_copy(operand->tensor, dtype, &operand->tensor));
+  return tni_frame_hold(frame, *operand);
+}
+
+static tn_error *round_operands(tni_frame *frame, tni_bound_kernel *bound, tn_dtype dtype) {
+  if (dtype == tni_compute_dtype(bound->type)) return NULL;
+  if (!bound->kernel) return round_operand(frame, &bound->operands[0], dtype);
+  for (int32_t i = 0; i < bound->kernel->operand_count; i++)
+    if (bound->kernel->operands[i]->types & TNI_TYPE_TENSOR)
+      TNI_TRY(round_operand(frame, &bound->operands[i], dtype));
+  return NULL;
+}
+
+static const int64_t *choose_strides(const tni_spec *spec, const tn_value *operands, int32_t count,
+                                     int64_t *strides) {
+  for (int32_t i = 0; i < count && spec->rank > 1; i++) {
+    const tn_tensor *tensor = tni_as_tensor(operands[i]);
+    if (!tensor || !tni_same_sizes(&tensor->spec, spec) || tni_repeats_elements(tensor)) continue;
+    if (tensor->contiguous || !tni_spec_is_concrete(spec)) return NULL;
+    tni_dense_strides(tensor, strides);
+    return strides;
+  }
+  return NULL;
+}
+
+tn_error *tni_allocate_like(const tni_device *device, const tni_spec *spec,
+                            const tn_value *operands, int32_t count, tn_tensor **result) {
+  int64_t strides[TN_MAX_RANK];
+  return tni_tensor_new(device, spec, choose_strides(spec, operands, count, strides), result);
+}
+
+static tn_error *run_pointwise(tni_call *call, tn_tensor *const *outputs) {
+  if (call->device == &tni_meta_device) return NULL;
+  tni_bound_kernel bound;
+  uint8_t rule = call->form->rule;
+  TNI_TRY(tni_prepare_to_run(call->frame.context, outputs[0]->numel));
+  TNI_TRY(tni_bind_kernel(&call->frame, call->form->forward_kernel, call->common, rule, &bound));
+  /* Extra precision is welcome in arithmetic on floats, but not where the answer is exact. */
+  if (!tni_is_inexact(call->common) || rule & TNI_RULE_BOOL)
+    TNI_TRY(round_operands(&call->frame, &bound, call->common));
+  for (int32_t i = 0; i < bound.kernel->operand_count && call->target_count; i++)
+    TNI_TRY(tni_protect_operand(call, &bound.operands[i], true));
+  return tni_run_pointwise(&bound, outputs);
+}
+
+/* A failure half-way would spoil a target, and a narrow result must be rounded before it widens. */
+static bool needs_staging(const tni_call *call, const tni_spec *spec) {
+  tn_dtype produced =
+      tni_result_dtype(call->form->rule, tni_compute_dtype(tni_compute_type(call->common)));
+  return call->target_count == 1 &&
+         ((call->form->forward_kernel->may_fault && !tni_is_inexact(call->common)) ||
+          (spec->dtype != produced && call->targets[0]->spec.dtype != spec->dtype));
+}
+
+static tn_error *run_into_targets(tni_call *call, const tni_spec *spec) {
+  tni_frame *frame = &call->frame;
+  bool is_out = call->request->out.tag != TN_TAG_NONE;
+  for (int32_t i = 0; i < call->target_count; i++) {
+    tn_tensor *target = call->targets[i];
+    bool may_resize = is_out;
+    for (int32_t at = 0; at < frame->entry->param_count; at++)
+      may_resize &= tni_as_tensor(frame->args[at]) != target;
+    int64_t strides[TN_MAX_RANK];
+    TNI_TRY(tni_fit_target(target, spec, call->device, may_resize,
+                           choose_strides(spec, frame->args, frame->entry->param_count, strides)));
+    for (int32_t other = 0; other < i; other++)
+      if (tni_may_overlap(target, call->targets[other]))
+        return tni_fail(TN_ERROR_VALUE, "the tensors to be written must not overlap");
+  }
+  if (!needs_staging(call, spec)) return run_pointwise(call, call->targets);
+  tn_tensor *staged;
+  TNI_TRY(tni_tensor_new(call->device, spec, NULL, &staged));
+  TNI_TRY(tni_frame_hold(frame, tn_value_tensor(staged)));
+  TNI_TRY(run_pointwise(call, &staged));
+  if (call->device == &tni_cpu_device) tni_copy_elements(call->targets[0], staged);
+  return NULL;
+}
+
+tn_error *tni_call_pointwise(tni_call *call, tn_value *result) {
+  const tni_frame *frame = &call->frame;
+  tni_spec spec;
+  TNI_TRY(promote_operands(call, TN_NO_DTYPE));
+  TNI_TRY(broadcast_operands(frame, &spec));
+  spec.dtype = tni_result_dtype(call->form->rule, call->common);
+  if (call->target_count) return run_into_targets(call, &spec);
+
+  tn_tensor *outputs[TNI_MAX_RESULTS];
+  int32_t made = 0;
+  tn_error *error = NULL;
+  while (made < frame->entry->result_count &&
+         !(error = tni_allocate_like(call->device, &spec, frame->args, frame->entry->param_count,
+                                     &outputs[made])))
+    made++;
+  return tni_gather_results(outputs, made, error ? error : run_pointwise(call, outputs), result);
+}
+
+static tn_value role_of(const tni_frame *frame, int8_t role) {
+  return role == TNI_NO_PARAM ? tn_value_of_tag(TN_TAG_NONE) : frame->args[role];
+}
+
+static tn_error *run_fold(tni_call *call, tni_fold *fold, tn_dtype asked, tn_tensor *output) {
+  if (call->device == &tni_meta_device) return NULL;
+  tni_frame *frame = &call->frame;
+  const tni_case *form = call->form;
+  TNI_TRY(tni_prepare_to_run(frame->context, tni_spec_numel(&fold->input)));
+  TNI_TRY(tni_bind_kernel(frame, form->forward_kernel, call->common, form->rule, &fold->map));
+  if (!form->forward_kernel) TNI_TRY(tni_evaluate(frame, form->forward, &fold->map.operands[0]));
+  if (asked) TNI_TRY(round_operands(frame, &fold->map, asked));
+  TNI_TRY(tni_bind_kernel(frame, form->finish_kernel, fold->map.produced, 0, &fold->finish));
+  TNI_TRY(tni_evaluate(frame, form->init, &fold->init));
+  return form->kind == TNI_SCAN ? tni_run_scan(fold, output) : tni_run_reduction(fold, output);
+}
+
+tn_error *tni_call_fold(tni_call *call, tn_value *result) {
+  const tni_frame *frame = &call->frame;
+  const tni_roles *roles = &frame->entry->roles;
+  tn_dtype asked = tni_as_dtype(role_of(frame, roles->dtype));
+  tni_fold fold;
+  fold.form = call->form;
+  TNI_TRY(promote_operands(call, asked));
+  TNI_TRY(broadcast_operands(frame, &fold.input));
+  TNI_TRY(tni_reduced_axes(role_of(frame, roles->dim), fold.input.rank, &fold.axes));
+  if (tni_spec_numel(&fold.input) == TNI_SIZE_INVALID)
+    return tni_fail(TN_ERROR_SHAPE, "the size of %s overflows", tni_spec_phrase(&fold.input).text);
+  tni_spec spec = fold.input;
+  if (call->form->kind == TNI_REDUCTION)
+    tni_reduce_spec(&spec, &fold.input, fold.axes, role_of(frame, roles->keepdim).integer);
+  spec.dtype = tni_result_dtype(call->form->rule, asked ? asked : call->common);
+  tn_tensor *output;
+  TNI_TRY(tni_tensor_new(call->device, &spec, NULL, &output));
+  return tni_gather_results(&output, 1, run_fold(call, &fold, asked, output), result);
+}

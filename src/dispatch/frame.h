@@ -1,0 +1,79 @@
+/* Evaluating the table's expressions: conditions, checks, composites and gradients. */
+#ifndef TENON_DISPATCH_FRAME_H
+#define TENON_DISPATCH_FRAME_H
+
+#include "base/arena.h"
+#include "lang/entry.h"
+#include "tensor/unpack.h"
+
+/* What a call takes from its caller, and passes to the calls that it makes. */
+typedef struct tni_context {
+  bool grad;
+  bool in_backward; /* no view made now can be written to later, so none need know its base */
+  int32_t depth;
+  const tni_storage *doomed; /* about to be overwritten, so what is saved from it is copied */
+  tn_generator *generator;
+  void (*before_long_work)(void *data);
+  void *data;
+} tni_context;
+
+typedef struct tni_frame {
+  tni_context *context;
+  const tni_entry *entry;
+  tn_value *args;
+  const tn_value *results, *grads; /* in a backward */
+  tn_dtype formula_dtype; /* set while a formula is evaluated with operators in place of a loop */
+  struct tni_local *locals;
+  struct tni_holding *temporaries, *kept;
+  tni_arena arena;
+  _Alignas(8) char space[768];
+} tni_frame;
+
+static inline void tni_frame_open(tni_frame *frame, tni_context *context, const tni_entry *entry,
+                                  tn_value *args) {
+  frame->context = context;
+  frame->entry = entry;
+  frame->args = args;
+  frame->results = frame->grads = NULL;
+  frame->formula_dtype = TN_NO_DTYPE;
+  frame->locals = NULL;
+  frame->temporaries = frame->kept = NULL;
+  frame->arena = (tni_arena){frame->space, sizeof frame->space, NULL};
+}
+
+void tni_frame_close(tni_frame *frame);
+
+/* `*value` is borrowed, and lasts as long as the frame. */
+tn_error *tni_evaluate(tni_frame *frame, const tni_expr *expr, tn_value *value);
+
+/* Takes over an owned value, even on failure, and releases it with the frame. */
+tn_error *tni_frame_hold(tni_frame *frame, tn_value value);
+
+/* A list of `count` zeros that lasts as long as the frame. */
+tn_error *tni_frame_list(tni_frame *frame, tn_tag tag, int64_t count, tn_value *list);
+
+/* Makes a borrowed value an owned one, and gives one up. */
+tn_error *tni_value_own(tn_value *value);
+void tni_value_release(tn_value *value);
+
+/* An int that is a symbolic size, and a bool that was guessed from one, have a `count` of 1. */
+static inline tn_value tni_size_value(tni_size size) {
+  return (tn_value){TN_TAG_INT, !tni_is_number(size), {.integer = size}};
+}
+
+static inline bool tni_is_symbolic(tn_value value) {
+  return (value.tag == TN_TAG_INT || value.tag == TN_TAG_BOOL) && value.count;
+}
+
+/* As a message shows it. */
+void tni_print_value(tni_text *text, tn_value value);
+
+/* The pieces of tni_evaluate that work on values other than tensors. */
+tn_value tni_list_item(tn_value list, int64_t index);
+tn_error *tni_make_list(tni_frame *frame, const tn_value *items, int32_t count, tn_value *list);
+tn_error *tni_host_operator(tni_frame *frame, tni_operator code, const tn_value *operands,
+                            tn_value *value);
+tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *operands,
+                           int32_t count, tn_value *value);
+
+#endif

@@ -1,0 +1,155 @@
+/* The language's built-in functions. */
+#include "dispatch/frame.h"
+#include "shape/promote.h"
+#include "shape/rules.h"
+
+static tn_value fact(tni_builtin code, const tn_tensor *tensor) {
+  switch (code) {
+  case TNI_BUILTIN_shape: return tn_value_ints(tensor->spec.sizes, tensor->spec.rank);
+  case TNI_BUILTIN_ndim: return tn_value_int(tensor->spec.rank);
+  case TNI_BUILTIN_numel: return tni_size_value(tensor->numel);
+  case TNI_BUILTIN_dtype: return tn_value_dtype(tensor->spec.dtype);
+  case TNI_BUILTIN_device: return tn_value_string(tni_device_of(tensor)->name);
+  case TNI_BUILTIN_strides: return tn_value_ints(tensor->strides, tensor->spec.rank);
+  case TNI_BUILTIN_offset: return tni_size_value(tensor->offset);
+  case TNI_BUILTIN_contiguous: return tn_value_bool(tensor->contiguous);
+  default:
+    return tni_size_value(
+        tni_size_divide(tensor->storage->bytes, tni_element_bytes(tensor->spec.dtype)));
+  }
+}
+
+static tn_dtype result_type(const tn_value *operands, int32_t count) {
+  tni_promotion promotion = {0};
+  for (int32_t i = 0; i < count; i++)
+    tni_promotion_add(&promotion, &operands[i]);
+  return tni_promotion_result(&promotion);
+}
+
+static tn_dtype dtype_of(const tn_value *value) {
+  return value->tag == TN_TAG_TENSOR  ? value->tensor->spec.dtype
+         : value->tag == TN_TAG_DTYPE ? tni_as_dtype(*value)
+                                      : result_type(value, 1);
+}
+
+static tn_error *accumulate(tni_builtin code, tn_value list, tn_value *value) {
+  bool multiplies = code == TNI_BUILTIN_product;
+  tni_size total = multiplies;
+  for (int32_t i = 0; i < list.count; i++)
+    total = multiplies ? tni_size_multiply(total, list.ints[i]) : tni_size_add(total, list.ints[i]);
+  *value = tni_size_value(total);
+  if (total != TNI_SIZE_INVALID) return NULL;
+  return tni_fail(TN_ERROR_SHAPE, "the %s of %s overflows", tni_builtins[code].name,
+                  tni_sizes_phrase(tni_as_ints(list)).text);
+}
+
+static tn_error *range(tni_frame *frame, tn_value first, tn_value end, tn_value *list) {
+  tni_size count = tni_size_subtract(end.integer, first.integer);
+  if (!tni_is_number(count) || tni_is_symbolic(first))
+    return tni_fail(TN_ERROR_SHAPE, "this needs a known size, got %s", tni_size_phrase(count).text);
+  TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, count, list));
+  for (int32_t i = 0; i < list->count; i++)
+    ((int64_t *)list->ints)[i] = first.integer + i;
+  return NULL;
+}
+
+static tn_error *resolve_axis(const tn_value *operands, tn_value *value) {
+  int32_t axis;
+  TNI_TRY(tni_resolve_axis(operands[0].integer, (int32_t)operands[1].integer, &axis));
+  *value = tn_value_int(axis);
+  return NULL;
+}
+
+static tn_error *resolve_axes(tni_frame *frame, const tn_value *operands, tn_value *list) {
+  tni_axes axes;
+  TNI_TRY(tni_check_rank(operands[1].integer));
+  TNI_TRY(tni_reduced_axes(operands[0], (int32_t)operands[1].integer, &axes));
+  TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, __builtin_popcount(axes), list));
+  for (int32_t i = 0; axes; i++, axes &= axes - 1)
+    ((int64_t *)list->ints)[i] = __builtin_ctz(axes);
+  return NULL;
+}
+
+static tn_error *broadcast_sizes(tni_frame *frame, const tn_value *operands, tn_value *list) {
+  tni_spec sizes;
+  tni_spec other;
+  TNI_TRY(tni_spec_of_sizes(&sizes, TN_NO_DTYPE, tni_as_ints(operands[0])));
+  TNI_TRY(tni_spec_of_sizes(&other, TN_NO_DTYPE, tni_as_ints(operands[1])));
+  tn_error *reason = tni_broadcast_into(&sizes, &other);
+  if (reason) {
+    tn_error *error =
+        tni_fail(TN_ERROR_SHAPE, "cannot broadcast sizes %s with %s: %s",
+                 tni_sizes_phrase(tni_as_ints(operands[0])).text,
+                 tni_sizes_phrase(tni_as_ints(operands[1])).text, tn_error_message(reason));
+    tn_error_release(reason);
+    return error;
+  }
+  TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, sizes.rank, list));
+  for (int32_t axis = 0; axis < sizes.rank; axis++)
+    ((int64_t *)list->ints)[axis] = sizes.sizes[axis];
+  return NULL;
+}
+
+static tn_error *dense_strides(tni_frame *frame, const tn_tensor *tensor, tn_value *list) {
+  TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, tensor->spec.rank, list));
+  tni_dense_strides(tensor, (int64_t *)list->ints);
+  return NULL;
+}
+
+static tn_error *truncate_number(tn_value number, tn_value *value) {
+  if (!tni_scalar_fits(number, TN_INT64))
+    return tni_fail(TN_ERROR_VALUE, "%g does not fit in an integer", number.real);
+  *value = number.tag == TN_TAG_INT ? number : tn_value_int(0);
+  tni_store_scalar(&value->integer, TN_INT64, number);
+  return NULL;
+}
+
+static tn_error *check_operands(tni_builtin code, const tn_value *operands, int32_t count) {
+  const tni_builtin_info *info = &tni_builtins[code];
+  for (int32_t i = 0; i < count; i++) {
+    tni_types types = i ? info->rest : info->first;
+    bool any_list = tni_is_list(operands[i]) && !operands[i].count && types & TNI_TYPE_LIST;
+    if (!(types >> operands[i].tag & 1) && !any_list)
+      return tni_fail(TN_ERROR_ARGUMENT, "%s needs %s, got %s", info->name,
+                      tni_types_phrase(types).text,
+                      tni_types_phrase((tni_types)(1 << operands[i].tag)).text);
+  }
+  return NULL;
+}
+
+tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *operands,
+                           int32_t count, tn_value *value) {
+  TNI_TRY(check_operands(code, operands, count));
+  const tn_value *first = &operands[0];
+  const tn_value *last = &operands[count - 1];
+  switch (code) {
+  case TNI_BUILTIN_product:
+  case TNI_BUILTIN_total: return accumulate(code, *first, value);
+  case TNI_BUILTIN_range: return range(frame, count > 1 ? *first : tn_value_int(0), *last, value);
+  case TNI_BUILTIN_axis: return resolve_axis(operands, value);
+  case TNI_BUILTIN_axes: return resolve_axes(frame, operands, value);
+  case TNI_BUILTIN_broadcast_sizes: return broadcast_sizes(frame, operands, value);
+  case TNI_BUILTIN_dense_strides: return dense_strides(frame, first->tensor, value);
+  case TNI_BUILTIN_int: return truncate_number(*first, value);
+  case TNI_BUILTIN_item:
+    *value = *first;
+    return first->tag == TN_TAG_TENSOR ? tni_read_item(first->tensor, value) : NULL;
+  case TNI_BUILTIN_float: *value = tn_value_float(tni_real_part(*first)); break;
+  case TNI_BUILTIN_len: *value = tn_value_int(first->count); break;
+  case TNI_BUILTIN_result_type: *value = tn_value_dtype(result_type(operands, count)); break;
+  case TNI_BUILTIN_promote_types:
+    *value = tn_value_dtype(tn_dtype_promote(dtype_of(first), dtype_of(last)));
+    break;
+  case TNI_BUILTIN_real_dtype: *value = tn_value_dtype(tni_real_dtype(dtype_of(first))); break;
+  case TNI_BUILTIN_can_cast:
+    *value = tn_value_bool(tni_can_store(dtype_of(first), dtype_of(last)));
+    break;
+  case TNI_BUILTIN_fits:
+    *value = tn_value_bool(tni_is_symbolic(*first) || tni_scalar_fits(*first, dtype_of(last)));
+    break;
+  default:
+    *value = tni_builtins[code].is_fact ? fact(code, first->tensor)
+                                        : tni_dtype_fact(code, dtype_of(first));
+  }
+  return NULL;
+}

@@ -1,0 +1,222 @@
+/* The language's operators on numbers, sizes, strings and lists. They mean what Python's do. */
+#include <complex.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "dispatch/frame.h"
+
+static bool is_whole(tn_value value) {
+  return value.tag == TN_TAG_INT || value.tag == TN_TAG_BOOL;
+}
+
+static bool is_real(tn_value value) {
+  return is_whole(value) || value.tag == TN_TAG_FLOAT;
+}
+
+static bool is_expression(tn_value value) {
+  return value.tag == TN_TAG_INT && value.count;
+}
+
+static tn_value truth(bool holds, bool guessed) {
+  return (tn_value){TN_TAG_BOOL, guessed, {.integer = holds}};
+}
+
+static tn_value are_equal(tn_value a, tn_value b) {
+  if (is_whole(a) && is_whole(b)) {
+    bool unsure = (is_expression(a) || is_expression(b)) && a.integer != b.integer;
+    return truth(a.integer == b.integer, unsure && !tni_sizes_differ(a.integer, b.integer));
+  }
+  if (tni_is_scalar(a) && tni_is_scalar(b))
+    return truth(tni_real_part(a) == tni_real_part(b) &&
+                     tni_imaginary_part(a) == tni_imaginary_part(b),
+                 false);
+  if (tni_is_list(a) && tni_is_list(b)) {
+    tn_value all = truth(a.count == b.count, false);
+    for (int32_t i = 0; i < a.count && (all.integer || all.count); i++) {
+      tn_value same = are_equal(tni_list_item(a, i), tni_list_item(b, i));
+      if (!same.integer) all = same;
+    }
+    return all;
+  }
+  if (a.tag != b.tag) return truth(false, false);
+  if (a.tag == TN_TAG_STRING) return truth(strcmp(a.string, b.string) == 0, false);
+  return truth(a.tag == TN_TAG_NONE || a.integer == b.integer, false);
+}
+
+static tn_value is_less(tn_value a, tn_value b, bool or_equal) {
+  if (is_whole(a) && is_whole(b) && (is_expression(a) || is_expression(b))) {
+    tni_size difference = tni_size_subtract(b.integer, a.integer);
+    return truth(tni_size_sign(difference) + or_equal > 0, !tni_is_number(difference));
+  }
+  if (is_whole(a) && is_whole(b))
+    return truth(or_equal ? a.integer <= b.integer : a.integer < b.integer, false);
+  double x = tni_real_part(a);
+  double y = tni_real_part(b);
+  return truth(or_equal ? x <= y : x < y, is_expression(a) || is_expression(b));
+}
+
+static tni_size size_arithmetic(tni_operator code, tni_size a, tni_size b) {
+  switch (code) {
+  case TNI_ADD: return tni_size_add(a, b);
+  case TNI_SUBTRACT: return tni_size_subtract(a, b);
+  case TNI_MULTIPLY: return tni_size_multiply(a, b);
+  case TNI_FLOOR_DIVIDE: return tni_size_divide(a, b);
+  default: return tni_size_subtract(a, tni_size_multiply(tni_size_divide(a, b), b));
+  }
+}
+
+/* Returns whether the result fits. */
+static bool integer_arithmetic(tni_operator code, int64_t a, int64_t b, int64_t *result) {
+  if (code == TNI_ADD) return !__builtin_add_overflow(a, b, result);
+  if (code == TNI_SUBTRACT) return !__builtin_sub_overflow(a, b, result);
+  if (code == TNI_MULTIPLY) return !__builtin_mul_overflow(a, b, result);
+  if (b == -1) return !__builtin_mul_overflow(a, code == TNI_REMAINDER ? 0 : -1, result);
+  bool behind = a % b != 0 && (a < 0) != (b < 0);
+  *result = code == TNI_REMAINDER ? a % b + (behind ? b : 0) : a / b - behind;
+  return true;
+}
+
+static tn_error *whole_arithmetic(tni_operator code, tn_value a, tn_value b, tn_value *value) {
+  if (code >= TNI_FLOOR_DIVIDE && b.integer == 0)
+    return tni_fail(TN_ERROR_ARITHMETIC, "integer division by zero");
+  bool fits;
+  if (is_expression(a) || is_expression(b)) {
+    *value = tni_size_value(size_arithmetic(code, a.integer, b.integer));
+    fits = value->integer != TNI_SIZE_INVALID;
+  } else {
+    *value = tn_value_int(0);
+    fits = integer_arithmetic(code, a.integer, b.integer, &value->integer);
+  }
+  if (fits) return NULL;
+  return tni_fail(TN_ERROR_SHAPE, "%" PRId64 " %s %" PRId64 " overflows", a.integer,
+                  tni_operator_symbols[code], b.integer);
+}
+
+static double real_arithmetic(tni_operator code, double a, double b) {
+  switch (code) {
+  case TNI_ADD: return a + b;
+  case TNI_SUBTRACT: return a - b;
+  case TNI_MULTIPLY: return a * b;
+  case TNI_DIVIDE: return a / b;
+  case TNI_FLOOR_DIVIDE: return floor(a / b);
+  default: return a - floor(a / b) * b;
+  }
+}
+
+static double complex as_complex(tn_value value) {
+  double complex number;
+  memcpy(&number, (double[]){tni_real_part(value), tni_imaginary_part(value)}, sizeof number);
+  return number;
+}
+
+static tn_value complex_arithmetic(tni_operator code, double complex a, double complex b) {
+  double complex z = code == TNI_ADD        ? a + b
+                     : code == TNI_SUBTRACT ? a - b
+                     : code == TNI_MULTIPLY ? a * b
+                                            : a / b;
+  return tn_value_complex(creal(z), cimag(z));
+}
+
+static tn_error *join_lists(tni_frame *frame, tn_value a, tn_value b, int64_t times,
+                            tn_value *joined) {
+  int64_t each = (int64_t)a.count + b.count;
+  tn_value *items = NULL;
+  if (times < 0 || each == 0) times = 0;
+  if (times <= INT32_MAX / (each + 1))
+    items = tni_arena_take(&frame->arena, (size_t)(each * times) * sizeof *items);
+  if (!items) return tni_out_of_memory();
+  for (int64_t i = 0; i < each * times; i++)
+    items[i] =
+        i % each < a.count ? tni_list_item(a, i % each) : tni_list_item(b, i % each - a.count);
+  return tni_make_list(frame, items, (int32_t)(each * times), joined);
+}
+
+static int64_t slice_end(tn_value end, int64_t count, int64_t otherwise) {
+  if (end.tag == TN_TAG_NONE) return otherwise;
+  int64_t at = end.integer < 0 ? end.integer + count : end.integer;
+  return at < 0 ? 0 : at > count ? count : at;
+}
+
+static tn_value slice_list(tn_value list, tn_value from, tn_value to) {
+  int64_t first = slice_end(from, list.count, 0);
+  int64_t end = slice_end(to, list.count, list.count);
+  if (end <= first) return tn_value_ints(list.ints, 0);
+  if (list.tag == TN_TAG_TENSORS)
+    list.tensors += first;
+  else
+    list.ints += first;
+  list.count = (int32_t)(end - first);
+  return list;
+}
+
+static tn_error *misfit(tni_operator code, tn_value a, tn_value b) {
+  return tni_fail(TN_ERROR_ARGUMENT, "'%s' does not apply to %s and %s", tni_operator_symbols[code],
+                  tni_types_phrase((tni_types)(1 << a.tag)).text,
+                  tni_types_phrase((tni_types)(1 << b.tag)).text);
+}
+
+static tn_error *list_operator(tni_frame *frame, tni_operator code, const tn_value *operands,
+                               tn_value *value) {
+  tn_value list = operands[0];
+  tn_value other = operands[1];
+  if (code == TNI_ADD && tni_is_list(other)) return join_lists(frame, list, other, 1, value);
+  if (code == TNI_SLICE) {
+    *value = slice_list(list, other, operands[2]);
+    return NULL;
+  }
+  if (!is_whole(other) || is_expression(other)) return misfit(code, list, other);
+  if (code == TNI_MULTIPLY)
+    return join_lists(frame, list, tn_value_ints(NULL, 0), other.integer, value);
+  if (code != TNI_INDEX) return misfit(code, list, other);
+  if (other.integer < -list.count || other.integer >= list.count)
+    return tni_fail(TN_ERROR_INDEX, "there is no position %" PRId64 " among %d", other.integer,
+                    list.count);
+  *value = tni_list_item(list, other.integer < 0 ? other.integer + list.count : other.integer);
+  return NULL;
+}
+
+static tn_value negate(tn_value number) {
+  return number.tag == TN_TAG_FLOAT ? tn_value_float(-number.real)
+                                    : tn_value_complex(-number.parts[0], -number.parts[1]);
+}
+
+static tn_error *arithmetic(tni_operator code, tn_value a, tn_value b, tn_value *value) {
+  if (code == TNI_NEGATE && is_whole(a))
+    return whole_arithmetic(TNI_SUBTRACT, tn_value_int(0), a, value);
+  if (code > TNI_NEGATE || !tni_is_scalar(a) || !tni_is_scalar(b)) return misfit(code, a, b);
+  if (is_whole(a) && is_whole(b) && code != TNI_DIVIDE) return whole_arithmetic(code, a, b, value);
+  if (code == TNI_NEGATE)
+    *value = negate(a);
+  else if (is_real(a) && is_real(b))
+    *value = tn_value_float(real_arithmetic(code, tni_real_part(a), tni_real_part(b)));
+  else if (code <= TNI_DIVIDE)
+    *value = complex_arithmetic(code, as_complex(a), as_complex(b));
+  else
+    return misfit(code, a, b);
+  return NULL;
+}
+
+tn_error *tni_host_operator(tni_frame *frame, tni_operator code, const tn_value *operands,
+                            tn_value *value) {
+  tn_value a = operands[0];
+  tn_value b = operands[code == TNI_NEGATE || code == TNI_NOT ? 0 : 1];
+  if (code == TNI_EQUAL || code == TNI_NOT_EQUAL) {
+    *value = are_equal(a, b);
+    value->integer ^= code == TNI_NOT_EQUAL;
+  } else if (code >= TNI_LESS && code <= TNI_GREATER_EQUAL) {
+    if (!is_real(a) || !is_real(b)) return misfit(code, a, b);
+    bool or_equal = code == TNI_LESS_EQUAL || code == TNI_GREATER_EQUAL;
+    *value = code <= TNI_LESS_EQUAL ? is_less(a, b, or_equal) : is_less(b, a, or_equal);
+  } else if (code == TNI_IN) {
+    if (!tni_is_list(b)) return misfit(code, a, b);
+    *value = truth(false, false);
+    for (int32_t i = 0; i < b.count && !value->integer; i++)
+      value->integer = are_equal(a, tni_list_item(b, i)).integer;
+  } else if (code == TNI_NOT && a.tag == TN_TAG_BOOL) {
+    *value = truth(!a.integer, a.count);
+  } else {
+    return tni_is_list(a) ? list_operator(frame, code, operands, value)
+                          : arithmetic(code, a, b, value);
+  }
+  return NULL;
+}

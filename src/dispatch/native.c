@@ -1,0 +1,76 @@
+/* Calls of native entries. */
+#include "dispatch/writing.h"
+#include "graph/views.h"
+
+static tn_error *evaluate_arguments(tni_frame *frame, const tni_native *native, tn_value *values) {
+  for (int32_t i = 0; i < native->arguments->count; i++)
+    TNI_TRY(tni_evaluate(frame, native->arguments->items[i], &values[i]));
+  return NULL;
+}
+
+static tn_error *call_rule(tni_frame *frame, const tni_native *rule, void *target) {
+  tn_value values[TNI_MAX_PARAMS];
+  TNI_TRY(evaluate_arguments(frame, rule, values));
+  return rule->thunk(target, values);
+}
+
+static tn_error *make_view(tni_call *call, tn_value *result) {
+  tn_tensor *source = call->frame.args[0].tensor;
+  const tni_context *context = call->frame.context;
+  tni_view view = tni_view_of(source);
+  tn_tensor *made;
+  TNI_TRY(call_rule(&call->frame, &call->form->view, &view));
+  TNI_TRY(tni_tensor_over(source->storage, &view, &made));
+  if (!call->form->constant && (context->grad || !context->in_backward))
+    tni_link_view(made, source, context->grad);
+  *result = tn_value_tensor(made);
+  return NULL;
+}
+
+static tn_error *run_kernel(tni_call *call, tn_tensor *const *outputs) {
+  const tni_native *kernel = &call->form->kernel;
+  if (!kernel->arguments || call->device == &tni_meta_device) return NULL;
+  tn_value values[TNI_MAX_PARAMS];
+  TNI_TRY(evaluate_arguments(&call->frame, kernel, values));
+  int64_t largest = outputs[0]->numel;
+  for (int32_t i = 0; i < kernel->arguments->count; i++) {
+    tn_tensors tensors = tni_tensors_in(&values[i]);
+    for (int32_t item = 0; item < tensors.count; item++) {
+      if (tni_device_of(tensors.data[item]) == &tni_meta_device)
+        return tni_fail(TN_ERROR_DEVICE, "a tensor on the meta device has no data to read");
+      if (tensors.data[item]->numel > largest) largest = tensors.data[item]->numel;
+    }
+    const tni_expr *expr = kernel->arguments->items[i];
+    if (expr->kind != TNI_PARAM || !(call->frame.entry->params[expr->slot].flags & TNI_WRITTEN))
+      TNI_TRY(tni_protect_operand(call, &values[i], false));
+  }
+  TNI_TRY(tni_prepare_to_run(call->frame.context, largest));
+  return kernel->thunk((void *)outputs, values);
+}
+
+static tn_error *allocate_result(tni_call *call, const tni_spec *spec, tn_tensor **output) {
+  tn_value strides = {0};
+  if (call->form->strides) TNI_TRY(tni_evaluate(&call->frame, call->form->strides, &strides));
+  bool given = strides.tag == TN_TAG_INTS && strides.count == spec->rank;
+  return tni_tensor_new(call->device, spec, given ? strides.ints : NULL, output);
+}
+
+tn_error *tni_call_native(tni_call *call, tn_value *result) {
+  const tni_case *form = call->form;
+  if (form->view.arguments) return make_view(call, result);
+  tni_spec specs[TNI_MAX_RESULTS];
+  int32_t count = call->frame.entry->result_count;
+  for (int32_t i = 0; i < count; i++)
+    specs[i] = (tni_spec){0};
+  if (form->shape.arguments) TNI_TRY(call_rule(&call->frame, &form->shape, specs));
+  for (int32_t i = 0; i < call->target_count; i++)
+    TNI_TRY(tni_fit_target(call->targets[i], &call->targets[i]->spec, call->device, false, NULL));
+  if (call->target_count) return run_kernel(call, call->targets);
+
+  tn_tensor *outputs[TNI_MAX_RESULTS];
+  int32_t made = 0;
+  tn_error *error = NULL;
+  while (made < count && !(error = allocate_result(call, &specs[made], &outputs[made])))
+    made++;
+  return tni_gather_results(outputs, made, error ? error : run_kernel(call, outputs), result);
+}

@@ -1,0 +1,101 @@
+/* Owning, listing and printing values. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "dispatch/frame.h"
+
+_Static_assert(sizeof(double) == sizeof(int64_t) && sizeof(void *) <= sizeof(int64_t),
+               "the items of every list fit in eight bytes");
+
+enum { LONGEST_LIST = 1 << 28 };
+
+static size_t list_bytes(tn_value list) {
+  return (size_t)list.count * (list.tag == TN_TAG_TENSORS ? sizeof(void *) : sizeof(int64_t));
+}
+
+tn_error *tni_value_own(tn_value *value) {
+  if (tni_is_list(*value)) {
+    void *copy = tni_allocate(list_bytes(*value));
+    if (copy && value->count) memcpy(copy, value->ints, list_bytes(*value));
+    value->ints = copy;
+    if (!copy) {
+      *value = tn_value_of_tag(TN_TAG_NONE);
+      return tni_out_of_memory();
+    }
+  }
+  tn_tensors tensors = tni_tensors_in(value);
+  for (int32_t i = 0; i < tensors.count; i++)
+    tn_keep(tensors.data[i]);
+  return NULL;
+}
+
+void tni_value_release(tn_value *value) {
+  tn_tensors tensors = tni_tensors_in(value);
+  for (int32_t i = 0; i < tensors.count; i++)
+    tn_release(tensors.data[i]);
+  if (tni_is_list(*value)) tni_free((void *)value->ints);
+  *value = tn_value_of_tag(TN_TAG_NONE);
+}
+
+tn_error *tni_frame_list(tni_frame *frame, tn_tag tag, int64_t count, tn_value *list) {
+  if (count > LONGEST_LIST)
+    return tni_fail(TN_ERROR_VALUE, "a list has at most %d items, not %" PRId64, LONGEST_LIST,
+                    count);
+  *list = (tn_value){.tag = tag, .count = count > 0 ? (int32_t)count : 0};
+  list->ints = tni_arena_take(&frame->arena, list_bytes(*list));
+  return list->ints ? NULL : tni_out_of_memory();
+}
+
+tn_value tni_list_item(tn_value list, int64_t index) {
+  return list.tag == TN_TAG_INTS     ? tni_size_value(list.ints[index])
+         : list.tag == TN_TAG_FLOATS ? tn_value_float(list.floats[index])
+                                     : tn_value_tensor(list.tensors[index]);
+}
+
+tn_error *tni_make_list(tni_frame *frame, const tn_value *items, int32_t count, tn_value *list) {
+  tni_types types = 0;
+  for (int32_t i = 0; i < count; i++)
+    types |= (tni_types)(1 << items[i].tag);
+  tn_tag tag = !(types & ~(TNI_TYPE_BOOL | TNI_TYPE_INT))                    ? TN_TAG_INTS
+               : !(types & ~(TNI_TYPE_BOOL | TNI_TYPE_INT | TNI_TYPE_FLOAT)) ? TN_TAG_FLOATS
+                                                                             : TN_TAG_TENSORS;
+  if (tag == TN_TAG_TENSORS && types & ~(TNI_TYPE_TENSOR | TNI_TYPE_NONE))
+    return tni_fail(TN_ERROR_ARGUMENT, "a list cannot hold %s", tni_types_phrase(types).text);
+  TNI_TRY(tni_frame_list(frame, tag, count, list));
+  for (int32_t i = 0; i < count; i++) {
+    if (tag == TN_TAG_INTS)
+      ((int64_t *)list->ints)[i] = items[i].integer;
+    else if (tag == TN_TAG_FLOATS)
+      ((double *)list->floats)[i] = tni_real_part(items[i]);
+    else
+      ((tn_tensor **)list->tensors)[i] = tni_as_tensor(items[i]);
+  }
+  return NULL;
+}
+
+void tni_print_value(tni_text *text, tn_value value) {
+  switch (value.tag) {
+  case TN_TAG_NONE: tni_text_add(text, "none"); break;
+  case TN_TAG_TENSOR: tni_text_add(text, "%s", tni_describe(value.tensor).text); break;
+  case TN_TAG_BOOL: tni_text_add(text, "%s", value.integer ? "true" : "false"); break;
+  case TN_TAG_INT:
+    if (tni_is_symbolic(value))
+      tni_size_print(text, value.integer);
+    else
+      tni_text_add(text, "%" PRId64, value.integer);
+    break;
+  case TN_TAG_FLOAT: tni_text_add_float(text, value.real); break;
+  case TN_TAG_COMPLEX: tni_text_add(text, "%g%+gj", value.parts[0], value.parts[1]); break;
+  case TN_TAG_STRING: tni_text_add(text, "%s", value.string); break;
+  case TN_TAG_DTYPE: tni_text_add(text, "%s", tn_dtype_name(tni_as_dtype(value))); break;
+  case TN_TAG_GENERATOR: tni_text_add(text, "a generator"); break;
+  default:
+    tni_text_add(text, "[");
+    for (int32_t i = 0; i < value.count && tni_text_is_whole(text); i++) {
+      if (i) tni_text_add(text, ", ");
+      tni_print_value(text, tni_list_item(value, i));
+    }
+    tni_text_add(text, "]");
+  }
+}

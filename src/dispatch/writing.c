@@ -1,0 +1,112 @@
+#include "dispatch/writing.h"
+
+#include "cpu/copy.h"
+#include "generated/entries.h"
+#include "graph/views.h"
+#include "shape/rules.h"
+#include "tensor/overlap.h"
+
+tn_error *tni_plain_copy(const tn_tensor *source, tn_dtype dtype, tn_tensor **copy) {
+  tni_spec spec = source->spec;
+  spec.dtype = dtype;
+  TNI_TRY(tni_tensor_new(tni_device_of(source), &spec, NULL, copy));
+  if (tni_device_of(source) == &tni_cpu_device) tni_copy_elements(*copy, source);
+  return NULL;
+}
+
+/* As in PyTorch, the storage is kept if it has the room. */
+static tn_error *resize(tn_tensor *target, const tni_spec *sizes, const int64_t *strides) {
+  tni_view view = {.spec = *sizes, .offset = target->offset};
+  view.spec.dtype = target->spec.dtype;
+  tni_contiguous_strides(sizes, view.strides);
+  tn_tensor *resized;
+  tn_error *cramped = tni_tensor_over(target->storage, &view, &resized);
+  if (cramped) {
+    tn_error_release(cramped);
+    TNI_TRY(tni_tensor_new(tni_device_of(target), &view.spec, strides, &resized));
+    tni_unlink_view(target);
+  }
+  tni_tensor_repoint(target, resized);
+  tn_release(resized);
+  return NULL;
+}
+
+tn_error *tni_fit_target(tn_tensor *target, const tni_spec *spec, const tni_device *device,
+                         bool is_out, const int64_t *strides) {
+  const char *role = is_out ? "out " : "";
+  if (tni_device_of(target) != device)
+    return tni_fail(TN_ERROR_DEVICE, "cannot store a result on %s in %s%s on %s", device->name,
+                    role, tni_describe(target).text, tni_device_of(target)->name);
+  bool same_sizes = tni_same_sizes(&target->spec, spec);
+  bool can_store = tni_can_store(spec->dtype, target->spec.dtype);
+  if (!can_store || (!same_sizes && !is_out))
+    return tni_fail(can_store ? TN_ERROR_SHAPE : TN_ERROR_DTYPE, "cannot store a result %s in %s%s",
+                    tni_spec_phrase(spec).text, role, tni_describe(target).text);
+  if (!same_sizes) return resize(target, spec, strides);
+  if (tni_repeats_elements(target))
+    return tni_fail(
+        TN_ERROR_VALUE,
+        "cannot write to %s%s, in which several positions are one element; clone it first", role,
+        tni_describe(target).text);
+  return NULL;
+}
+
+tn_error *tni_protect_operand(tni_call *call, tn_value *operand, bool in_step) {
+  for (int32_t i = 0; i < call->target_count && operand->tag == TN_TAG_TENSOR; i++) {
+    const tn_tensor *target = call->targets[i];
+    const tn_tensor *tensor = operand->tensor;
+    if (in_step && tensor == target) continue;
+    if (!tni_may_overlap(tensor, target) || (in_step && tni_same_elements(tensor, target)))
+      continue;
+    TNI_TRY(tni_plain_copy(tensor, tensor->spec.dtype, &operand->tensor));
+    return tni_frame_hold(&call->frame, *operand);
+  }
+  return NULL;
+}
+
+/* The in-place form of a view changes how the tensor sees its storage. */
+static tn_error *become_view(tni_context *context, tn_tensor *target, tn_tensor *view) {
+  tni_edge edge = {0};
+  if (context->grad) {
+    TNI_TRY(tni_check_recordable(target, false));
+    TNI_TRY(tni_edge_of(view, &edge));
+  } else if (target->tracking.history) {
+    return tni_fail(TN_ERROR_AUTOGRAD,
+                    "cannot change the shape of %s, which has a history, while gradients are off",
+                    tni_describe(target).text);
+  }
+  tni_tensor_repoint(target, view);
+  if (edge.node) tni_set_history(target, edge.node, edge.output);
+  return NULL;
+}
+
+tn_error *tni_write_results(tni_context *context, const tn_value *destination, bool is_out,
+                            const tn_value *results) {
+  tn_tensors targets = tni_tensors_in(destination);
+  tn_tensors values = tni_tensors_in(results);
+  if (targets.count != values.count)
+    return tni_fail(TN_ERROR_ARGUMENT, "out must be %d tensors, got %d", values.count,
+                    targets.count);
+  if (!is_out && values.data[0] == targets.data[0]) return NULL;
+  if (!is_out && values.data[0]->storage == targets.data[0]->storage)
+    return become_view(context, targets.data[0], values.data[0]);
+  for (int32_t i = 0; i < values.count; i++) {
+    const tn_tensor *value = values.data[i];
+    if (!value) return tni_fail(TN_ERROR_ARGUMENT, "there is no result %d to put in out", i);
+    if (is_out && context->grad && (tni_is_tracked(value) || tni_is_tracked(targets.data[i])))
+      return tni_out_needs_no_grad();
+    TNI_TRY(tni_fit_target(targets.data[i], &value->spec, tni_device_of(value), is_out, NULL));
+  }
+  for (int32_t i = 0; i < values.count; i++) {
+    tn_tensor *same;
+    TNI_TRY(tni_apply(context, &tni_entry_copy_,
+                      TNI_VALUES(tn_value_tensor(targets.data[i]), tn_value_tensor(values.data[i])),
+                      &same));
+    tn_release(same);
+  }
+  return NULL;
+}
+
+tn_error *tni_out_needs_no_grad(void) {
+  return tni_fail(TN_ERROR_AUTOGRAD, "out cannot be used with tensors that require gradients");
+}

@@ -1,0 +1,174 @@
+#include "graph/node.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "graph/views.h"
+
+static _Atomic uint64_t nodes_made;
+
+bool tni_is_differentiable(const tni_entry *entry, const tni_case *form, int32_t param) {
+  if (form->constant || entry->params[param].flags & TNI_IS_MASK) return false;
+  const tni_expr *gradient = form->gradients ? form->gradients[param].expr : NULL;
+  return !gradient || gradient->types != TNI_TYPE_NONE;
+}
+
+/* A long chain of nodes would overflow the stack if each freed the next, so they queue instead. */
+static void destroy(tni_history *history) {
+  tni_node *queue = (tni_node *)history;
+  queue->next_to_free = NULL;
+  while (queue) {
+    tni_node *node = queue;
+    queue = node->next_to_free;
+    for (tni_input *input = node->inputs; input < node->inputs + node->input_count; input++) {
+      tni_node *older = input->edge.node;
+      if (older && tni_unreference(&older->history.references)) {
+        older->next_to_free = queue;
+        queue = older;
+      }
+      tn_release(input->edge.leaf);
+      tn_release(input->saved.tensor);
+    }
+    for (int32_t i = 0; i < node->output_count; i++)
+      tn_release(node->outputs[i].saved.tensor);
+    tni_free(node);
+  }
+}
+
+void tni_node_release(tni_node *node) {
+  if (node && tni_unreference(&node->history.references)) destroy(&node->history);
+}
+
+static void forget(tni_saved *saved) {
+  if (!saved->has_elements) return;
+  tn_release(saved->tensor);
+  saved->tensor = NULL;
+}
+
+void tni_node_forget(tni_node *node) {
+  for (int32_t i = 0; i < node->input_count; i++)
+    forget(&node->inputs[i].saved);
+  for (int32_t i = 0; i < node->output_count; i++)
+    forget(&node->outputs[i].saved);
+}
+
+static tn_error *save(const tni_node *node, tni_uses use, const tn_tensor *tensor,
+                      tni_saved *saved) {
+  if (!(node->mentions & use)) return NULL;
+  saved->has_elements = (node->elements & use) != 0;
+  saved->version = tensor->storage->version;
+  return (saved->has_elements ? tni_tensor_alias : tni_tensor_hollow)(tensor, &saved->tensor);
+}
+
+/* The bytes that `value` points to, which a node must copy. */
+static size_t borrowed_bytes(tn_value value) {
+  if (value.tag == TN_TAG_STRING) return strlen(value.string) + 1;
+  return tni_is_list(value) ? (size_t)value.count * sizeof(int64_t) : 0;
+}
+
+static size_t aligned(size_t bytes) {
+  return (bytes + 7) & ~(size_t)7;
+}
+
+/* One block holds the node and all its arrays. */
+static tni_node *allocate(const tni_entry *entry, const tn_value *args, int32_t output_count) {
+  size_t inputs = 0;
+  size_t borrowed = 0;
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    inputs += (size_t)tni_tensors_in(&args[i]).count;
+    borrowed += aligned(borrowed_bytes(args[i]));
+  }
+  size_t bytes = sizeof(tni_node) + inputs * sizeof(tni_input) +
+                 (size_t)output_count * sizeof(tni_output) +
+                 (size_t)entry->param_count * sizeof(tn_value) + borrowed;
+  tni_node *node = tni_allocate(bytes);
+  if (!node) return NULL;
+  *node = (tni_node){.history = {1, destroy}, .entry = entry, .output_count = output_count};
+  node->inputs = (tni_input *)(node + 1);
+  node->outputs = (tni_output *)(node->inputs + inputs);
+  node->args = (tn_value *)(node->outputs + output_count);
+  memset(node->outputs, 0, (size_t)output_count * sizeof(tni_output));
+  char *room = (char *)(node->args + entry->param_count);
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    tn_value *kept = &node->args[i];
+    size_t length = borrowed_bytes(args[i]);
+    *kept = args[i];
+    if (kept->tag == TN_TAG_TENSOR) kept->tensor = NULL;
+    if (kept->tag == TN_TAG_GENERATOR) *kept = tn_value_generator(NULL);
+    if (!length) continue;
+    kept->string =
+        kept->tag == TN_TAG_TENSORS ? memset(room, 0, length) : memcpy(room, kept->string, length);
+    room += aligned(length);
+  }
+  return node;
+}
+
+static tn_error *link_inputs(tni_node *node, const tn_value *args) {
+  const tni_case *form = node->form;
+  for (int32_t param = 0; param < node->entry->param_count; param++) {
+    tn_tensors tensors = tni_tensors_in(&args[param]);
+    for (int32_t item = 0; item < tensors.count; item++) {
+      tni_input *input = &node->inputs[node->input_count++];
+      *input = (tni_input){.param = param, .item = item};
+      if (!tni_is_tracked(tensors.data[item]) ||
+          (!form->constant && !tni_is_differentiable(node->entry, form, param)))
+        continue;
+      TNI_TRY(tni_edge_of(tensors.data[item], &input->edge));
+      if (input->edge.node) tni_reference(&input->edge.node->history.references);
+      tn_keep(input->edge.leaf);
+      if (!form->gradients) continue;
+      node->elements |= form->gradients[param].elements;
+      node->mentions |= form->gradients[param].mentions;
+    }
+  }
+  for (tni_input *input = node->inputs; input < node->inputs + node->input_count; input++)
+    TNI_TRY(save(node, TNI_USES_PARAM(input->param),
+                 tni_tensors_in(&args[input->param]).data[input->item], &input->saved));
+  return NULL;
+}
+
+tn_error *tni_node_new(const tni_entry *entry, const tni_case *form, const tn_value *args,
+                       int32_t output_count, tni_node **node) {
+  tni_node *made = allocate(entry, args, output_count);
+  if (!made) return tni_out_of_memory();
+  made->form = form;
+  tn_error *error = link_inputs(made, args);
+  made->age = atomic_fetch_add_explicit(&nodes_made, 1, memory_order_relaxed);
+  if (error)
+    tni_node_release(made);
+  else
+    *node = made;
+  return error;
+}
+
+tn_error *tni_node_describe_output(tni_node *node, int32_t index, const tn_tensor *result) {
+  tni_output *output = &node->outputs[index];
+  output->spec = result->spec;
+  output->device = tni_device_of(result);
+  int32_t named = node->entry->result_count > 1 ? index : 0;
+  return save(node, TNI_USES_RESULT(named), result, &output->saved);
+}
+
+void tni_set_history(tn_tensor *tensor, tni_node *node, int32_t output) {
+  tni_tracking *tracking = &tensor->tracking;
+  tni_node *old = tni_node_of(tensor);
+  tni_reference(&node->history.references);
+  tracking->history = &node->history;
+  tracking->output = output;
+  tracking->requires_grad = true;
+  tracking->view_version = tensor->storage->version;
+  if (tracking->retained) {
+    *tracking->retained = NULL;
+    tracking->retained = &node->outputs[output].retainer;
+    *tracking->retained = tensor;
+  }
+  tni_node_release(old);
+}
+
+tn_error *tni_edge_of(tn_tensor *tensor, tni_edge *edge) {
+  if (tensor->tracking.base) TNI_TRY(tni_refresh_view(tensor));
+  tni_node *node = tni_node_of(tensor);
+  *edge = (tni_edge){node, node || !tensor->tracking.requires_grad ? NULL : tensor,
+                     tensor->tracking.output};
+  return NULL;
+}

@@ -1,0 +1,84 @@
+/* The gradient graph. A node remembers one call: the entry, the arguments, and where the gradient
+ * of each tensor among them goes. Edges point only to older nodes. */
+#ifndef TENON_GRAPH_NODE_H
+#define TENON_GRAPH_NODE_H
+
+#include "lang/entry.h"
+#include "tensor/unpack.h"
+
+/* A result of a node, or a leaf, or neither if no gradient is wanted. */
+typedef struct tni_edge {
+  struct tni_node *node;
+  tn_tensor *leaf;
+  int32_t output;
+} tni_edge;
+
+/* An untracked alias, so that saving makes no cycle; or a hollow tensor if only facts are needed.
+ */
+typedef struct tni_saved {
+  tn_tensor *tensor;
+  uint64_t version;
+  bool has_elements;
+} tni_saved;
+
+/* One for each tensor among the arguments, in order. */
+typedef struct tni_input {
+  tni_edge edge;
+  tni_saved saved;
+  int32_t param, item;
+} tni_input;
+
+typedef struct tni_output {
+  tni_saved saved;
+  tn_tensor *retainer; /* weak: the tensor whose grad is to be kept, if any */
+  const tni_device *device;
+  tni_spec spec;
+} tni_output;
+
+typedef struct tni_node {
+  tni_history history;
+  uint64_t age; /* later nodes have larger ones */
+  struct tni_node *next_to_free;
+  const tni_entry *entry;
+  const tni_case *form;
+  tn_dtype common; /* of a pointwise call */
+  int32_t input_count, output_count;
+  tni_uses elements, mentions; /* of the gradients that are wanted */
+  tn_value *args;              /* with NULL in place of every tensor */
+  tni_input *inputs;
+  tni_output *outputs;
+} tni_node;
+
+static inline tni_node *tni_node_of(const tn_tensor *tensor) {
+  return (tni_node *)tensor->tracking.history;
+}
+
+/* A view is tracked as soon as its base is, as when a tracked value is written into it. */
+static inline bool tni_is_tracked(const tn_tensor *tensor) {
+  const tni_tracking *tracking = &tensor->tracking;
+  return tracking->requires_grad ||
+         (tracking->base && !tracking->untracked_view && tracking->base->tracking.requires_grad);
+}
+
+/* Whether gradients flow from the results of `form` to parameter `param`. */
+bool tni_is_differentiable(const tni_entry *entry, const tni_case *form, int32_t param);
+
+/* Records the arguments of a call, and saves what its gradients need of them. */
+tn_error *tni_node_new(const tni_entry *entry, const tni_case *form, const tn_value *args,
+                       int32_t output_count, tni_node **node);
+
+/* Records a result of the call, once it has been computed. */
+tn_error *tni_node_describe_output(tni_node *node, int32_t index, const tn_tensor *result);
+
+void tni_node_release(tni_node *node);
+
+/* Lets go of the saved elements, after which a gradient that needs them is an error. */
+void tni_node_forget(tni_node *node);
+
+/* Makes `tensor` result `output` of `node`, in place of its history so far. */
+void tni_set_history(tn_tensor *tensor, tni_node *node, int32_t output);
+
+/* Borrowed. A view's history is first brought up to date with writes to its base. */
+tn_error *tni_edge_of(tn_tensor *tensor, tni_edge *edge);
+
+#endif

@@ -1,0 +1,87 @@
+#include "lang/compiler.h"
+
+#include <string.h>
+
+#include "lang/formula.h"
+
+static _Noreturn void escape(tni_compiler *compiler, tn_error *error) {
+  compiler->error = error;
+  longjmp(compiler->escape, 1);
+}
+
+_Noreturn void tni_reject(tni_compiler *compiler, const tni_place *place, const char *format, ...) {
+  char cause[1024];
+  tni_text text = tni_text_in(cause, sizeof cause);
+  va_list arguments;
+  va_start(arguments, format);
+  tni_text_add_list(&text, format, arguments);
+  va_end(arguments);
+  escape(compiler, tni_fail(TN_ERROR_DEFINITION, "%s:%d:%d: %s", place->file, place->line,
+                            place->column, cause));
+}
+
+void *tni_make(tni_compiler *compiler, size_t count, size_t bytes) {
+  void *block = tni_arena_take(&compiler->arena, count * bytes);
+  if (!block) escape(compiler, tni_out_of_memory());
+  return block;
+}
+
+const char *tni_make_text(tni_compiler *compiler, const char *format, ...) {
+  tni_text measure = tni_text_in(NULL, 0);
+  va_list arguments;
+  va_start(arguments, format);
+  tni_text_add_list(&measure, format, arguments);
+  va_end(arguments);
+  tni_text text = tni_text_in(tni_make(compiler, measure.length + 1, 1), measure.length + 1);
+  va_start(arguments, format);
+  tni_text_add_list(&text, format, arguments);
+  va_end(arguments);
+  return text.data;
+}
+
+void tni_append(tni_compiler *compiler, tni_list *list, const void *item) {
+  if (list->count == list->capacity) {
+    list->capacity = 2 * list->capacity + 4;
+    void **items = tni_make(compiler, (size_t)list->capacity, sizeof *items);
+    if (list->count) memcpy(items, list->items, (size_t)list->count * sizeof *items);
+    list->items = items;
+  }
+  list->items[list->count++] = (void *)item;
+}
+
+tni_expr *tni_make_expr(tni_compiler *compiler, tni_expr model) {
+  tni_expr *expr = tni_make(compiler, 1, sizeof *expr);
+  *expr = model;
+  size_t bytes = model.count * sizeof(const tni_expr *);
+  expr->items = bytes ? memcpy(tni_make(compiler, 1, bytes), model.items, bytes) : NULL;
+  return expr;
+}
+
+const tni_expr *tni_make_literal(tni_compiler *compiler, const tni_place *place, tn_value value) {
+  return tni_make_expr(compiler, (tni_expr){TNI_LITERAL, .types = (tni_types)(1 << value.tag),
+                                            .place = place, .value = value});
+}
+
+static void run_stages(tni_compiler *compiler, const tni_source *sources, int32_t count) {
+  tni_list *files = tni_make(compiler, (size_t)count, sizeof *files);
+  for (int32_t i = 0; i < count; i++)
+    files[i] = tni_lex(compiler, &sources[i]);
+  tni_expand_templates(compiler, files, count);
+  for (int32_t i = 0; i < count; i++)
+    tni_parse(compiler, files[i]);
+  tni_bind_names(compiler);
+
+  static void (*const stages[])(tni_compiler *, tni_declaration *) = {
+      tni_check_entry, tni_check_examples, tni_derive, tni_lower_entry};
+  for (size_t stage = 0; stage < sizeof stages / sizeof *stages; stage++)
+    for (int32_t i = 0; i < compiler->declarations.count; i++)
+      stages[stage](compiler, compiler->declarations.items[i]);
+}
+
+tn_error *tni_compile(tni_compiler *compiler, const tni_source *sources, int32_t count,
+                      tni_compiler_task *task, void *context) {
+  if (setjmp(compiler->escape)) return compiler->error;
+  run_stages(compiler, sources, count);
+  if (task) task(compiler, context);
+  return NULL;
+}

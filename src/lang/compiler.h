@@ -1,0 +1,151 @@
+/* The front end: from the text of a table to checked entries.
+ *
+ * Text is cut into tokens (lexer.c), templates are expanded (templates.c), and each entry is parsed
+ * into a declaration (parse_*.c). Once all names are known (names.c), bodies are checked
+ * (check_*.c), missing gradients derived (derive.c), and formulas lowered (formula.c).
+ *
+ * All its memory is in one arena, so the first mistake simply jumps back to tni_compile. */
+#ifndef TENON_LANG_COMPILER_H
+#define TENON_LANG_COMPILER_H
+
+#include <setjmp.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "lang/entry.h"
+
+enum { TNI_MAX_NESTING = 200 };
+
+typedef struct tni_source {
+  const char *file;
+  const char *text;
+  size_t length;
+} tni_source;
+
+/* A growing list of pointers, in the arena. */
+typedef struct tni_list {
+  void **items;
+  int32_t count, capacity;
+} tni_list;
+
+typedef enum tni_token_kind {
+  TNI_TOKEN_END,
+  TNI_TOKEN_NAME,
+  TNI_TOKEN_NUMBER,
+  TNI_TOKEN_STRING,
+  TNI_TOKEN_DOC,
+  TNI_TOKEN_SYMBOL
+} tni_token_kind;
+
+typedef struct tni_token {
+  tni_token_kind kind;
+  const char *text; /* without quotes, or the mark of a description */
+  tni_place place;
+  bool starts_line, follows_space;
+} tni_token;
+
+/* A let, check or do, as written. */
+typedef struct tni_statement {
+  const tni_place *place;
+  tni_list names; /* of a let */
+  tni_step step;
+} tni_statement;
+
+/* The clauses of an entry or of one of its cases, as written. */
+typedef struct tni_clauses {
+  const tni_place *place;
+  tni_case form; /* with unchecked expressions */
+  bool has_rule;
+  tni_list statements;
+  tni_list backwards; /* keywords: a parameter's name and its gradient */
+} tni_clauses;
+
+typedef struct tni_example {
+  const tni_expr *call;     /* once checked, with an item or NULL for each parameter */
+  const tni_expr *expected; /* may be NULL */
+  const char *text;
+} tni_example;
+
+/* An entry, with what only the front end and the generator need. */
+typedef struct tni_declaration {
+  tni_entry entry; /* first, so that a callee leads back here */
+  const tni_place *place;
+  const char *file; /* that it stands in, though it may come from a template in another */
+  const char *suffix, *doc, *signature, *source;
+  const char *param_types[TNI_MAX_PARAMS];
+  const tni_place *param_places[TNI_MAX_PARAMS];
+  tni_list aliases, examples;
+  bool in_place, only_method, only_function;
+  tni_clauses own;
+  tni_list cases;
+  bool deriving; /* or derived */
+  tni_list formulas;
+} tni_declaration;
+
+/* One of the names that an entry goes by. */
+typedef struct tni_binding {
+  const char *name;
+  tni_declaration *declaration;
+  bool in_place, is_alias;
+  int32_t order;
+} tni_binding;
+
+typedef struct tni_compiler {
+  tni_arena arena;
+  tni_list declarations;
+  tni_list bindings; /* sorted by name, with overloads in the order written */
+  tn_error *error;
+  jmp_buf escape;
+} tni_compiler;
+
+typedef void tni_compiler_task(tni_compiler *compiler, void *context);
+
+/* Reads `sources` into a zeroed `compiler`, and then runs `task`, if any, which may use everything
+ * here. A mistake gives "file:line:column: cause". The caller frees the arena in either case. */
+tn_error *tni_compile(tni_compiler *compiler, const tni_source *sources, int32_t count,
+                      tni_compiler_task *task, void *context);
+
+_Noreturn void tni_reject(tni_compiler *compiler, const tni_place *place, const char *format, ...)
+    TNI_PRINTF(3);
+
+/* Zeroed memory, and formatted text, in the arena. */
+__attribute__((returns_nonnull)) void *tni_make(tni_compiler *compiler, size_t count, size_t bytes);
+const char *tni_make_text(tni_compiler *compiler, const char *format, ...) TNI_PRINTF(2);
+
+void tni_append(tni_compiler *compiler, tni_list *list, const void *item);
+
+/* A copy of `model` in the arena, with a copy of its array of items. */
+tni_expr *tni_make_expr(tni_compiler *compiler, tni_expr model);
+const tni_expr *tni_make_literal(tni_compiler *compiler, const tni_place *place, tn_value value);
+
+#define TNI_ITEMS(...)                                                                             \
+  .items = (const tni_expr *[]){__VA_ARGS__},                                                      \
+  .count = sizeof((const tni_expr *[]){__VA_ARGS__}) / sizeof(const tni_expr *)
+
+static inline tni_declaration *tni_declaration_of(const tni_entry *entry) {
+  return (tni_declaration *)entry;
+}
+
+/* The stages. */
+tni_list tni_lex(tni_compiler *compiler, const tni_source *source);
+void tni_expand_templates(tni_compiler *compiler, tni_list *files, int32_t count);
+void tni_parse(tni_compiler *compiler, tni_list tokens);
+void tni_bind_names(tni_compiler *compiler);
+void tni_check_entry(tni_compiler *compiler, tni_declaration *declaration);
+void tni_check_examples(tni_compiler *compiler, tni_declaration *declaration);
+void tni_derive(tni_compiler *compiler, tni_declaration *declaration);
+
+/* The position among the bindings of the first one called `name`, or of "nn.functional.`name`";
+ * -1 if there is none. */
+int32_t tni_find_binding(const tni_compiler *compiler, const char *name);
+
+/* How many overloads share the name of binding `first`. */
+int32_t tni_overload_count(const tni_compiler *compiler, int32_t first);
+
+/* TNI_NO_PARAM if there is none. */
+int32_t tni_param_named(const tni_entry *entry, const char *name);
+
+/* Adds to `gradient` what its expression mentions and reads. */
+void tni_find_uses(tni_compiler *compiler, const tni_expr *expr, tni_gradient *gradient);
+
+#endif

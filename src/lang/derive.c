@@ -1,0 +1,230 @@
+/* Symbolic differentiation of pointwise formulas, in reverse mode. It gives ordinary backward
+ * expressions, and knows only the arithmetic operators: a call uses its callee's backward.
+ *
+ * A `?:` stays a `?:` in the gradient, so an infinity in the arm not taken cannot spoil it. */
+#include "lang/check.h"
+#include "lang/inline.h"
+
+enum { MOST_STEPS = 100000 };
+
+typedef struct deriver {
+  tni_compiler *compiler;
+  tni_entry *entry;
+  const tni_expr *forward;
+  tni_list lets;     /* those that the formula uses, each after the ones that it uses */
+  tni_list adjoints; /* the gradient with respect to each, or NULL for zero */
+  const tni_expr *target;
+  int32_t steps;
+} deriver;
+
+static const tni_expr *make(deriver *deriver, tni_expr model) {
+  model.types = TNI_TYPE_TENSOR;
+  model.place = deriver->forward->place;
+  return tni_make_expr(deriver->compiler, model);
+}
+
+static const tni_expr *binary(deriver *deriver, const tni_expr *a, tni_operator code,
+                              const tni_expr *b) {
+  return make(deriver, (tni_expr){TNI_OPERATOR, code, TNI_ITEMS(a, b)});
+}
+
+static const tni_expr *negate(deriver *deriver, const tni_expr *a) {
+  return make(deriver, (tni_expr){TNI_OPERATOR, TNI_NEGATE, TNI_ITEMS(a)});
+}
+
+static const tni_expr *real_part(deriver *deriver, const tni_expr *a) {
+  return make(deriver, (tni_expr){TNI_PART, TNI_ITEMS(a)});
+}
+
+static const tni_expr *sum(deriver *deriver, const tni_expr *a, const tni_expr *b) {
+  return a && b ? binary(deriver, a, TNI_ADD, b) : a ? a : b;
+}
+
+static const tni_expr *or_zero(deriver *deriver, const tni_expr *a) {
+  return a ? a : tni_make_literal(deriver->compiler, deriver->forward->place, tn_value_int(0));
+}
+
+static const tni_expr *choose(deriver *deriver, const tni_expr *condition, const tni_expr *if_true,
+                              const tni_expr *if_false) {
+  if (!if_true && !if_false) return NULL;
+  return make(deriver, (tni_expr){TNI_SELECT, TNI_ITEMS(condition, or_zero(deriver, if_true),
+                                                        or_zero(deriver, if_false))});
+}
+
+static const tni_expr *is_complex(deriver *deriver, const tni_expr *a) {
+  return make(deriver, (tni_expr){TNI_BUILTIN, TNI_BUILTIN_is_complex, TNI_ITEMS(a)});
+}
+
+static const tni_expr *conjugate(deriver *deriver, const tni_expr *a) {
+  if (!(a->types & (TNI_TYPE_TENSOR | TNI_TYPE_COMPLEX))) return a;
+  return make(deriver, (tni_expr){TNI_PART, TNI_CONJUGATE, TNI_ITEMS(a)});
+}
+
+static const tni_expr *share(deriver *deriver, const tni_expr *a) {
+  if (!a || !a->count || a->kind == TNI_LET) return a;
+  return tni_make_let(deriver->compiler, deriver->entry, "partial", a);
+}
+
+static bool is_target(const deriver *deriver, const tni_expr *expr) {
+  const tni_expr *target = deriver->target;
+  return expr == target ||
+         (expr->kind == TNI_PARAM && target->kind == TNI_PARAM && expr->slot == target->slot);
+}
+
+/* Whether the target is in `expr`, other than within a let. */
+static bool contains_target(const deriver *deriver, const tni_expr *expr) {
+  if (!expr || is_target(deriver, expr)) return expr != NULL;
+  for (int32_t i = 0; i < expr->count && expr->kind != TNI_LET; i++)
+    if (contains_target(deriver, expr->items[i])) return true;
+  return false;
+}
+
+/* The value of `expr`, which need not be computed again if it is the operator's result. */
+static const tni_expr *value_of(deriver *deriver, const tni_expr *expr) {
+  return expr == deriver->forward ? make(deriver, (tni_expr){TNI_RESULT, .name = "result"}) : expr;
+}
+
+static const tni_expr *pull(deriver *deriver, const tni_expr *expr, const tni_expr *seed);
+
+static const tni_expr *pull_operator(deriver *deriver, const tni_expr *expr, const tni_expr *seed) {
+  const tni_expr *a = expr->items[0];
+  const tni_expr *b = expr->items[expr->count - 1];
+  const tni_expr *seed_a = seed;
+  const tni_expr *seed_b = seed;
+  switch (expr->code) {
+  case TNI_ADD: break;
+  case TNI_SUBTRACT: seed_b = negate(deriver, seed); break;
+  case TNI_NEGATE: return pull(deriver, a, negate(deriver, seed));
+  case TNI_MULTIPLY:
+    seed_a = binary(deriver, seed, TNI_MULTIPLY, conjugate(deriver, b));
+    seed_b = binary(deriver, seed, TNI_MULTIPLY, conjugate(deriver, a));
+    break;
+  case TNI_DIVIDE:
+    /* (a / b) / b overflows later than a / (b * b). */
+    seed_a = binary(deriver, seed, TNI_DIVIDE, conjugate(deriver, b));
+    seed_b = binary(deriver, negate(deriver, seed), TNI_MULTIPLY,
+                    conjugate(deriver, binary(deriver, expr, TNI_DIVIDE, b)));
+    break;
+  default: return NULL;
+  }
+  return sum(deriver, pull(deriver, a, seed_a), pull(deriver, b, seed_b));
+}
+
+static const tni_expr *pull_part(deriver *deriver, const tni_expr *expr, const tni_expr *seed) {
+  const tni_expr *operand = expr->items[0];
+  const tni_expr *through = real_part(deriver, seed);
+  if (expr->code == TNI_IMAGINARY_PART) {
+    const tni_expr *unit = tni_make_literal(deriver->compiler, expr->place, tn_value_complex(0, 1));
+    through = choose(deriver, is_complex(deriver, operand),
+                     binary(deriver, through, TNI_MULTIPLY, unit), NULL);
+  }
+  return pull(deriver, operand, through);
+}
+
+static const tni_expr *pull_call(deriver *deriver, const tni_expr *call, const tni_expr *seed) {
+  tni_declaration *callee = tni_declaration_of(call->callee);
+  tni_substitution substitution = {.compiler = deriver->compiler, .owner = deriver->entry};
+  const tni_case *form = tni_prepare_inlining(&substitution, call);
+  if (form->constant) return NULL;
+  if (!form->gradients) tni_derive(deriver->compiler, callee);
+  if (!form->gradients)
+    tni_reject(deriver->compiler, call->place, "%s is defined in terms of itself", call->name);
+  substitution.result = share(deriver, value_of(deriver, call));
+  substitution.grad = form->rule & TNI_RULE_REAL ? real_part(deriver, seed) : seed;
+
+  const tni_expr *total = NULL;
+  for (int32_t i = 0; i < call->count; i++) {
+    const tni_expr *gradient = form->gradients[i].expr;
+    if (!contains_target(deriver, call->items[i]) || call->callee->params[i].flags & TNI_IS_MASK)
+      continue;
+    if (!gradient)
+      tni_reject(deriver->compiler, call->place, "%s has no backward for '%s'", call->name,
+                 call->callee->params[i].name);
+    if (gradient->types != TNI_TYPE_NONE)
+      total = sum(deriver, total,
+                  pull(deriver, call->items[i], tni_substitute(&substitution, gradient)));
+  }
+  return total;
+}
+
+/* What the target receives from `expr` if that has the gradient `seed`; NULL for zero. */
+static const tni_expr *pull(deriver *deriver, const tni_expr *expr, const tni_expr *seed) {
+  if (!seed || !contains_target(deriver, expr)) return NULL;
+  if (is_target(deriver, expr)) return seed;
+  if (++deriver->steps > MOST_STEPS)
+    tni_reject(deriver->compiler, expr->place, "this formula is too large to differentiate");
+  seed = share(deriver, seed);
+  switch (expr->kind) {
+  case TNI_OPERATOR: return pull_operator(deriver, expr, seed);
+  case TNI_PART: return pull_part(deriver, expr, seed);
+  case TNI_CALL: return pull_call(deriver, expr, seed);
+  case TNI_SELECT:
+    return choose(deriver, expr->items[0], pull(deriver, expr->items[1], seed),
+                  pull(deriver, expr->items[2], seed));
+  case TNI_PRIMITIVE:
+    tni_reject(deriver->compiler, expr->place,
+               "@%s has no derivative: give the entry a backward, or 'backward none'", expr->name);
+  default: return NULL;
+  }
+}
+
+static void collect_lets(deriver *deriver, const tni_expr *expr) {
+  if (!expr) return;
+  for (int32_t i = 0; i < deriver->lets.count && expr->kind == TNI_LET; i++)
+    if (deriver->lets.items[i] == expr) return;
+  for (int32_t i = 0; i < expr->count; i++)
+    collect_lets(deriver, expr->items[i]);
+  if (expr->kind != TNI_LET) return;
+  tni_append(deriver->compiler, &deriver->lets, expr);
+  tni_append(deriver->compiler, &deriver->adjoints, NULL);
+}
+
+/* Adds up what `target` receives from each result, and from the lets from `first_let` on. */
+static const tni_expr *gather(deriver *deriver, const tni_expr *target, int32_t first_let) {
+  deriver->target = target;
+  const tni_expr *forward = deriver->forward;
+  int32_t results = deriver->entry->result_count;
+  const tni_expr *total = NULL;
+  for (int32_t i = 0; i < results; i++) {
+    const tni_expr *grad = make(deriver, (tni_expr){TNI_GRAD, .slot = (uint16_t)i, .name = "grad"});
+    total = sum(deriver, total, pull(deriver, results > 1 ? forward->items[i] : forward, grad));
+  }
+  for (int32_t i = first_let; i < deriver->lets.count; i++) {
+    const tni_expr *let = deriver->lets.items[i];
+    total = sum(deriver, total, pull(deriver, let->items[0], deriver->adjoints.items[i]));
+  }
+  return total;
+}
+
+static const tni_gradient *derive_case(tni_compiler *compiler, tni_entry *entry,
+                                       const tni_case *form) {
+  deriver deriver = {.compiler = compiler, .entry = entry, .forward = form->forward};
+  collect_lets(&deriver, form->forward);
+  for (int32_t i = deriver.lets.count - 1; i >= 0; i--) {
+    const tni_expr *let = deriver.lets.items[i];
+    if (let->types & TNI_TYPE_TENSOR)
+      deriver.adjoints.items[i] = (void *)share(&deriver, gather(&deriver, let, i + 1));
+  }
+  tni_gradient *gradients = tni_make(compiler, TNI_MAX_PARAMS, sizeof *gradients);
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    if (!(entry->operands >> i & 1) || entry->params[i].flags & TNI_IS_MASK) continue;
+    const tni_expr *param = make(&deriver, (tni_expr){TNI_PARAM, .slot = (uint16_t)i});
+    gradients[i].expr = or_zero(&deriver, gather(&deriver, param, 0));
+    tni_find_uses(compiler, gradients[i].expr, &gradients[i]);
+  }
+  return gradients;
+}
+
+void tni_derive(tni_compiler *compiler, tni_declaration *declaration) {
+  if (declaration->deriving) return;
+  declaration->deriving = true;
+  tni_entry *entry = &declaration->entry;
+  for (int32_t i = 0; i < entry->case_count; i++) {
+    tni_case *form = (tni_case *)&entry->cases[i];
+    if (form->kind != TNI_POINTWISE || form->constant || form->gradients) continue;
+    if (form->dtypes & (TNI_FLOATING_DTYPES | TNI_COMPLEX_DTYPES))
+      form->gradients = derive_case(compiler, entry, form);
+    else
+      form->constant = true;
+  }
+}

@@ -1,0 +1,106 @@
+/* The names that entries go by: their own, their aliases, and their in-place forms. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lang/compiler.h"
+
+#define FUNCTIONAL "nn.functional."
+
+int32_t tni_param_named(const tni_entry *entry, const char *name) {
+  for (int32_t i = 0; i < entry->param_count; i++)
+    if (strcmp(entry->params[i].name, name) == 0) return i;
+  return TNI_NO_PARAM;
+}
+
+static bool has_in_place_form(tni_compiler *compiler, const tni_declaration *declaration) {
+  const tni_entry *entry = &declaration->entry;
+  bool possible = entry->operands & 1 && !(entry->params[0].flags & (TNI_IS_MASK | TNI_WRITTEN)) &&
+                  entry->result_count == 1 && entry->results[0].types == TNI_TYPE_TENSOR;
+  bool asked = declaration->in_place || entry->roles.inplace != TNI_NO_PARAM;
+  if (asked && !possible)
+    tni_reject(compiler, declaration->place,
+               "an in-place form needs a tensor as the first parameter, and one result");
+  return declaration->in_place || (possible && declaration->own.form.kind == TNI_POINTWISE);
+}
+
+static void add_binding(tni_compiler *compiler, tni_binding model) {
+  tni_binding *binding = tni_make(compiler, 1, sizeof *binding);
+  *binding = model;
+  binding->order = compiler->bindings.count;
+  tni_append(compiler, &compiler->bindings, binding);
+}
+
+static void bind_entry(tni_compiler *compiler, tni_declaration *declaration) {
+  bool in_place = has_in_place_form(compiler, declaration);
+  for (int32_t i = -1; i < declaration->aliases.count; i++) {
+    const char *name = i < 0 ? declaration->entry.name : declaration->aliases.items[i];
+    add_binding(compiler, (tni_binding){name, declaration, .is_alias = i >= 0});
+    /* As in PyTorch, namespaces other than nn.functional have no in-place forms. */
+    if (in_place && (!strpbrk(name, ".:") || strncmp(name, FUNCTIONAL, strlen(FUNCTIONAL)) == 0))
+      add_binding(compiler, (tni_binding){tni_make_text(compiler, "%s_", name), declaration,
+                                          .in_place = true, .is_alias = i >= 0});
+  }
+}
+
+static int by_name_then_order(const void *left, const void *right) {
+  const tni_binding *a = *(const tni_binding *const *)left;
+  const tni_binding *b = *(const tni_binding *const *)right;
+  int order = strcmp(a->name, b->name);
+  return order ? order : a->order - b->order;
+}
+
+static const tni_binding *binding_at(const tni_compiler *compiler, int32_t at) {
+  return compiler->bindings.items[at];
+}
+
+static void refuse_twins(tni_compiler *compiler, const tni_binding *earlier,
+                         const tni_binding *later) {
+  const tni_declaration *a = earlier->declaration;
+  const tni_declaration *b = later->declaration;
+  if (strcmp(a->suffix ? a->suffix : "", b->suffix ? b->suffix : "") != 0) return;
+  if (a != b && strcmp(a->entry.name, b->entry.name) != 0 && earlier->is_alias && later->is_alias)
+    return;
+  tni_reject(compiler, b->place, "'%s' is already defined at %s:%d; an overload needs a [suffix]",
+             later->name, a->place->file, a->place->line);
+}
+
+void tni_bind_names(tni_compiler *compiler) {
+  for (int32_t i = 0; i < compiler->declarations.count; i++)
+    bind_entry(compiler, compiler->declarations.items[i]);
+  tni_list *bindings = &compiler->bindings;
+  if (bindings->count)
+    qsort(bindings->items, (size_t)bindings->count, sizeof *bindings->items, by_name_then_order);
+  for (int32_t first = 0; first < bindings->count; first++)
+    for (int32_t other = tni_overload_count(compiler, first) - 1; other > 0; other--)
+      refuse_twins(compiler, binding_at(compiler, first), binding_at(compiler, first + other));
+}
+
+int32_t tni_overload_count(const tni_compiler *compiler, int32_t first) {
+  int32_t end = first + 1;
+  while (end < compiler->bindings.count &&
+         strcmp(binding_at(compiler, end)->name, binding_at(compiler, first)->name) == 0)
+    end++;
+  return end - first;
+}
+
+static int32_t search(const tni_compiler *compiler, const char *name) {
+  int32_t low = 0;
+  for (int32_t high = compiler->bindings.count; low < high;) {
+    int32_t middle = low + (high - low) / 2;
+    if (strcmp(binding_at(compiler, middle)->name, name) < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  bool found = low < compiler->bindings.count && strcmp(binding_at(compiler, low)->name, name) == 0;
+  return found ? low : -1;
+}
+
+int32_t tni_find_binding(const tni_compiler *compiler, const char *name) {
+  int32_t found = search(compiler, name);
+  if (found >= 0) return found;
+  char longer[256];
+  tni_text text = tni_text_in(longer, sizeof longer);
+  tni_text_add(&text, FUNCTIONAL "%s", name);
+  return search(compiler, longer);
+}

@@ -1,0 +1,245 @@
+#include <string.h>
+
+#include "base/memory.h"
+#include "lang/parser.h"
+
+typedef struct word {
+  const char *text;
+  int value;
+} word;
+
+#define WORDS(...) ((const word[]){__VA_ARGS__, {NULL, 0}})
+
+static bool accept_word(tni_parser *parser, const word *words, int *value) {
+  for (; words->text; words++) {
+    if (!tni_accept(parser, words->text)) continue;
+    *value = words->value;
+    return true;
+  }
+  return false;
+}
+
+static int expect_word(tni_parser *parser, const word *words) {
+  int value;
+  if (accept_word(parser, words, &value)) return value;
+  char wanted[256];
+  tni_text text = tni_text_in(wanted, sizeof wanted);
+  for (; words->text; words++)
+    tni_text_add(&text, "%s%s", !text.length ? "" : words[1].text ? ", " : " or ", words->text);
+  tni_unexpected(parser, wanted);
+}
+
+static int parse_dtype_group(tni_parser *parser) {
+  tn_dtype single = tni_dtype_named(tni_peek(parser, 0)->text);
+  if (single != TN_NO_DTYPE) return tni_take(parser), (int)TNI_DTYPE_BIT(single);
+  return expect_word(
+      parser, WORDS({"all", TNI_ALL_DTYPES}, {"numeric", TNI_ALL_DTYPES & ~TNI_DTYPE_BIT(TN_BOOL)},
+                    {"real", TNI_ALL_DTYPES & ~TNI_COMPLEX_DTYPES}, {"integer", TNI_INTEGER_DTYPES},
+                    {"floating", TNI_FLOATING_DTYPES}, {"complex", TNI_COMPLEX_DTYPES},
+                    {"inexact", TNI_FLOATING_DTYPES | TNI_COMPLEX_DTYPES}));
+}
+
+static void parse_dtypes(tni_parser *parser, tni_clauses *clauses) {
+  const tni_place *place = &tni_peek(parser, 0)->place;
+  int set = parse_dtype_group(parser);
+  for (bool adding; (adding = tni_accept(parser, "|")) || tni_accept(parser, "-");)
+    set = adding ? set | parse_dtype_group(parser) : set & ~parse_dtype_group(parser);
+  if (!set) tni_reject(parser->compiler, place, "this leaves no dtype");
+  clauses->form.dtypes = (tni_dtype_set)set;
+  clauses->has_rule = tni_accept(parser, "->");
+  if (!clauses->has_rule) return;
+  int rule = expect_word(parser, WORDS({"promote", 0}, {"same", TNI_RULE_SAME},
+                                       {"float", TNI_RULE_FLOAT}, {"widen", TNI_RULE_WIDEN},
+                                       {"bool", TNI_RULE_BOOL}, {"real", TNI_RULE_REAL}));
+  if (rule == TNI_RULE_FLOAT && tni_accept(parser, "real")) rule |= TNI_RULE_REAL;
+  clauses->form.rule = (uint8_t)rule;
+}
+
+static bool parse_statement(tni_parser *parser, tni_clauses *clauses) {
+  tni_statement statement = {.place = &tni_peek(parser, 0)->place};
+  if (tni_accept(parser, "let")) {
+    bool several = tni_accept(parser, "(");
+    do {
+      tni_append(parser->compiler, &statement.names,
+                 tni_expect_kind(parser, TNI_TOKEN_NAME, "a name")->text);
+    } while (several && tni_more_items(parser, ")", 1));
+    tni_expect(parser, "=");
+    statement.step.expr = tni_parse_expr(parser);
+  } else if (tni_accept(parser, "check")) {
+    statement.step.expr = tni_parse_expr(parser);
+    tni_expect(parser, ",");
+    int status = TN_ERROR_VALUE;
+    accept_word(
+        parser,
+        WORDS({"dtype", TN_ERROR_DTYPE}, {"shape", TN_ERROR_SHAPE}, {"index", TN_ERROR_INDEX}),
+        &status);
+    statement.step.status = (tn_status)status;
+    statement.step.message = tni_parse_message(parser);
+  } else if (tni_accept(parser, "do")) {
+    statement.step.expr = tni_parse_expr(parser);
+  } else {
+    return false;
+  }
+  tni_statement *kept = tni_make(parser->compiler, 1, sizeof *kept);
+  *kept = statement;
+  tni_append(parser->compiler, &clauses->statements, kept);
+  return true;
+}
+
+static void parse_backward(tni_parser *parser, tni_clauses *clauses) {
+  if (tni_accept(parser, "none")) {
+    clauses->form.constant = true;
+    return;
+  }
+  const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, "a parameter, or none");
+  tni_expect(parser, ":");
+  const tni_expr *expr = tni_parse_expr(parser);
+  tni_append(
+      parser->compiler, &clauses->backwards,
+      tni_make_expr(parser->compiler, (tni_expr){TNI_KEYWORD, TNI_ITEMS(expr), .name = name->text,
+                                                 .place = &name->place}));
+}
+
+static void refuse_repeat(tni_parser *parser, const tni_token *clause, bool given) {
+  if (given) tni_reject(parser->compiler, &clause->place, "'%s' is given twice", clause->text);
+}
+
+/* A clause that is just a word and an expression. */
+static bool parse_computation(tni_parser *parser, tni_case *form) {
+  const struct {
+    const char *word;
+    const tni_expr **expr;
+  } clauses[] = {
+      {"forward", &form->forward},
+      {"map", &form->forward},
+      {"init", &form->init},
+      {"combine", &form->combine},
+      {"finish", &form->finish},
+      {"strides", &form->strides},
+      {"shape", &form->shape.arguments},
+      {"view", &form->view.arguments},
+      {"kernel", &form->kernel.arguments},
+  };
+  const tni_token *token = tni_peek(parser, 0);
+  for (size_t i = 0; i < TNI_COUNT_OF(clauses); i++) {
+    if (!tni_accept(parser, clauses[i].word)) continue;
+    refuse_repeat(parser, token, *clauses[i].expr);
+    *clauses[i].expr = tni_parse_expr(parser);
+    return true;
+  }
+  return false;
+}
+
+/* A clause that a case may have too. */
+static bool parse_case_clause(tni_parser *parser, tni_clauses *clauses) {
+  const tni_token *token = tni_peek(parser, 0);
+  if (tni_accept(parser, "kind")) {
+    refuse_repeat(parser, token, clauses->form.kind);
+    clauses->form.kind = (tni_kind)expect_word(
+        parser, WORDS({"pointwise", TNI_POINTWISE}, {"reduction", TNI_REDUCTION},
+                      {"scan", TNI_SCAN}, {"composite", TNI_COMPOSITE}, {"native", TNI_NATIVE}));
+  } else if (tni_accept(parser, "dtypes")) {
+    refuse_repeat(parser, token, clauses->form.dtypes);
+    parse_dtypes(parser, clauses);
+  } else if (tni_accept(parser, "backward")) {
+    parse_backward(parser, clauses);
+  } else {
+    return parse_statement(parser, clauses) || parse_computation(parser, &clauses->form);
+  }
+  return true;
+}
+
+static void parse_case(tni_parser *parser, tni_declaration *declaration, const tni_token *start) {
+  tni_list *cases = &declaration->cases;
+  if (cases->count && !((tni_clauses *)cases->items[cases->count - 1])->form.condition)
+    tni_reject(parser->compiler, &start->place, "no case can follow 'else'");
+  tni_clauses *clauses = tni_make(parser->compiler, 1, sizeof *clauses);
+  clauses->place = &start->place;
+  if (tni_token_is(start, "case")) clauses->form.condition = tni_parse_expr(parser);
+  tni_expect(parser, "{");
+  while (!tni_accept(parser, "}"))
+    if (!parse_case_clause(parser, clauses)) tni_unexpected(parser, "a clause of a case, or '}'");
+  tni_append(parser->compiler, cases, clauses);
+}
+
+static void parse_example(tni_parser *parser, tni_declaration *declaration) {
+  tni_example *example = tni_make(parser->compiler, 1, sizeof *example);
+  int32_t first = parser->at;
+  parser->entry = NULL;
+  example->call = tni_parse_expr(parser);
+  if (tni_accept(parser, "->")) example->expected = tni_parse_expr(parser);
+  parser->entry = &declaration->entry;
+  example->text = tni_spell(parser, first, false);
+  tni_append(parser->compiler, &declaration->examples, example);
+}
+
+static int32_t expect_param(tni_parser *parser, const tni_entry *entry) {
+  const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, "a parameter");
+  int32_t index = tni_param_named(entry, name->text);
+  if (index == TNI_NO_PARAM)
+    tni_reject(parser->compiler, &name->place, "there is no parameter '%s'", name->text);
+  return index;
+}
+
+static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration) {
+  tni_entry *entry = &declaration->entry;
+  const tni_token *token = tni_peek(parser, 0);
+  if (tni_accept(parser, "case") || tni_accept(parser, "else")) {
+    parse_case(parser, declaration, token);
+  } else if (tni_accept(parser, "example")) {
+    parse_example(parser, declaration);
+  } else if (tni_accept(parser, "alias")) {
+    do {
+      tni_append(parser->compiler, &declaration->aliases,
+                 tni_expect_kind(parser, TNI_TOKEN_NAME, "a name")->text);
+    } while (tni_accept(parser, ","));
+  } else if (tni_accept(parser, "hint")) {
+    do {
+      ((tni_param *)entry->params)[expect_param(parser, entry)].flags |= TNI_IS_HINT;
+    } while (tni_accept(parser, ","));
+  } else if (tni_accept(parser, "inplace")) {
+    declaration->in_place = true;
+  } else if (tni_accept(parser, "offer")) {
+    declaration->only_method = expect_word(parser, WORDS({"function", false}, {"method", true}));
+    declaration->only_function = !declaration->only_method;
+  } else if (tni_accept(parser, "receiver")) {
+    entry->roles.receiver = (int8_t)expect_param(parser, entry);
+  } else if (tni_accept(parser, "layouts")) {
+    entry->layouts = (uint8_t)expect_word(parser, WORDS({"strided", 1}));
+  } else if (!parse_case_clause(parser, &declaration->own)) {
+    tni_unexpected(parser, "a clause, or '}'");
+  }
+}
+
+static void parse_entry(tni_parser *parser) {
+  tni_declaration *declaration = tni_make(parser->compiler, 1, sizeof *declaration);
+  declaration->doc = "";
+  declaration->file = tni_peek(parser, parser->tokens.count)->place.file;
+  while (tni_peek(parser, 0)->kind == TNI_TOKEN_DOC)
+    declaration->doc = tni_make_text(parser->compiler, "%s%s%s", declaration->doc,
+                                     *declaration->doc ? " " : "", tni_take(parser)->text);
+  int32_t first = parser->at;
+  declaration->entry.is_private = tni_accept(parser, "private");
+  declaration->entry.layouts = 1;
+  tni_expect(parser, "op");
+  parser->entry = NULL;
+  tni_parse_signature(parser, declaration);
+  parser->entry = &declaration->entry;
+  declaration->own.place = declaration->place;
+  if (tni_accept(parser, "=")) {
+    declaration->own.form.kind = TNI_COMPOSITE;
+    declaration->own.form.forward = tni_parse_expr(parser);
+  } else {
+    tni_expect(parser, "{");
+    while (!tni_accept(parser, "}"))
+      parse_entry_clause(parser, declaration);
+  }
+  declaration->source = tni_spell(parser, first, true);
+  tni_append(parser->compiler, &parser->compiler->declarations, declaration);
+}
+
+void tni_parse(tni_compiler *compiler, tni_list tokens) {
+  tni_parser parser = {.compiler = compiler, .tokens = tokens};
+  while (tni_peek(&parser, 0)->kind != TNI_TOKEN_END)
+    parse_entry(&parser);
+}

@@ -1,0 +1,203 @@
+#include <string.h>
+
+#include "base/memory.h"
+#include "lang/check.h"
+#include "lang/parser.h"
+
+static const struct {
+  const char *name;
+  tni_types alone, in_list;
+  uint16_t flags;
+} type_names[] = {
+    {"Tensor", TNI_TYPE_TENSOR, TNI_TYPE_TENSORS, 0},
+    {"Mask", TNI_TYPE_TENSOR, 0, TNI_IS_MASK},
+    {"Scalar", TNI_TYPE_NUMBER, 0, 0},
+    {"bool", TNI_TYPE_BOOL, 0, 0},
+    {"int", TNI_TYPE_INT, TNI_TYPE_INTS, 0},
+    {"float", TNI_TYPE_FLOAT, TNI_TYPE_FLOATS, 0},
+    {"complex", TNI_TYPE_COMPLEX, 0, 0},
+    {"str", TNI_TYPE_STRING, 0, 0},
+    {"Dim", TNI_TYPE_INT, TNI_TYPE_INTS, TNI_IS_DIM},
+    {"Size", TNI_TYPE_INT, TNI_TYPE_INTS, TNI_IS_SIZE},
+    {"DType", TNI_TYPE_DTYPE, 0, 0},
+    {"Device", TNI_TYPE_STRING, 0, TNI_IS_DEVICE},
+    {"Generator", TNI_TYPE_GENERATOR, 0, 0},
+};
+
+static void parse_enum(tni_parser *parser, tni_param *param) {
+  tni_list choices = {0};
+  tni_expect(parser, "(");
+  do {
+    tni_append(parser->compiler, &choices,
+               tni_expect_kind(parser, TNI_TOKEN_STRING, "a value in quotes")->text);
+  } while (tni_more_items(parser, ")", 1));
+  param->types |= TNI_TYPE_STRING;
+  param->choices = (const char *const *)choices.items;
+  param->choice_count = choices.count;
+}
+
+void tni_parse_simple_type(tni_parser *parser, tni_param *param) {
+  const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, "a type");
+  if (tni_token_is(name, "enum")) {
+    parse_enum(parser, param);
+    return;
+  }
+  for (size_t i = 0; i < TNI_COUNT_OF(type_names); i++) {
+    if (!tni_token_is(name, type_names[i].name)) continue;
+    bool is_list = tni_accept(parser, "[");
+    if (is_list) tni_expect(parser, "]");
+    if (is_list && !type_names[i].in_list)
+      tni_reject(parser->compiler, &name->place, "there are no lists of %s", name->text);
+    param->types |= is_list ? type_names[i].in_list : type_names[i].alone;
+    param->flags |= type_names[i].flags;
+    return;
+  }
+  tni_reject(parser->compiler, &name->place, "there is no type '%s'", name->text);
+}
+
+static void parse_type(tni_parser *parser, tni_param *param) {
+  do {
+    tni_parse_simple_type(parser, param);
+  } while (tni_accept(parser, "|"));
+  if (tni_accept(parser, "?")) param->types |= TNI_TYPE_NONE;
+}
+
+static const tni_token *expect_plain_name(tni_parser *parser, const char *wanted) {
+  const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, wanted);
+  if (strpbrk(name->text, ".:$"))
+    tni_reject(parser->compiler, &name->place, "'%s' is not a plain name", name->text);
+  return name;
+}
+
+static void parse_default(tni_parser *parser, tni_param *param) {
+  const tni_expr *expr = tni_parse_expr(parser);
+  tn_value value = tni_constant_value(parser->compiler, expr);
+  if (value.tag == TN_TAG_INT && (param->types & (TNI_TYPE_INT | TNI_TYPE_FLOAT)) == TNI_TYPE_FLOAT)
+    value = tn_value_float((double)value.integer);
+  if (value.tag == TN_TAG_INT && (param->types & (TNI_TYPE_INT | TNI_TYPE_INTS)) == TNI_TYPE_INTS)
+    value = tn_value_ints(&expr->value.integer, 1);
+  if (!(param->types >> value.tag & 1))
+    tni_reject(parser->compiler, expr->place, "the default of '%s' must be %s, got %s", param->name,
+               tni_types_phrase(param->types).text,
+               tni_types_phrase((tni_types)(1 << value.tag)).text);
+  tni_check_choice(parser->compiler, param, expr);
+  param->fallback = value;
+  param->flags |= TNI_HAS_DEFAULT;
+}
+
+static void parse_param(tni_parser *parser, tni_declaration *declaration, tni_param *param) {
+  tni_entry *entry = &declaration->entry;
+  const tni_token *name = expect_plain_name(parser, "a parameter");
+  if (tni_param_named(entry, name->text) != TNI_NO_PARAM || tni_token_is(name, "out"))
+    tni_reject(parser->compiler, &name->place, "there is already a parameter '%s'", name->text);
+  param->name = name->text;
+  tni_expect(parser, ":");
+  if (tni_accept(parser, "mut")) param->flags |= TNI_WRITTEN;
+  int32_t first = parser->at;
+  parse_type(parser, param);
+  if (param->flags & TNI_WRITTEN && param->types != TNI_TYPE_TENSOR)
+    tni_reject(parser->compiler, &name->place, "only a plain Tensor can be mut");
+  declaration->param_types[entry->param_count] = tni_spell(parser, first, false);
+  declaration->param_places[entry->param_count] = &name->place;
+  if (tni_accept(parser, "=")) parse_default(parser, param);
+  if (param->types & TNI_TYPE_TENSOR) entry->operands |= 1u << entry->param_count;
+  entry->param_count++;
+}
+
+static void parse_params(tni_parser *parser, tni_declaration *declaration) {
+  tni_param *params = tni_make(parser->compiler, TNI_MAX_PARAMS, sizeof *params);
+  tni_entry *entry = &declaration->entry;
+  entry->params = params;
+  uint16_t flags = 0;
+  tni_expect(parser, "(");
+  for (int32_t index = 0; tni_more_items(parser, ")", index); index++) {
+    if (tni_accept(parser, "*")) {
+      flags = TNI_KEYWORD_ONLY;
+      continue;
+    }
+    if (entry->param_count == TNI_MAX_PARAMS)
+      tni_reject(parser->compiler, &tni_peek(parser, 0)->place,
+                 "an entry has at most %d parameters", TNI_MAX_PARAMS);
+    params[entry->param_count].flags = flags;
+    parse_param(parser, declaration, &params[entry->param_count]);
+  }
+}
+
+static tni_result parse_result(tni_parser *parser, const tni_entry *entry, bool one_of_several) {
+  const tni_token *first = tni_peek(parser, 0);
+  int32_t written = tni_param_named(entry, first->text);
+  if (written != TNI_NO_PARAM && !tni_token_is(tni_peek(parser, 1), ":")) {
+    if (!(entry->params[written].flags & TNI_WRITTEN))
+      tni_reject(parser->compiler, &first->place, "'%s' must be mut to be a result", first->text);
+    return (tni_result){one_of_several ? tni_take(parser)->text : (tni_take(parser), "result"),
+                        TNI_TYPE_TENSOR, written};
+  }
+  const char *name = "result";
+  if (one_of_several) {
+    name = expect_plain_name(parser, "the name of a result")->text;
+    tni_expect(parser, ":");
+  }
+  tni_param type = {0};
+  parse_type(parser, &type);
+  bool allowed = one_of_several
+                     ? (type.types & ~TNI_TYPE_NONE) == TNI_TYPE_TENSOR
+                     : entry->is_private || type.types == TNI_TYPE_TENSOR ||
+                           type.types == TNI_TYPE_TENSORS || !(type.types & ~TNI_TYPE_NUMBER);
+  if (!allowed)
+    tni_reject(parser->compiler, &first->place, "this result cannot be %s",
+               tni_types_phrase(type.types).text);
+  return (tni_result){name, type.types, TNI_NO_PARAM};
+}
+
+static void parse_results(tni_parser *parser, tni_entry *entry) {
+  tni_result *results = tni_make(parser->compiler, TNI_MAX_RESULTS, sizeof *results);
+  entry->results = results;
+  const tni_place *place = &tni_expect(parser, "->")->place;
+  bool several = tni_accept(parser, "(");
+  do {
+    if (entry->result_count == TNI_MAX_RESULTS)
+      tni_reject(parser->compiler, place, "an entry has at most %d results", TNI_MAX_RESULTS);
+    results[entry->result_count++] = parse_result(parser, entry, several);
+  } while (several && tni_more_items(parser, ")", 1));
+
+  int32_t written = 0;
+  int32_t returned = 0;
+  for (int32_t i = 0; i < entry->param_count; i++)
+    written += (entry->params[i].flags & TNI_WRITTEN) != 0;
+  for (int32_t i = 0; i < entry->result_count; i++)
+    returned += results[i].written != TNI_NO_PARAM;
+  if (written != returned || (written && written != entry->result_count))
+    tni_reject(parser->compiler, place, "the results must be just the mut parameters");
+}
+
+static int8_t role(const tni_entry *entry, const char *name, tni_types types) {
+  int32_t index = tni_param_named(entry, name);
+  return (int8_t)(index != TNI_NO_PARAM && entry->params[index].types & types ? index
+                                                                              : TNI_NO_PARAM);
+}
+
+static void find_roles(tni_entry *entry) {
+  entry->roles = (tni_roles){.dim = role(entry, "dim", TNI_TYPE_INT | TNI_TYPE_INTS),
+                             .keepdim = role(entry, "keepdim", TNI_TYPE_BOOL),
+                             .dtype = role(entry, "dtype", TNI_TYPE_DTYPE),
+                             .device = TNI_NO_PARAM,
+                             .inplace = role(entry, "inplace", TNI_TYPE_BOOL),
+                             .requires_grad = role(entry, "requires_grad", TNI_TYPE_BOOL)};
+  for (int32_t i = 0; i < entry->param_count; i++)
+    if (entry->params[i].flags & TNI_IS_DEVICE) entry->roles.device = (int8_t)i;
+}
+
+void tni_parse_signature(tni_parser *parser, tni_declaration *declaration) {
+  const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, "the operator's name");
+  declaration->entry.name = name->text;
+  declaration->place = &name->place;
+  if (tni_accept(parser, "[")) {
+    declaration->suffix = expect_plain_name(parser, "the overload's suffix")->text;
+    tni_expect(parser, "]");
+  }
+  int32_t first = parser->at;
+  parse_params(parser, declaration);
+  parse_results(parser, &declaration->entry);
+  declaration->signature = tni_spell(parser, first, false);
+  find_roles(&declaration->entry);
+}

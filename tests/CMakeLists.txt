@@ -1,0 +1,18 @@
+# Each test_NAME.c is a program. A NAME.simd.c beside it is compiled into it for each instruction
+# set, and so are the files of a folder NAME/.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS test_*.c)
+foreach(test IN LISTS tests)
+  cmake_path(GET test STEM target)
+  cmake_path(GET test PARENT_PATH folder)
+  string(REGEX REPLACE "^test_" "" name ${target})
+  file(GLOB parts CONFIGURE_DEPENDS ${folder}/${name}/*.c)
+  set(objects)
+  if(EXISTS ${folder}/${name}.simd.c)
+    tenon_compile_per_isa(${target} objects ${folder}/${name}.simd.c)
+  endif()
+  add_executable(${target} ${test} ${parts} ${objects})
+  target_include_directories(${target} PRIVATE .)
+  target_link_libraries(${target} PRIVATE tenon_static PkgConfig::CMOCKA PkgConfig::JANSSON)
+  add_test(NAME ${target} COMMAND ${target})
+endforeach()
