@@ -1,0 +1,56 @@
+/* The shape rules of the random operators. */
+#include "shape/random.h"
+
+#include <inttypes.h>
+
+#include "generated/natives.h"
+#include "tensor/scalar.h"
+
+/* The distance between the integers near `value` that a floating dtype holds. */
+static int64_t spacing_at(tn_dtype dtype, int64_t value) {
+  int digits = dtype == TN_BFLOAT16 ? 8 : dtype == TN_FLOAT16 ? 11 : dtype == TN_FLOAT32 ? 24 : 53;
+  int length = 64 - __builtin_clzll((uint64_t)(value < 0 ? ~value : value) | 1);
+  return length > digits ? INT64_C(1) << (length - digits) : 1;
+}
+
+bool tni_narrow_to_exact(tn_dtype dtype, int64_t *first, int64_t *last) {
+  if (!tni_is_inexact(dtype)) return true;
+  *last &= -spacing_at(dtype, *last);
+  if (*first > *last) return false;
+  int64_t spacing = spacing_at(dtype, *first);
+  *first = (*first + (spacing - 1)) & -spacing;
+  return true;
+}
+
+static bool holds(tn_dtype dtype, int64_t value) {
+  if (dtype == TN_BOOL) return value == 0 || value == 1;
+  return (dtype != TN_UINT8 || value >= 0) && tni_scalar_fits(tn_value_int(value), dtype);
+}
+
+tn_error *tni_shape_integers(tni_spec *results, const tn_tensor *target, int64_t low,
+                             int64_t high) {
+  tn_dtype dtype = target->spec.dtype;
+  if (tni_category_of(dtype) == TNI_COMPLEX)
+    return tni_fail(TN_ERROR_DTYPE, "dtype must be real, got %s", tn_dtype_name(dtype));
+  if (low >= high)
+    return tni_fail(TN_ERROR_VALUE, "low must be less than high, got %" PRId64 " and %" PRId64, low,
+                    high);
+  int64_t first = low, last = high - 1;
+  if (!holds(dtype, first) || !holds(dtype, last) || !tni_narrow_to_exact(dtype, &first, &last))
+    return tni_fail(TN_ERROR_VALUE,
+                    "the integers from low %" PRId64 " up to high %" PRId64 " do not fit in %s",
+                    low, high, tn_dtype_name(dtype));
+  results[0] = target->spec;
+  return NULL;
+}
+
+tn_error *tni_shape_permutation(tni_spec *results, int64_t count, tn_dtype dtype) {
+  if (tni_is_negative(count))
+    return tni_fail(TN_ERROR_SHAPE, "n must not be negative, got %" PRId64, count);
+  /* A floating dtype holds every integer up to the first whose successor it lacks. */
+  if (count > 1 &&
+      (!holds(dtype, count - 1) || (tni_is_inexact(dtype) && spacing_at(dtype, count - 2) > 1)))
+    return tni_fail(TN_ERROR_VALUE, "the integers below n %" PRId64 " do not all fit in %s", count,
+                    tn_dtype_name(dtype));
+  return tni_spec_of_sizes(results, dtype, (tn_ints){&count, 1});
+}
