@@ -1,7 +1,7 @@
 /* The language's built-in functions. */
 #include "dispatch/frame.h"
 #include "shape/promote.h"
-#include "shape/rules.h"
+#include "shape/views.h"
 
 static tn_value fact(tni_builtin code, const tn_tensor *tensor) {
   switch (code) {
@@ -41,6 +41,16 @@ static tn_error *accumulate(tni_builtin code, tn_value list, tn_value *value) {
   if (total != TNI_SIZE_INVALID) return NULL;
   return tni_fail(TN_ERROR_SHAPE, "the %s of %s overflows", tni_builtins[code].name,
                   tni_sizes_phrase(tni_as_ints(list)).text);
+}
+
+static tn_error *starts(tni_frame *frame, tn_value lengths, tn_value *list) {
+  TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, lengths.count, list));
+  tni_size start = 0;
+  for (int32_t i = 0; i < lengths.count; i++) {
+    ((int64_t *)list->ints)[i] = start;
+    start = tni_size_add(start, lengths.ints[i]);
+  }
+  return NULL;
 }
 
 static tn_error *range(tni_frame *frame, tn_value first, tn_value end, tn_value *list) {
@@ -125,6 +135,7 @@ tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *o
   switch (code) {
   case TNI_BUILTIN_product:
   case TNI_BUILTIN_total: return accumulate(code, *first, value);
+  case TNI_BUILTIN_starts: return starts(frame, *first, value);
   case TNI_BUILTIN_range: return range(frame, count > 1 ? *first : tn_value_int(0), *last, value);
   case TNI_BUILTIN_axis: return resolve_axis(operands, value);
   case TNI_BUILTIN_axes: return resolve_axes(frame, operands, value);
@@ -143,6 +154,9 @@ tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *o
   case TNI_BUILTIN_real_dtype: *value = tn_value_dtype(tni_real_dtype(dtype_of(first))); break;
   case TNI_BUILTIN_can_cast:
     *value = tn_value_bool(tni_can_store(dtype_of(first), dtype_of(last)));
+    break;
+  case TNI_BUILTIN_must_copy:
+    *value = tn_value_bool(tni_reshape_must_copy(first->tensor, tni_as_ints(*last)));
     break;
   case TNI_BUILTIN_fits:
     *value = tn_value_bool(tni_is_symbolic(*first) || tni_scalar_fits(*first, dtype_of(last)));
