@@ -56,7 +56,9 @@ static const char *misfit(tni_compiler *compiler, const tni_entry *entry, const 
     if (!item || (item->kind == TNI_LIST && !item->count && param->types & TNI_TYPE_LIST)) continue;
     tni_types accepted = accepted_types(entry, param);
     *surely &= !(item->types & ~accepted);
-    if (!(item->types & accepted))
+    /* That both may be none is not enough. */
+    tni_types wanted = item->types == TNI_TYPE_NONE ? item->types : item->types & ~TNI_TYPE_NONE;
+    if (!(wanted & accepted))
       reason =
           tni_make_text(compiler, "'%s' must be %s, got %s", param->name,
                         tni_types_phrase(param->types).text, tni_types_phrase(item->types).text);
