@@ -18,11 +18,6 @@ void tni_view_remove_axes(tni_view *view, tni_axes axes) {
     if (!(axes >> axis & 1)) tni_view_push_from(view, view, axis);
 }
 
-tn_error *tni_view_whole(tni_view *view) {
-  (void)view;
-  return NULL;
-}
-
 tn_error *tni_view_transpose(tni_view *view, int64_t dim0, int64_t dim1) {
   int32_t first;
   int32_t second;

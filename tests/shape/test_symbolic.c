@@ -1,0 +1,239 @@
+/* Symbolic sizes and axis names go through the ordinary operators, on tensors without data. */
+#include <ctype.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tenon/tenon.h>
+
+#include <cmocka.h>
+
+#include "tensor/scope.h"
+
+static tn_scope *scope;
+
+static int open_scope(void **state) {
+  (void)state;
+  scope = tn_scope_open();
+  return 0;
+}
+
+static int close_scope(void **state) {
+  (void)state;
+  tn_scope_clear_error(scope);
+  tn_scope_close(scope);
+  return 0;
+}
+
+/* The name that `*text` starts with, or zero. Moves past it. */
+static tni_name read_name(const char **text) {
+  char word[32] = "";
+  for (size_t length = 0; isalpha((unsigned char)**text); ++*text)
+    word[length++] = **text;
+  tni_name name = 0;
+  if (word[0]) assert_null(tni_name_intern(word, &name));
+  return name;
+}
+
+static tni_size symbol(const char *text) {
+  return tni_size_symbol(read_name(&text));
+}
+
+/* From axes as tni_describe writes them: "batch,seq=128,64,rows=n,?". */
+static tn_tensor *meta_of(tn_dtype dtype, const char *axes) {
+  tni_spec spec = {.dtype = dtype};
+  while (*axes) {
+    tni_name name = read_name(&axes);
+    tni_size size;
+    axes += *axes == '=';
+    if (isalpha((unsigned char)*axes))
+      size = symbol(axes);
+    else if (isdigit((unsigned char)*axes))
+      size = strtoll(axes, NULL, 10);
+    else
+      size = *axes == '?' ? TNI_SIZE_UNKNOWN : tni_size_symbol(name);
+    tni_spec_push(&spec, size, name);
+    axes += strcspn(axes, ",");
+    axes += *axes == ',';
+  }
+  tn_tensor *tensor = NULL;
+  assert_null(tni_tensor_new(&tni_meta_device, &spec, NULL, &tensor));
+  return tni_deliver(tensor, NULL);
+}
+
+static tn_tensor *meta(const char *axes) {
+  return meta_of(TN_FLOAT32, axes);
+}
+
+/* The spec of `tensor`, or the message of its error. */
+static const char *outcome(const tn_tensor *tensor) {
+  static tni_phrase phrase;
+  tn_scope_clear_error(scope);
+  if (tn_tensor_error(tensor)) return tn_error_message(tn_tensor_error(tensor));
+  phrase = tni_describe(tensor);
+  return phrase.text;
+}
+
+#define assert_spec(tensor, expected) assert_string_equal(outcome(tensor), expected)
+
+static void assert_refused(const tn_tensor *tensor, const char *reason) {
+  if (!strstr(outcome(tensor), reason)) fail_msg("'%s' lacks '%s'", outcome(tensor), reason);
+  assert_non_null(tn_tensor_error(tensor));
+}
+
+static void add_broadcasts_symbols_and_names(void **state) {
+  (void)state;
+  assert_spec(tn_add(meta("batch,seq=128,64"), meta("d=64")), "f32[batch,seq=128,d=64]");
+  assert_spec(tn_add(meta("batch,1"), meta_of(TN_FLOAT64, "time")), "f64[batch,time]");
+  assert_spec(tn_add(meta("batch"), meta("8")), "f32[batch=8]");
+  assert_spec(tn_add(meta("?,3"), meta("n,3")), "f32[n,3]");
+  assert_spec(tn_gelu(tn_add(meta("batch,3"), 1)), "f32[batch,3]");
+}
+
+static void add_refuses_axes_of_equal_size_and_other_names(void **state) {
+  (void)state;
+  tn_tensor *sum = tn_add(meta("batch=8,time=8"), meta("time=8,batch=8"));
+  assert_refused(sum, "f32[batch=8,time=8]");
+  assert_refused(sum, "f32[time=8,batch=8]");
+  assert_refused(sum, "axis batch is not axis time");
+}
+
+static void add_refuses_sizes_that_surely_differ(void **state) {
+  (void)state;
+  tn_tensor *x = meta("n");
+  assert_refused(tn_add(x, tn_slice(x, .start = 1)), "n != n-1");
+}
+
+static void matmul_contracts_one_axis_and_keeps_the_rest(void **state) {
+  (void)state;
+  assert_spec(tn_matmul(meta("batch,seq=128,d=64"), meta("d=64,h=256")),
+              "f32[batch,seq=128,h=256]");
+  assert_spec(tn_matmul(meta("batch,1,q,d"), meta("heads=8,d,k")), "f32[batch,heads=8,q,k]");
+  assert_spec(tn_matmul(meta("batch,d"), meta("d")), "f32[batch]");
+  assert_refused(tn_matmul(meta("batch,d=64"), meta("h=64,d=64")), "axis d is not axis h");
+  assert_refused(tn_matmul(meta("batch,64"), meta("32,10")), "64 != 32");
+}
+
+static void reshape_divides_symbols_and_keeps_unchanged_axes(void **state) {
+  (void)state;
+  tn_tensor *x = meta("batch,seq=128,d=64");
+  tn_tensor *rows = tn_reshape(x, TN_INTS(-1, 64));
+  assert_spec(rows, "f32[128*batch,d=64]");
+  tn_tensor *back = tn_reshape(rows, TN_INTS(-1, 128, 64));
+  assert_spec(back, "f32[batch,128,d=64]");
+  assert_true(tn_tensor_size(back, 0) == symbol("batch"));
+  assert_spec(tn_reshape(x, TN_INTS(symbol("batch"), -1, 8, 8)), "f32[batch,seq=128,8,8]");
+  assert_spec(tn_flatten(x, .start_dim = 1), "f32[batch,8192]");
+  assert_spec(tn_reshape(meta("n,3"), TN_INTS(-1, 2)), "f32[div(3*n,2),2]");
+  assert_spec(tn_reshape(meta("?,4,d=8"), TN_INTS(-1, 8)), "f32[?,d=8]");
+}
+
+static void reshape_drops_the_name_of_an_axis_that_only_keeps_its_size(void **state) {
+  (void)state;
+  assert_spec(tn_reshape(meta("rows=2,columns=3"), TN_INTS(3, 2)), "f32[3,2]");
+}
+
+static void reshape_refuses_counts_that_surely_differ(void **state) {
+  (void)state;
+  assert_refused(tn_reshape(meta("n"), TN_INTS(tni_size_add(symbol("n"), 1))), "n != n+1");
+}
+
+static void reshape_views_or_copies_by_symbolic_strides(void **state) {
+  (void)state;
+  tn_tensor *x = meta("batch,seq,d=64");
+  tn_tensor *swapped = tn_transpose(x, 0, 1);
+  assert_spec(swapped, "f32[seq,batch,d=64]");
+  tn_tensor *heads = tn_reshape(swapped, TN_INTS(symbol("seq"), -1, 8, 8));
+  assert_spec(heads, "f32[seq,batch,8,8]");
+  assert_ptr_equal(heads->storage, x->storage);
+  tn_tensor *merged = tn_reshape(swapped, TN_INTS(symbol("seq"), -1));
+  assert_spec(merged, "f32[seq,64*batch]");
+  assert_ptr_not_equal(merged->storage, x->storage);
+}
+
+static void cat_adds_sizes(void **state) {
+  (void)state;
+  tn_tensor *joined = tn_cat(TN_TENSORS(meta("seq=a,64"), meta("seq=b,d=64")));
+  assert_true(tn_tensor_size(joined, 0) == tni_size_add(symbol("a"), symbol("b")));
+  assert_spec(joined, "f32[seq=b+a,d=64]");
+  tn_tensor *x = meta("batch,3");
+  assert_spec(tn_cat(TN_TENSORS(x, x, meta("1,3"))), "f32[batch=2*batch+1,3]");
+  assert_spec(tn_cat(TN_TENSORS(x, meta("0"), x), .dim = 1), "f32[batch,6]");
+  assert_spec(tn_stack(TN_TENSORS(x, x), .dim = 1), "f32[batch,2,3]");
+  assert_refused(tn_cat(TN_TENSORS(x, meta("time,3")), .dim = 1), "axis batch is not axis time");
+  assert_refused(tn_cat(TN_TENSORS(x, meta("batch,4"))), "3 != 4");
+}
+
+static void chunk_undoes_cat(void **state) {
+  (void)state;
+  tn_tensor *x = meta("batch,d");
+  tn_tensors parts = tn_chunk(tn_cat(TN_TENSORS(x, x, x), .dim = 1), 3, .dim = 1);
+  assert_spec(parts.data[0], "f32[batch,d]");
+  assert_int_equal(parts.count, 3);
+  assert_spec(parts.data[2], "f32[batch,d]");
+}
+
+static void reductions_remove_their_axes(void **state) {
+  (void)state;
+  tn_tensor *x = meta("batch,seq=128,d=64");
+  assert_spec(tn_sum(x, .dim = TN_INTS(1)), "f32[batch,d=64]");
+  assert_spec(tn_mean(x, .dim = TN_INTS(0), .keepdim = true), "f32[batch=1,seq=128,d=64]");
+  assert_spec(tn_sum(x), "f32[]");
+  assert_spec(tn_logsumexp(x, TN_INTS(-1)), "f32[batch,seq=128]");
+  assert_spec(tn_argmax(x, .dim = 1), "i64[batch,d=64]");
+}
+
+static void views_and_factories_take_symbolic_sizes(void **state) {
+  (void)state;
+  tn_tensor *x = meta("batch,seq,d=64");
+  assert_spec(tn_select(x, 1, -1), "f32[batch,d=64]");
+  assert_spec(tn_slice(x, .dim = 1, .start = 1, .end = INT64_MAX), "f32[batch,seq=seq-1,d=64]");
+  assert_spec(tn_narrow(meta("512,64"), 0, 0, symbol("seq")), "f32[seq,64]");
+  assert_spec(tn_expand(meta("d=64"), TN_INTS(symbol("batch"), -1)), "f32[batch,d=64]");
+  assert_spec(tn_index_select(meta("words=1000,d=64"), 0, meta_of(TN_INT64, "batch")),
+              "f32[batch,d=64]");
+  assert_spec(tn_zeros_like(x), "f32[batch,seq,d=64]");
+  assert_spec(tn_arange_end(symbol("seq"), .device = "meta"), "i64[seq]");
+  assert_refused(tn_select(x, 1, symbol("seq")), "index seq is out of range");
+}
+
+static void tensors_with_data_refuse_symbolic_sizes(void **state) {
+  (void)state;
+  assert_refused(tn_zeros(TN_INTS(symbol("batch"))), "f32[batch]");
+  assert_refused(tn_expand(tn_zeros(TN_INTS(1)), TN_INTS(symbol("batch"))), "f32[batch]");
+}
+
+static void attention_is_inferred_from_end_to_end(void **state) {
+  (void)state;
+  tn_tensor *x = meta("batch,seq,d=64");
+  tn_tensor *projected = tn_matmul(x, meta("d=64,192"));
+  tn_tensors parts =
+      tn_chunk(tn_transpose(tn_unflatten(projected, 2, TN_INTS(8, -1)), 1, 2), 3, .dim = -1);
+  assert_spec(parts.data[0], "f32[batch,8,seq,8]");
+  tn_tensor *weights = tn_softmax(tn_matmul(parts.data[0], tn_mT(parts.data[1])), -1);
+  assert_spec(weights, "f32[batch,8,seq,seq]");
+  tn_tensor *mixed = tn_transpose(tn_matmul(weights, parts.data[2]), 1, 2);
+  assert_spec(tn_add(tn_flatten(mixed, .start_dim = 2), x), "f32[batch,seq,d=64]");
+}
+
+#define SCOPED(test) cmocka_unit_test_setup_teardown(test, open_scope, close_scope)
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      SCOPED(add_broadcasts_symbols_and_names),
+      SCOPED(add_refuses_axes_of_equal_size_and_other_names),
+      SCOPED(add_refuses_sizes_that_surely_differ),
+      SCOPED(matmul_contracts_one_axis_and_keeps_the_rest),
+      SCOPED(reshape_divides_symbols_and_keeps_unchanged_axes),
+      SCOPED(reshape_drops_the_name_of_an_axis_that_only_keeps_its_size),
+      SCOPED(reshape_refuses_counts_that_surely_differ),
+      SCOPED(reshape_views_or_copies_by_symbolic_strides),
+      SCOPED(cat_adds_sizes),
+      SCOPED(chunk_undoes_cat),
+      SCOPED(reductions_remove_their_axes),
+      SCOPED(views_and_factories_take_symbolic_sizes),
+      SCOPED(tensors_with_data_refuse_symbolic_sizes),
+      SCOPED(attention_is_inferred_from_end_to_end),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
