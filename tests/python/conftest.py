@@ -30,6 +30,7 @@ def numpy_dtype_name(request):
 def no_leak():
     """Fails the test if it leaves tensor data allocated."""
     gc.collect()
+    gc.freeze()  # so that later collections visit only new objects
     before = tn.live_bytes()
     yield
     gc.collect()

@@ -198,3 +198,12 @@ kept.append(kept)
 print(len(kept))
 """
     assert run_python(program) == "4"
+
+
+@each_exporter
+def test_an_array_outlives_the_resizing_of_its_tensor(export):
+    out = tn.ones(1000)
+    array = export(out)
+    tn.add(tn.zeros(5000), 2, out=out)
+    tn.zeros(1000)
+    assert array.tolist() == [1] * 1000

@@ -16,7 +16,7 @@ static PyModuleDef definition = {
     .m_size = -1,
 };
 
-PyMODINIT_FUNC PyInit__core(void) { // NOLINT(bugprone-reserved-identifier): Python's name for it
+PyMODINIT_FUNC PyInit__core(void) {
   PyObject *module = PyModule_Create(&definition);
   if (!module) return NULL;
   if (tnpy_package_init() && tnpy_dtype_init(module) && tnpy_tensor_init(module) &&

@@ -69,9 +69,10 @@ static PyObject *to_complex(PyObject *self, PyObject *Py_UNUSED(unused)) {
   return PyComplex_FromDoubles(value.tag == TN_TAG_FLOAT ? value.real : (double)value.integer, 0);
 }
 
-static PyObject *element_at(const tn_tensor *wide, int64_t offset) {
-  const void *data = tn_tensor_data(wide);
-  switch (tn_tensor_dtype(wide)) {
+static PyObject *element_at(const tn_tensor *tensor, int64_t offset) {
+  const void *data = tn_tensor_data(tensor);
+  switch (tn_tensor_dtype(tensor)) {
+  case TN_FLOAT32: return PyFloat_FromDouble(((const float *)data)[offset]);
   case TN_BOOL: return PyBool_FromLong(((const uint8_t *)data)[offset]);
   case TN_INT64: return PyLong_FromLongLong(((const int64_t *)data)[offset]);
   case TN_FLOAT64: return PyFloat_FromDouble(((const double *)data)[offset]);
@@ -82,26 +83,26 @@ static PyObject *element_at(const tn_tensor *wide, int64_t offset) {
   }
 }
 
-static PyObject *list_from(const tn_tensor *wide, int32_t axis, int64_t offset) {
-  if (axis == tn_tensor_rank(wide)) return element_at(wide, offset);
-  int64_t size = tn_tensor_size(wide, axis);
-  int64_t stride = tn_tensor_strides(wide).data[axis];
+static PyObject *list_from(const tn_tensor *tensor, int32_t axis, int64_t offset) {
+  if (axis == tn_tensor_rank(tensor)) return element_at(tensor, offset);
+  int64_t size = tn_tensor_size(tensor, axis);
+  int64_t stride = tn_tensor_strides(tensor).data[axis];
   PyObject *list = PyList_New(size);
   for (int64_t i = 0; list && i < size; i++) {
-    PyObject *inner = list_from(wide, axis + 1, offset + i * stride);
+    PyObject *inner = list_from(tensor, axis + 1, offset + i * stride);
     if (!inner || PyList_SetItem(list, i, inner) < 0) Py_CLEAR(list);
   }
   return list;
 }
 
+/* The commonest dtypes are read where they lie, and the rest from a widened copy. */
 static PyObject *tolist(PyObject *self, PyObject *Py_UNUSED(unused)) {
-  if (!tnpy_require_cpu("tolist", tnpy_unwrap(self))) return NULL;
-  tn_tensor *detached = tnpy_detach(tnpy_unwrap(self));
-  if (!detached) return NULL;
-  tn_tensor *wide = tnpy_cast(detached, tnpy_dtype_widened(tn_tensor_dtype(detached)));
-  PyObject *list = wide ? list_from(wide, 0, 0) : NULL;
-  tn_release(wide);
-  tn_release(detached);
+  tn_tensor *tensor = tnpy_unwrap(self);
+  if (!tnpy_require_cpu("tolist", tensor)) return NULL;
+  tn_dtype dtype = tn_tensor_dtype(tensor);
+  tn_tensor *readable = tnpy_cast(tensor, dtype == TN_FLOAT32 ? dtype : tnpy_dtype_widened(dtype));
+  PyObject *list = readable ? list_from(readable, 0, 0) : NULL;
+  tn_release(readable);
   return list;
 }
 

@@ -2,6 +2,8 @@
 
 from .errors import ArgumentError, DeviceError
 
+_DEVICE_NAMES = ("cpu", "meta")
+
 
 class Named:
     """The extension passes an instance to an operator as the string `_name`."""
@@ -41,7 +43,7 @@ class device(Named):
     def __init__(self, type: "str | device") -> None:
         if not isinstance(type, str | device):
             raise ArgumentError(f"device: expected a name, got {type.__class__.__name__}")
-        if str(type) not in ("cpu", "meta"):
+        if str(type) not in _DEVICE_NAMES:
             raise DeviceError(f"device: expected 'cpu' or 'meta', got {type!r}")
         super().__init__(str(type))
 
@@ -68,6 +70,8 @@ class device(Named):
     def index(self) -> int | None:
         return None
 
+
+DEVICES = {name: device(name) for name in _DEVICE_NAMES}
 
 strided = layout("strided")
 contiguous_format = memory_format("contiguous_format")

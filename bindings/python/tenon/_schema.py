@@ -15,4 +15,4 @@ def schema(name: str | None = None) -> dict[str, Any]:
 
 def docstring(name: str) -> str:
     overloads = schema(name)["overloads"]
-    return "\n\n".join(f"{each['signature']}\n\n{each['doc']}".strip() for each in overloads)
+    return "\n\n".join(f"{name}{each['signature']}\n\n{each['doc']}" for each in overloads)

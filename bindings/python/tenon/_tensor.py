@@ -67,7 +67,7 @@ class _Members:
     @property
     def device(self: Any) -> _named.device:
         """Where the elements are."""
-        return _named.device(self._device_name)
+        return _named.DEVICES[self._device_name]
 
     @property
     def grad_fn(self: Any) -> autograd.Node | None:
