@@ -10,7 +10,6 @@ build_and_test() {
   ctest --test-dir "$folder" --no-tests=error --output-on-failure
 }
 
-# With the Python tests, which hold most of what the table drives.
 build_and_test_with_python() {
   local environment
   build_and_test "$@" -DTENON_PYTHON=ON
@@ -29,6 +28,28 @@ check_no_onednn() {
     echo "The library still links oneDNN"
     return 1
   fi
+}
+
+# For a processor without AVX-512, this is the only run of that code.
+check_avx512() {
+  scripts/install-packages.sh simde
+  build_and_test avx512 -DTENON_EMULATE_AVX512=ON
+}
+
+# Follows docs/adding-an-operator.md in a copy of the tree: one table file changes, and nothing else.
+check_new_operator() {
+  elsewhere=$(mktemp -d)
+  trap 'rm -rf "$elsewhere"' EXIT
+  git ls-files -z | xargs -0 cp --parents -t "$elsewhere"
+  cd "$elsewhere"
+  sed -n '/^.\{3\}ops$/,/^}/p' docs/adding-an-operator.md | tail -n +2 >>ops/activations.ops
+  scripts/build.sh build -DTENON_PYTHON=ON -DTENON_TESTS=ON test_table tenon_cli tenon_python
+  build/tests/test_table squareplus
+  build/tenon ops --json | grep -c '^{"name":"squareplus"'
+  gcc -std=c11 -Wall -Wextra -pedantic -Werror -Iinclude -Ibuild/include \
+    -xc scripts/samples/new_operator.c.in -Lbuild -Wl,-rpath,build -ltenon -o build/new_operator
+  build/new_operator
+  PYTHONPATH=build/python python3 scripts/samples/new_operator.py
 }
 
 check_pip() {
@@ -72,4 +93,4 @@ check_aarch64() {
 }
 
 scripts/install-packages.sh library dataset python test
-run_checks "headers clang no-onednn pip aarch64" "$@"
+run_checks "headers clang no-onednn avx512 new-operator pip aarch64" "$@"

@@ -7,9 +7,10 @@ declare -A groups=(
              libsleef-dev libjansson-dev zlib1g-dev"
   [dataset]="dataset-fashion-mnist"
   [python]="python3-dev python3-venv ca-certificates"
-  [test]="libcmocka-dev"
+  [test]="git libcmocka-dev"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck"
   [clang]="clang libomp-dev"
+  [simde]="libsimde-dev"
   [aarch64]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
 )
 

@@ -16,7 +16,7 @@ build_everything() {
 }
 
 check_clang_format() {
-  sources '*.c' '*.h' '*.cpp' | xargs -d '\n' clang-format --dry-run --Werror
+  sources '*.c' '*.h' '*.inc' | xargs -d '\n' clang-format --dry-run --Werror
 }
 
 check_clang_tidy() {
