@@ -54,8 +54,12 @@ static void norms_take_zeros_infinities_and_nan(void **state) {
 }
 
 static void the_nuclear_norm_is_refused_by_name(void **state) {
-  tn_tensor *norm = tn_norm(tn_zeros(TN_INTS(2, 2)), .p = tn_value_string("nuc"));
-  assert_refused(state, norm, TN_ERROR_VALUE, "nuclear");
+  (void)state;
+  tn_value arguments[] = {tn_value_tensor(tn_zeros(TN_INTS(2, 2))), tn_value_string("nuc")};
+  tn_result result;
+  assert_int_equal(tn_call(tn_op_find("norm"), arguments, NULL, 2, NULL, &result), TN_ERROR_VALUE);
+  assert_non_null(strstr(tn_error_message(result.error), "nuclear"));
+  tn_result_release(&result);
 }
 
 static void deviations_do_not_overflow_or_underflow_needlessly(void **state) {

@@ -24,6 +24,11 @@ TNI_INLINE void V(write)(ELEMENT *to, T a, int64_t count) {
     V(store_first)(to, a, count);
 }
 
+/* Zeros all lanes but the first `count`. */
+TNI_INLINE T V(keep)(T a, int64_t count) {
+  return count >= LANES ? a : V(select)(V(mask_first)(count), a, V(splat)(0));
+}
+
 /* A peak passes over NaN, which then spoils the sum of its line. */
 TNI_INLINE T V(raise_peak)(T peak, V(place) place, int64_t at, int64_t count) {
   return V(larger)(V(read)(place.input + at, count, -INFINITY), peak);
@@ -34,7 +39,9 @@ TNI_INLINE T V(term)(tni_softmax_form form, V(place) place, int64_t at, int64_t 
   if (form == TNI_LOG_SOFTMAX_BACKWARD) return V(read)(place.upstream + at, count, 0);
   if (form == TNI_SOFTMAX_BACKWARD)
     return V(mul)(V(read)(place.upstream + at, count, 0), V(read)(place.input + at, count, 0));
-  T power = V(exp)(V(sub)(V(read)(place.input + at, count, -INFINITY), peak));
+  /* Unused lanes get an ordinary exponent, because underflow is slow. */
+  T exponent = V(keep)(V(sub)(V(read)(place.input + at, count, 0), peak), count);
+  T power = V(keep)(V(exp)(exponent), count);
   if (form == TNI_SOFTMAX) V(write)(place.result + at, power, count);
   return power;
 }
