@@ -1,5 +1,6 @@
 /* The backward pass. Nodes run from the newest to the oldest, with no recursion, and no tensor's
  * grad changes until all of them have succeeded. */
+#include <string.h>
 #include <tenon/autograd.h>
 
 #include "autograd/schedule.h"
@@ -154,7 +155,9 @@ static tn_error *choose_goals(pass *pass) {
 static tn_error *keep_first(pass *pass, tn_tensor *keeper, tn_tensor *grad) {
   int64_t strides[TN_MAX_RANK];
   tni_dense_strides(keeper, strides);
-  if (is_private(grad) && grad->contiguous && keeper->contiguous) {
+  bool laid_out = (grad->contiguous && keeper->contiguous) ||
+                  !memcmp(grad->strides, strides, (size_t)keeper->spec.rank * sizeof *strides);
+  if (laid_out && is_private(grad)) {
     keeper->tracking.grad = tn_keep(grad);
     return NULL;
   }
