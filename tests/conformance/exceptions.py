@@ -26,5 +26,24 @@ class Excepted:
 
 
 EXCEPTIONS = [
+    *(
+        Excepted(
+            job,
+            "trigamma has poles at negative integers, where PyTorch gives rounding noise",
+            case=r", 1[,)]",
+            problem=r"is inf, expected .* inputs there \[-\d+(\.0)?[,\]]",
+        )
+        for job in (f"polygamma.polygamma_n_{n}" for n in range(5))
+    ),
     Excepted("norm.nuc", "the nuclear norm needs singular values", problem="^Tenon raised"),
+    *(
+        Excepted(
+            job,
+            "for a vector input, PyTorch resizes a strided out, and writes between its elements",
+            form="^out=$",
+            case=r"^\(\w+\[\d+\]",
+            problem=r"expected a view .* with strides \(1,\)",
+        )
+        for job in ("matmul", "nn.functional.linear")
+    ),
 ]
