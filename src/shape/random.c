@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "generated/natives.h"
+#include "shape/rules.h"
 #include "tensor/scalar.h"
 
 /* The distance between the integers near `value` that a floating dtype holds. */
@@ -53,4 +54,12 @@ tn_error *tni_shape_permutation(tni_spec *results, int64_t count, tn_dtype dtype
     return tni_fail(TN_ERROR_VALUE, "the integers below n %" PRId64 " do not all fit in %s", count,
                     tn_dtype_name(dtype));
   return tni_spec_of_sizes(results, dtype, (tn_ints){&count, 1});
+}
+
+tn_error *tni_shape_trials(tni_spec *results, const tn_tensor *input, const tn_tensor *p) {
+  results[0] = input->spec;
+  tn_error *reason = tni_broadcast_into(results, &p->spec);
+  if (!reason && !tni_same_sizes(results, &input->spec))
+    reason = tni_fail(TN_ERROR_SHAPE, "p is the larger");
+  return tni_explain_mismatch(reason, "draw", "input", &input->spec, "p", &p->spec);
 }

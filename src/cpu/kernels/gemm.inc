@@ -133,6 +133,13 @@ static void V(pack_panel)(ELEMENT *panel, const tni_gemm *part) {
     }
     return;
   }
+  if (from.column_stride == 1) {
+    for (int64_t k = 0; k < depth; k++) {
+      ((V(run) *)panel)[2 * k] = ((V(run) *)panel)[2 * k + 1] = (V(run)){0};
+      copy_narrow_row(panel + k * PANEL_COLUMNS, AT(from, k, 0), columns * ELEMENT_BYTES);
+    }
+    return;
+  }
   if (columns < PANEL_COLUMNS) memset(panel, 0, (size_t)depth * PANEL_COLUMNS * sizeof *panel);
   int64_t square_depth = from.row_stride == 1 ? depth / SQUARE * SQUARE : 0;
   int64_t square_columns = columns / SQUARE * SQUARE;
@@ -171,12 +178,18 @@ static tni_matrix V(pack_block)(ELEMENT *block, const tni_gemm *part) {
 
 /* Tiles. A `part` is a product whose right matrix is one panel. */
 
-static void V(store_narrow_row)(const tni_gemm *part, int64_t row, const ELEMENT *sums) {
-  ELEMENT *to = AT(part->result, row, 0);
+static void V(store_narrow_tile)(const tni_gemm *part, int64_t first, int rows, ELEMENT *sums) {
   ELEMENT beta = V(factor)(&part->beta);
-  for (int64_t column = 0; column < part->columns; column++)
-    to[column] =
-        part->addend.data ? sums[column] + beta * *AT(part->addend, row, column) : sums[column];
+  for (int64_t row = first; row < first + rows; row++, sums += PANEL_COLUMNS) {
+    ELEMENT *to = AT(part->result, row, 0);
+    if (!part->addend.data) {
+      copy_narrow_row(to, sums, part->columns * ELEMENT_BYTES);
+      continue;
+    }
+    const ELEMENT *addend = AT(part->addend, row, 0);
+    for (int64_t column = 0; column < part->columns; column++)
+      to[column] = sums[column] + beta * addend[column];
+  }
 }
 
 TNI_INLINE void V(tile)(const tni_gemm *part, const ELEMENT *left, int64_t first, int rows) {
@@ -209,8 +222,7 @@ TNI_INLINE void V(tile)(const tni_gemm *part, const ELEMENT *left, int64_t first
       sums[row][0] = low[row] * alpha;
       sums[row][1] = high[row] * alpha;
     }
-    for (int row = 0; row < rows; row++)
-      V(store_narrow_row)(part, first + row, (const ELEMENT *)sums[row]);
+    V(store_narrow_tile)(part, first, rows, (ELEMENT *)sums);
     return;
   }
   tni_matrix addend = part->addend;
@@ -297,7 +309,28 @@ static void V(multiply_blocks)(void *context, int64_t begin, int64_t end) {
   if (block) tni_cache_give(block, bytes);
 }
 
+/* In a batch of these, any planning would cost more than the arithmetic. */
+static void V(multiply_tiny)(const tni_gemm *gemm) {
+  for (int64_t row = 0; row < gemm->rows; row++)
+    for (int64_t column = 0; column < gemm->columns; column++) {
+      ELEMENT sum = 0;
+      for (int64_t k = 0; k < gemm->depth; k++)
+        sum += *AT(gemm->left, row, k) * *AT(gemm->right, k, column);
+      V(store_sum)(gemm, row, column, sum);
+    }
+}
+
 static bool V(gemm)(const tni_gemm *gemm) {
+  bool small = gemm->rows <= ONE_BLOCK && gemm->columns <= ONE_BLOCK && gemm->depth <= ONE_BLOCK;
+  if (small && gemm->rows * gemm->columns * gemm->depth <= TINY) {
+    V(multiply_tiny)(gemm);
+    return true;
+  }
+  if (small && !suits_inner_products(gemm)) {
+    tiling whole = {.gemm = gemm, .block_rows = ONE_BLOCK, .block_depth = ONE_BLOCK};
+    V(multiply_block)(&whole, 0, 0, gemm->columns, NULL);
+    return true;
+  }
   if (suits_inner_products(gemm)) {
     V(by_inner_products)(gemm);
     return true;

@@ -24,6 +24,10 @@ enum {
   RUN_LENGTH = 1024,
   /* A lone inner product is cut into this many pieces, for threads to share. */
   DOT_PIECES = 64,
+  /* Products of at most this many multiplications are plain loops, */
+  TINY = 32,
+  /* and those with no size above this are one block for one thread. */
+  ONE_BLOCK = 32,
 };
 
 /* The result is cut into blocks of rows and panels of columns. An item of work is one of each. */
@@ -41,7 +45,18 @@ static int64_t divide_up(int64_t a, int64_t b) {
   return (a + b - 1) / b;
 }
 
-static tiling plan_tiling(const tni_gemm *gemm, int64_t element_bytes) {
+/* Copies less than a panel's row, in pieces whose sizes the compiler knows. */
+TNI_INLINE void copy_narrow_row(void *to, const void *from, int64_t bytes) {
+  int64_t done = 0;
+#pragma GCC unroll 5
+  for (int level = __builtin_ctz(TNI_PART_BYTES); level >= 2; level--)
+    if (bytes >> level & 1) {
+      memcpy((char *)to + done, (const char *)from + done, (size_t)1 << level);
+      done += 1 << level;
+    }
+}
+
+TNI_INLINE tiling plan_tiling(const tni_gemm *gemm, int64_t element_bytes) {
   bool streamed = gemm->rows <= TILE_ROWS && gemm->right.column_stride == 1;
   int64_t depth = gemm->depth ? gemm->depth : 1;
   depth = divide_up(depth, divide_up(depth, streamed ? STREAMED_DEPTH : MOST_DEPTH));
@@ -59,8 +74,7 @@ static tiling plan_tiling(const tni_gemm *gemm, int64_t element_bytes) {
 
 /* Whether tiles would be mostly padding, or packing would cost more than the product. */
 static bool suits_inner_products(const tni_gemm *gemm) {
-  int64_t count = gemm->rows * gemm->columns;
-  if (count <= 4 || (count <= 32 && gemm->depth <= 32 && count * gemm->depth <= 32)) return true;
+  if (gemm->rows * gemm->columns <= 4) return true;
   return gemm->left.column_stride == 1 && gemm->right.row_stride == 1 && gemm->depth >= 32 &&
          smaller(gemm->rows, gemm->columns) <= 2;
 }
