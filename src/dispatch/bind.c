@@ -20,7 +20,9 @@ bool tni_accepts(const tni_param *param, const tn_value *value, bool loosely) {
   if (accepts_tag(param->types, (tn_tag)value->tag, loosely)) return true;
   if (tni_is_list(*value)) return value->count == 0 && param->types & TNI_TYPE_LIST;
   if (value->tag != TN_TAG_TENSOR || !loosely || !is_lone_number(value->tensor)) return false;
-  return accepts_tag(param->types, TN_TAG_BOOL + tni_category_of(value->tensor->spec.dtype), true);
+  /* A bool tensor is no index or size, though it is a number. */
+  return accepts_tag(param->types, TN_TAG_BOOL + tni_category_of(value->tensor->spec.dtype),
+                     param->types & TNI_TYPE_FLOAT);
 }
 
 static tni_phrase value_phrase(tn_value value) {

@@ -167,6 +167,10 @@ static tn_error *run_then_move(tni_call *call, const tn_value *destination, tn_v
   tn_error *error = run_case(call, result);
   context->doomed = doomed;
   TNI_TRY(error);
+  if (is_out && call->frame.entry->exact_out && result->tag == TN_TAG_TENSOR &&
+      result->tensor->spec.dtype != destination->tensor->spec.dtype)
+    return tni_fail(TN_ERROR_DTYPE, "out must have the dtype of the result %s, got %s",
+                    tni_describe(result->tensor).text, tni_describe(destination->tensor).text);
   TNI_TRY(tni_write_results(context, destination, is_out, result));
   tni_value_release(result);
   *result = *destination;
@@ -219,7 +223,7 @@ static tn_error *run_call(tni_call *call, tn_value *result) {
       tni_convert_arguments(frame, call->request->from_table &&
                                        entry->cases[entry->case_count - 1].kind == TNI_POINTWISE));
   TNI_TRY(find_destination(call, &destination));
-  TNI_TRY(take_steps(frame, entry->steps, entry->step_count));
+  if (!call->request->on_numbers) TNI_TRY(take_steps(frame, entry->steps, entry->step_count));
   TNI_TRY(choose_case(call));
   if (call->form->kind >= TNI_COMPOSITE) TNI_TRY(check_plain_dtypes(call));
   TNI_TRY(take_steps(frame, call->form->steps, call->form->step_count));

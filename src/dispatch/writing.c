@@ -42,13 +42,12 @@ tn_error *tni_fit_target(tn_tensor *target, const tni_spec *spec, const tni_devi
   if (!can_store || (!same_sizes && !is_out))
     return tni_fail(can_store ? TN_ERROR_SHAPE : TN_ERROR_DTYPE, "cannot store a result %s in %s%s",
                     tni_spec_phrase(spec).text, role, tni_describe(target).text);
-  if (!same_sizes) return resize(target, spec, strides);
   if (tni_repeats_elements(target))
     return tni_fail(
         TN_ERROR_VALUE,
         "cannot write to %s%s, in which several positions are one element; clone it first", role,
         tni_describe(target).text);
-  return NULL;
+  return same_sizes ? NULL : resize(target, spec, strides);
 }
 
 tn_error *tni_protect_operand(tni_call *call, tn_value *operand, bool in_step) {

@@ -145,6 +145,7 @@ typedef struct tni_roles {
 typedef struct tni_entry {
   const char *name;
   bool is_private;
+  bool exact_out;  /* `out` must have the dtype of the result */
   uint8_t layouts; /* one bit for each */
   tni_roles roles;
   uint32_t operands; /* the parameters that take a tensor */

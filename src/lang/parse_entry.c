@@ -204,6 +204,8 @@ static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration)
     declaration->only_function = !declaration->only_method;
   } else if (tni_accept(parser, "receiver")) {
     entry->roles.receiver = (int8_t)expect_param(parser, entry);
+  } else if (tni_accept(parser, "out")) {
+    entry->exact_out = expect_word(parser, WORDS({"exact", true}));
   } else if (tni_accept(parser, "layouts")) {
     entry->layouts = (uint8_t)expect_word(parser, WORDS({"strided", 1}));
   } else if (!parse_case_clause(parser, &declaration->own)) {
