@@ -52,7 +52,8 @@ def random_tensor(shape, dtype):
 
 def printed(tensor):
     """Without the name of the grad_fn, whose length also decides where that line breaks."""
-    return re.sub(r",\s+grad_fn=<[^>]*>", ", grad_fn", repr(tensor))
+    text = repr(tensor).replace("dtype=torch.", "dtype=tenon.")
+    return re.sub(r",\s+grad_fn=<[^>]*>", ", grad_fn", text)
 
 
 def compare(tensor, derived):

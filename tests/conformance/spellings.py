@@ -35,6 +35,7 @@ def rebound(function):
 
     def bind(library):
         names = {"torch": library, "wrapper_set_seed": lambda op, *args, **kw: op(*args, **kw)}
+        names["__builtins__"] = __builtins__  # A warning raised in the lambda's frame needs them.
         return types.FunctionType(
             function.__code__, names, None, function.__defaults__, function.__closure__
         )
