@@ -23,6 +23,13 @@ tn_error *tni_shape_pair_along_axis(tni_spec *results, const tn_tensor *first,
   return NULL;
 }
 
+tn_error *tni_shape_reduced(tni_spec *results, const tn_tensor *input, tn_value dim, bool keepdim) {
+  tni_axes axes;
+  TNI_TRY(tni_reduced_axes(dim, input->spec.rank, &axes));
+  tni_reduce_spec(results, &input->spec, axes, keepdim);
+  return NULL;
+}
+
 tn_error *tni_shape_extreme_index(tni_spec *results, const tn_tensor *input, tn_value dim,
                                   bool keepdim) {
   tni_axes axes;

@@ -29,6 +29,44 @@ static void norms_do_not_overflow_or_underflow_needlessly(void **state) {
   }
 }
 
+/* Every power of two, through the one-pass kernel and through the general reduction. */
+static void euclidean_norms_are_exact_at_every_scale(void **state) {
+  (void)state;
+  for (int exponent = -1074; exponent <= 1020; exponent++) {
+    choose_isa(exponent + 1074);
+    double unit = ldexp(1, exponent);
+    for (tn_dtype dtype = exponent >= -149 && exponent <= 124 ? TN_FLOAT32 : TN_FLOAT64;
+         dtype <= TN_FLOAT64; dtype++) {
+      tn_tensor *row = VECTOR(dtype, 5 * unit, -12 * unit);
+      assert_elements(tn_norm(row), TN_FLOATS(13 * unit), 0);
+      assert_elements(tn_norm(tn_expand(row, TN_INTS(2, 2)), .dim = TN_INTS(1)),
+                      TN_FLOATS(13 * unit, 13 * unit), 0);
+    }
+  }
+}
+
+static void long_norms_are_accurate_and_the_same_on_any_number_of_threads(void **state) {
+  (void)state;
+  for (int trial = 0; trial < 12; trial++) {
+    choose_isa(trial);
+    int64_t length = 1 + random_below(100000);
+    double size = trial & 2 ? 1e30 : 1;
+    tn_tensor *x =
+        random_tensor(trial & 1 ? TN_FLOAT32 : TN_FLOAT64, TN_INTS(3, length), 0, size, 1000003);
+    tn_set_num_threads(1);
+    tn_tensor *norms = tn_norm(x, .dim = TN_INTS(1));
+    const double *elements = elements_of(x);
+    for (int64_t row = 0; row < 3; row++) {
+      long double sum = 0;
+      for (int64_t at = row * length; at < (row + 1) * length; at++)
+        sum += (long double)elements[at] * elements[at];
+      assert_within(elements_of(norms)[row], sqrtl(sum), sqrtl(sum) * (trial & 1 ? 2e-7 : 2e-15));
+    }
+    tn_set_num_threads(5);
+    assert_identical(tn_norm(x, .dim = TN_INTS(1)), norms);
+  }
+}
+
 static void norms_of_high_order_approach_the_largest_magnitude(void **state) {
   (void)state;
   tn_tensor *x = VECTOR(TN_FLOAT32, 0.25, -3, 2);
@@ -129,6 +167,8 @@ static void the_gradient_of_logsumexp_survives_large_arguments(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED_TEST(norms_do_not_overflow_or_underflow_needlessly),
+      SCOPED_TEST(euclidean_norms_are_exact_at_every_scale),
+      SCOPED_TEST(long_norms_are_accurate_and_the_same_on_any_number_of_threads),
       SCOPED_TEST(norms_of_high_order_approach_the_largest_magnitude),
       SCOPED_TEST(norms_take_zeros_infinities_and_nan),
       SCOPED_TEST(the_nuclear_norm_is_refused_by_name),

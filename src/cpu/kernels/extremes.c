@@ -9,7 +9,7 @@
 #include "cpu/threads.h"
 #include "generated/natives.h"
 
-enum { PIECE_ELEMENTS = 1 << 16 };
+enum { PIECE_ELEMENTS = 1 << 16, SHORT_ROW = 12 };
 
 typedef struct search {
   tni_lines lines;
@@ -56,6 +56,25 @@ static void search_pieces(void *context, int64_t begin, int64_t end) {
          job->elements + offset * tni_element_bytes(job->dtype),
          tni_part_size(lines.length, row, job->piece_length), lines.inner,
          tni_part_size(lines.inner, column, TNI_SEARCH_WIDTH), job->largest);
+  }
+}
+
+/* A row this short is done sooner one element at a time than its search is set up. */
+static void search_short_rows(void *context, int64_t begin, int64_t end) {
+  const search *job = context;
+  int64_t length = job->lines.length;
+  float sign = job->largest ? 1 : -1;
+  for (int64_t row = begin; row < end; row++) {
+    const float *elements = (const float *)job->elements + row * length;
+    float best = sign * elements[0];
+    int64_t where = 0;
+    for (int64_t at = 1; at < length; at++) {
+      float candidate = sign * elements[at];
+      bool wins = !(candidate <= best) & !isnan(best);
+      where += (at - where) * wins;
+      best = isnan(candidate) ? candidate : candidate > best ? candidate : best;
+    }
+    job->winners[row] = where;
   }
 }
 
@@ -115,7 +134,10 @@ static tn_error *find_extremes(tn_tensor *values, tn_tensor *indices, const tn_t
   char *extremes = values ? tni_stage_result(&stage, values, job.dtype) : NULL;
   if (!stage.error) {
     int64_t items = lines.outer * job.pieces * job.panels;
-    tni_parallel_for(items, 64 + input->numel / items, search_pieces, &job);
+    if (job.dtype == TN_FLOAT32 && lines.inner == 1 && lines.length <= SHORT_ROW)
+      tni_parallel_for(items, 8 * lines.length, search_short_rows, &job);
+    else
+      tni_parallel_for(items, 64 + input->numel / items, search_pieces, &job);
     if (job.pieces > 1) merge_pieces(&job, found);
     if (extremes) gather_values(&job, found, extremes);
   }
