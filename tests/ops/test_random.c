@@ -118,7 +118,8 @@ static void randn_is_accurate(void **state) {
     tn_manual_seed(1);
     const double *values = doubles(tn_randn(TN_INTS(4096)));
     for (int i = 0; i < 4096; i += 2) {
-      double radius = sqrt(-2 * log((float)(words[i] >> 1) * 0x1p-31f + 0x1p-32f));
+      double fraction = (float)(words[i] >> 1) * 0x1p-31f + 0x1p-32f;
+      double radius = sqrt(-2 * log(fraction));
       double angle = (((words[i + 1] >> 8) + 0.5) * 0x1p-24 - 0.5) * TURN / 4;
       int swapped = (int)(words[i + 1] >> 1 & 1);
       assert_true(fabs(values[i + swapped] - radius * cos(angle) * (words[i + 1] & 1 ? -1 : 1)) <

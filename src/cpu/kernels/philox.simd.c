@@ -57,13 +57,14 @@ static void blocks(uint32_t *to, int64_t count, uint64_t key, uint64_t first, ui
       counter += (pairs){EACH_BLOCK(BLOCKS_PER_REGISTER, 0)};
     }
     words round_key = first_key;
-    for (int round = 0; round < ROUNDS; round++, round_key += key_step)
+    for (int round = 0; round < ROUNDS; round++, round_key += key_step) {
 #pragma GCC unroll 8
       for (int chain = 0; chain < CHAINS; chain++) {
         words products = (words)multiply_low_words(state[chain], multipliers);
         state[chain] = (pairs)__builtin_shufflevector(products, products, BLOCKS_REVERSED) ^
                        (state[chain] >> 32 ^ (pairs)round_key);
       }
+    }
 #pragma GCC unroll 8
     for (int chain = 0; chain < CHAINS; chain++)
       ((words *)(to + 4 * done))[chain] = (words)state[chain];
