@@ -38,7 +38,7 @@ static int64_t V(search_row)(const ELEMENT *elements, int64_t length, ELEMENT si
                                            22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
   T a = V(candidates)(elements + at, length - at, sign);
   V(mask) holds = V(mask_or)(V(eq)(a, V(splat)(best)), V(ne)(a, a));
-  T numbers = V(select)(holds, V(neg)(V(load)(lane_numbers)), V(splat)(-LANES));
+  T numbers = V(select)(holds, V(neg)(V(load)(lane_numbers)), V(splat)(-INFINITY));
   return at - (int64_t)V(max_lanes)(numbers);
 }
 
