@@ -87,6 +87,7 @@ static const char *rule_name(const tni_case *form) {
   case TNI_RULE_SAME: return "same";
   case TNI_RULE_FLOAT: return "float";
   case TNI_RULE_WIDEN: return "widen";
+  case TNI_RULE_ROUNDED: return "rounded";
   case TNI_RULE_BOOL: return "bool";
   case TNI_RULE_REAL: return "real";
   case TNI_RULE_FLOAT | TNI_RULE_REAL: return "float real";

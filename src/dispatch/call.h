@@ -11,6 +11,7 @@ typedef struct tni_request {
   tn_value out;
   bool in_place;
   bool from_table; /* so a pointwise entry takes numbers for tensors */
+  bool on_numbers; /* it got nothing else, so it is only its formula, without checks */
   bool precise;    /* numbers and integers that become floats become float64 */
 } tni_request;
 

@@ -92,6 +92,7 @@ static bool takes_only_numbers(const tni_entry *callee, const tn_value *args) {
 static tn_error *call(tni_frame *frame, tni_request request, holding *mark, tn_value *value) {
   bool on_numbers = takes_only_numbers(request.entry, request.args);
   request.from_table = true;
+  request.on_numbers = on_numbers;
   request.precise = on_numbers || tni_real_dtype(frame->formula_dtype) == TN_FLOAT64;
   tn_value result;
   TNI_TRY(tni_invoke(frame->context, &request, &result));

@@ -131,7 +131,7 @@ static tn_error *run_pointwise(tni_call *call, tn_tensor *const *outputs) {
   TNI_TRY(tni_prepare_to_run(call->frame.context, outputs[0]->numel));
   TNI_TRY(tni_bind_kernel(&call->frame, call->form->forward_kernel, call->common, rule, &bound));
   /* Extra precision is welcome in arithmetic on floats, but not where the answer is exact. */
-  if (!tni_is_inexact(call->common) || rule & TNI_RULE_BOOL)
+  if (!tni_is_inexact(call->common) || rule & (TNI_RULE_BOOL | TNI_RULE_ROUNDED))
     TNI_TRY(round_operands(&call->frame, &bound, call->common));
   for (int32_t i = 0; i < bound.kernel->operand_count && call->target_count; i++)
     TNI_TRY(tni_protect_operand(call, &bound.operands[i], true));
@@ -177,6 +177,9 @@ tn_error *tni_call_pointwise(tni_call *call, tn_value *result) {
   TNI_TRY(promote_operands(call, TN_NO_DTYPE));
   TNI_TRY(broadcast_operands(frame, &spec));
   spec.dtype = tni_result_dtype(call->form->rule, call->common);
+  if (call->request->in_place && spec.dtype != call->common && call->form->rule & TNI_RULE_REAL)
+    return tni_fail(TN_ERROR_DTYPE, "cannot make the complex %s real in place",
+                    tni_describe(call->targets[0]).text);
   if (call->target_count) return run_into_targets(call, &spec);
 
   tn_tensor *outputs[TNI_MAX_RESULTS];

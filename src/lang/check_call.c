@@ -148,11 +148,13 @@ const tni_expr *tni_check_call(tni_checker *checker, const tni_expr *call) {
       return check_fixed(checker, call,
                          (tni_expr){TNI_BUILTIN, (uint8_t)code, .types = info->result}, info);
   }
-  bool imaginary = strcmp(call->name, "imag") == 0;
-  if (checker->in_formula && (imaginary || strcmp(call->name, "real") == 0))
-    return check_fixed(checker, call,
-                       (tni_expr){TNI_PART, imaginary, .types = TNI_TYPE_TENSOR | TNI_TYPE_FLOAT},
+  static const char *const parts[] = {"real", "imag", "conj"};
+  for (uint8_t part = 0; part <= TNI_CONJUGATE && checker->in_formula; part++) {
+    if (strcmp(call->name, parts[part]) != 0) continue;
+    tni_types types = part == TNI_CONJUGATE ? ELEMENTS : TNI_TYPE_TENSOR | TNI_TYPE_FLOAT;
+    return check_fixed(checker, call, (tni_expr){TNI_PART, part, .types = types},
                        &(tni_builtin_info){.least = 1, .most = 1, .first = ELEMENTS});
+  }
 
   tni_expr *checked = tni_make_expr(checker->compiler, *call);
   const tni_expr **items = (const tni_expr **)checked->items;

@@ -112,6 +112,7 @@ static const tni_expr *pull_operator(deriver *deriver, const tni_expr *expr, con
 
 static const tni_expr *pull_part(deriver *deriver, const tni_expr *expr, const tni_expr *seed) {
   const tni_expr *operand = expr->items[0];
+  if (expr->code == TNI_CONJUGATE) return pull(deriver, operand, conjugate(deriver, seed));
   const tni_expr *through = real_part(deriver, seed);
   if (expr->code == TNI_IMAGINARY_PART) {
     const tni_expr *unit = tni_make_literal(deriver->compiler, expr->place, tn_value_complex(0, 1));

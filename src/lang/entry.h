@@ -58,7 +58,8 @@ enum {
   TNI_RULE_FLOAT = 2,
   TNI_RULE_WIDEN = 4,
   TNI_RULE_BOOL = 8,
-  TNI_RULE_REAL = 16
+  TNI_RULE_REAL = 16,
+  TNI_RULE_ROUNDED = 32
 };
 
 /* A check if it has a message; otherwise an expression to evaluate for its effects. */

@@ -50,7 +50,8 @@ static void parse_dtypes(tni_parser *parser, tni_clauses *clauses) {
   if (!clauses->has_rule) return;
   int rule = expect_word(parser, WORDS({"promote", 0}, {"same", TNI_RULE_SAME},
                                        {"float", TNI_RULE_FLOAT}, {"widen", TNI_RULE_WIDEN},
-                                       {"bool", TNI_RULE_BOOL}, {"real", TNI_RULE_REAL}));
+                                       {"bool", TNI_RULE_BOOL}, {"real", TNI_RULE_REAL},
+                                       {"rounded", TNI_RULE_ROUNDED}));
   if (rule == TNI_RULE_FLOAT && tni_accept(parser, "real")) rule |= TNI_RULE_REAL;
   clauses->form.rule = (uint8_t)rule;
 }
