@@ -201,6 +201,15 @@ static void nextafter_steps_every_narrow_number(void **state) {
   step_every_number(TN_BFLOAT16, 0xff80);
 }
 
+/* In float16, 0.1 is 819 / 2^13, and 1.0001 is 1. */
+static void narrow_operands_are_rounded_before_exact_work(void **state) {
+  (void)state;
+  tn_tensor *one = tn_to(FLOATS(1), TN_FLOAT16);
+  expect(tn_to(tn_fmod(one, 0.1), TN_FLOAT32), TN_FLOATS(0x1p-12));
+  expect(tn_to(tn_remainder(one, 0.1), TN_FLOAT32), TN_FLOATS(0x1p-12));
+  expect(tn_to(tn_nextafter(one, tn_sum(FLOATS(1.0001f))), TN_FLOAT32), TN_FLOATS(1));
+}
+
 static void half_powers_are_square_roots(void **state) {
   (void)state;
   tn_tensor *x = FLOATS(-INFINITY, -0.0f, INFINITY);
@@ -258,6 +267,7 @@ int main(void) {
       TEST(int64_stays_exact),
       TEST(fmod_is_exact_in_every_position),
       TEST(nextafter_steps_every_narrow_number),
+      TEST(narrow_operands_are_rounded_before_exact_work),
       TEST(half_powers_are_square_roots),
       TEST(refusals_name_their_cause),
       TEST(a_refused_adamw_step_writes_nothing),
