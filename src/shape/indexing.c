@@ -48,7 +48,7 @@ tn_error *tni_shape_index_select(tni_spec *results, const tn_tensor *input, int6
 
 tn_error *tni_shape_index_add(tni_spec *results, const tn_tensor *input, int64_t dim,
                               const tn_tensor *index, const tn_tensor *source) {
-  tni_spec selected;
+  tni_spec selected = {0};
   TNI_TRY(select_positions(&selected, input, dim, index));
   TNI_TRY(check_same_dtype(input, "source", source));
   if (!tni_same_sizes(&selected, &source->spec))

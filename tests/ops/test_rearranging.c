@@ -151,6 +151,9 @@ static void reads_match_plain_loops(void **state) {
     for (int64_t j = 0; j < ROWS; j++)
       assert_true(columns[j * 500 + i] == j * COLUMNS + picks[i]);
   }
+  const int64_t *pairs = elements(tn_index_select(tn_narrow(x, 1, 1, 2), 0, vector));
+  for (int64_t i = 0; i < 1000; i++)
+    assert_true(pairs[i] == picks[i / 2] * COLUMNS + 1 + i % 2);
   picks = elements(matrix);
   const int64_t *down = elements(tn_gather(x, 0, matrix));
   const int64_t *across = elements(tn_gather(x, 1, matrix));
@@ -193,6 +196,10 @@ static void a_bad_index_is_named_and_nothing_is_written(void **state) {
   tn_tensor *x = longs(TN_INTS(1, 2, 3));
   assert_refused(tn_index_select(x, 0, longs(TN_INTS(0, -2))),
                  "index_select: index -2 is out of range for axis 0 of input i64[3], of size 3");
+  tn_tensor *matrix = counting(0, 3, 2, TN_INT64);
+  assert_refused(tn_index_select(matrix, 0, longs(TN_INTS(INT64_MIN))),
+                 "index -9223372036854775808");
+  assert_refused(tn_index_add(matrix, 0, longs(TN_INTS(0, 1, INT64_MAX)), matrix), "of size 3");
   assert_refused(tn_scatter_add_(x, 0, longs(TN_INTS(0, 3)), longs(TN_INTS(9, 9))), "index 3 is");
   assert_elements(x, TN_INTS(1, 2, 3));
 }

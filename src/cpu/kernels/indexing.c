@@ -14,37 +14,68 @@
 
 enum { PLAIN, INDEXED, INDEX, ARRAYS };
 
-/* Steps are in bytes. `index_scale` is the step of the indexed axis. */
+/* Steps are in bytes. */
 typedef struct row {
   char *data[ARRAYS];
   int64_t steps[ARRAYS];
-  int64_t index_scale;
   int64_t count;
+  int64_t axis_size, axis_step; /* of the indexed axis */
 } row;
 
-typedef void row_loop(const row *given);
+static inline bool is_outside(int64_t index, int64_t size) {
+  return (uint64_t)index >= (uint64_t)size;
+}
+
+/* Whether a row has one index throughout, and no gaps between its elements. */
+static inline bool is_run(const row *at, int64_t bytes) {
+  return at->steps[INDEX] == 0 && at->steps[PLAIN] == bytes && at->steps[INDEXED] == bytes;
+}
+
+/* Stops at an index that is out of range, and returns false. */
+typedef bool row_loop(const row *given);
+
+typedef void element_action(void *plain, void *indexed);
+
+#define SPECIALISED static inline __attribute__((always_inline))
+
+SPECIALISED bool act_on_each(row at, element_action *act) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < at.count; i++) {
+    int64_t index = *(int64_t *)(at.data[INDEX] + i * at.steps[INDEX]);
+    if (is_outside(index, at.axis_size)) return false;
+    act(at.data[PLAIN] + i * at.steps[PLAIN],
+        at.data[INDEXED] + i * at.steps[INDEXED] + index * at.axis_step);
+  }
+  return true;
+}
+
+SPECIALISED bool act_on_row(row at, int64_t bytes, element_action *act) {
+  if (at.steps[INDEX] == sizeof(int64_t) && at.steps[PLAIN] == bytes && at.steps[INDEXED] == 0 &&
+      at.axis_step == bytes)
+    return act_on_each(at, act); /* the same loop, but compiled with these steps known */
+  if (!is_run(&at, bytes)) return act_on_each(at, act);
+  int64_t index = *(int64_t *)at.data[INDEX];
+  if (is_outside(index, at.axis_size)) return false;
+  char *plain = at.data[PLAIN];
+  char *indexed = at.data[INDEXED] + index * at.axis_step;
+#ifndef __clang__ /* which vectorises unasked, and warns where it is asked in vain */
+#pragma omp simd
+#endif
+  for (int64_t i = 0; i < at.count; i++)
+    act(plain + i * bytes, indexed + i * bytes);
+  return true;
+}
 
 /* Defines a row_loop that runs `statement` on `*plain` and `*indexed`. */
 #define ROW_LOOP(name, type, statement)                                                            \
-  static void name(const row *given) {                                                             \
+  SPECIALISED void name##_element(void *plain_bytes, void *indexed_bytes) {                        \
     typedef type element;                                                                          \
-    row at = *given;                                                                               \
-    if (at.steps[INDEX] == 0 && at.steps[PLAIN] == sizeof(element) &&                              \
-        at.steps[INDEXED] == sizeof(element)) {                                                    \
-      char *start = at.data[INDEXED] + *(int64_t *)at.data[INDEX] * at.index_scale;                \
-      _Pragma("omp simd") for (int64_t i = 0; i < at.count; i++) {                                 \
-        element *plain = (element *)at.data[PLAIN] + i;                                            \
-        element *indexed = (element *)start + i;                                                   \
-        statement;                                                                                 \
-      }                                                                                            \
-      return;                                                                                      \
-    }                                                                                              \
-    for (int64_t i = 0; i < at.count; i++) {                                                       \
-      int64_t offset = *(int64_t *)(at.data[INDEX] + i * at.steps[INDEX]) * at.index_scale;        \
-      element *plain = (element *)(at.data[PLAIN] + i * at.steps[PLAIN]);                          \
-      element *indexed = (element *)(at.data[INDEXED] + i * at.steps[INDEXED] + offset);           \
-      statement;                                                                                   \
-    }                                                                                              \
+    element *plain = plain_bytes;                                                                  \
+    element *indexed = indexed_bytes;                                                              \
+    statement;                                                                                     \
+  }                                                                                                \
+  static bool name(const row *at) {                                                                \
+    return act_on_row(*at, sizeof(type), name##_element);                                          \
   }
 
 /* Moves go by the element's size alone, and assume no alignment: complex numbers have less. */
@@ -92,44 +123,67 @@ typedef struct job {
   tni_walk walk;
   action action;
   tn_dtype dtype;
-  int64_t index_scale;
+  int64_t axis_size, axis_step;
+  atomic_bool failed;
   /* Threads share out one axis of the walk in blocks; -1 if none can be. */
   int32_t shared_axis;
   int64_t block;
 } job;
 
-static void read_whole_row(const row *at) {
-  memcpy(at->data[PLAIN], at->data[INDEXED] + *(int64_t *)at->data[INDEX] * at->index_scale,
+static bool read_run(const row *at) {
+  int64_t index = *(int64_t *)at->data[INDEX];
+  if (is_outside(index, at->axis_size)) return false;
+  memcpy(at->data[PLAIN], at->data[INDEXED] + index * at->axis_step,
          (size_t)(at->count * at->steps[PLAIN]));
+  return true;
 }
 
-static void run_rows(const job *job, tni_walk *walk) {
-  tni_walk_merge(walk);
-  row at = {.index_scale = job->index_scale, .count = walk->sizes[0]};
+static row row_of(const job *job, const tni_walk *walk) {
+  row at = {.count = walk->sizes[0], .axis_size = job->axis_size, .axis_step = job->axis_step};
   for (int array = 0; array < ARRAYS; array++)
     at.steps[array] = walk->steps[array][0];
-  int64_t bytes = tni_element_bytes(job->dtype);
-  bool whole = job->action == READ && at.steps[INDEX] == 0 && at.steps[PLAIN] == bytes &&
-               at.steps[INDEXED] == bytes;
-  row_loop *loop = whole ? read_whole_row : loops[job->dtype][job->action];
-  /* With its innermost axis cut to one element, the walk visits the starts of the rows. */
+  return at;
+}
+
+/* Leaves a walk that visits the starts of the rows. */
+static void drop_innermost_axis(tni_walk *walk) {
   walk->count /= walk->sizes[0];
   walk->sizes[0] = 1;
   tni_walk_merge(walk);
+}
+
+/* Runs are read by memcpy, or as single elements if they are as short as one. */
+static row_loop *choose_loop(const job *job, tni_walk *walk) {
+  static row_loop *const reads[] = {[2] = read_2, [4] = read_4, [8] = read_8, [16] = read_16};
+  row at = row_of(job, walk);
+  if (job->action != READ || !is_run(&at, tni_element_bytes(job->dtype)))
+    return loops[job->dtype][job->action];
+  int64_t bytes = at.count * at.steps[PLAIN];
+  if (bytes > 16 || !reads[bytes]) return read_run;
+  drop_innermost_axis(walk);
+  return reads[bytes];
+}
+
+static bool run_rows(const job *job, tni_walk *walk) {
+  tni_walk_merge(walk);
+  row_loop *loop = choose_loop(job, walk);
+  row at = row_of(job, walk);
+  drop_innermost_axis(walk);
   tni_cursor cursor;
   tni_cursor_seek(&cursor, walk, NULL, 0);
   for (int64_t done = 0; done < walk->count; done += walk->sizes[0]) {
     for (int64_t i = 0; i < walk->sizes[0]; i++) {
       for (int array = 0; array < ARRAYS; array++)
         at.data[array] = cursor.data[array] + i * walk->steps[array][0];
-      loop(&at);
+      if (!loop(&at)) return false;
     }
     tni_cursor_advance(&cursor, walk, walk->sizes[0]);
   }
+  return true;
 }
 
 static void run_blocks(void *context, int64_t begin, int64_t end) {
-  const job *job = context;
+  job *job = context;
   tni_walk walk = job->walk;
   int32_t axis = job->shared_axis;
   if (axis >= 0) {
@@ -141,7 +195,7 @@ static void run_blocks(void *context, int64_t begin, int64_t end) {
     walk.count = walk.count / walk.sizes[axis] * size;
     walk.sizes[axis] = size;
   }
-  run_rows(job, &walk);
+  if (!run_rows(job, &walk)) job->failed = true;
 }
 
 /* Writes collide only along the indexed axis, so one thread takes all of that, in order. The
@@ -168,6 +222,15 @@ typedef struct range_check {
   atomic_bool failed;
 } range_check;
 
+/* A sign bit is set in an index or in `size - 1 - index` just if the index is out of range. */
+static bool all_inside(const int64_t *indices, int64_t count, int64_t size) {
+  uint64_t signs = 0;
+#pragma omp simd reduction(| : signs)
+  for (int64_t i = 0; i < count; i++)
+    signs |= (uint64_t)indices[i] | ((uint64_t)size - 1 - (uint64_t)indices[i]);
+  return signs >> 63 == 0;
+}
+
 static const int64_t *first_outside(const range_check *check, int64_t begin, int64_t end) {
   const tni_walk *walk = &check->walk;
   tni_cursor cursor;
@@ -175,9 +238,11 @@ static const int64_t *first_outside(const range_check *check, int64_t begin, int
   while (begin < end) {
     int64_t count = tni_cursor_row_left(&cursor, walk);
     if (count > end - begin) count = end - begin;
-    for (int64_t i = 0; i < count; i++) {
+    bool cleared = walk->steps[0][0] == sizeof(int64_t) &&
+                   all_inside((const int64_t *)cursor.data[0], count, check->size);
+    for (int64_t i = 0; !cleared && i < count; i++) {
       const int64_t *index = (const int64_t *)(cursor.data[0] + i * walk->steps[0][0]);
-      if ((uint64_t)*index >= (uint64_t)check->size) return index;
+      if (is_outside(*index, check->size)) return index;
     }
     tni_cursor_advance(&cursor, walk, count);
     begin += count;
@@ -190,7 +255,6 @@ static void check_part(void *context, int64_t begin, int64_t end) {
   if (first_outside(check, begin, end)) check->failed = true;
 }
 
-/* A pass of its own, so that a bad index leaves nothing half written. */
 static tn_error *check_range(const tn_tensor *index, const tn_tensor *indexed, int32_t axis) {
   int64_t distinct[TN_MAX_RANK];
   for (int32_t i = 0; i < index->spec.rank; i++)
@@ -223,7 +287,8 @@ static void add_corner(tni_walk *walk, const tn_tensor *tensor) {
     steps[walk->rank - 1 - axis] = tensor->strides[axis] * tni_element_bytes(tensor->spec.dtype);
 }
 
-static void run_request(const request *request, const tn_tensor *indexed, const tn_tensor *plain) {
+/* False if an index is out of range. */
+static bool run_request(const request *request, const tn_tensor *indexed, const tn_tensor *plain) {
   const tn_tensor *index = request->index;
   job job;
   job.action = request->action;
@@ -233,7 +298,8 @@ static void run_request(const request *request, const tn_tensor *indexed, const 
   int32_t axis = walk->rank - 1 - request->axis;
   add_corner(walk, plain);
   add_corner(walk, indexed);
-  job.index_scale = walk->steps[INDEXED][axis];
+  job.axis_size = indexed->spec.rank ? indexed->spec.sizes[request->axis] : 1;
+  job.axis_step = walk->steps[INDEXED][axis];
   walk->steps[INDEXED][axis] = 0;
   if (request->by_vector) {
     tni_walk_add(walk, NULL, tni_data(index));
@@ -241,7 +307,9 @@ static void run_request(const request *request, const tn_tensor *indexed, const 
   } else {
     add_corner(walk, index);
   }
+  atomic_init(&job.failed, false);
   run_job(&job, axis);
+  return !job.failed;
 }
 
 /* The 16-bit floating dtypes accumulate in float32, and are rounded once. */
@@ -272,8 +340,10 @@ static tn_error *transfer(action action, bool by_vector, tn_tensor *target, cons
     TNI_TRY(tni_contiguous_as(index, TN_INT64, &widened));
     request.index = widened;
   }
-  tn_error *error = check_range(request.index, indexed, request.axis);
-  if (!error && plain->numel > 0) {
+  /* A read finds a bad index as it goes. A write looks first, so as to leave nothing half done. */
+  bool done = action == READ && plain->numel > 0 && run_request(&request, indexed, plain);
+  tn_error *error = done ? NULL : check_range(request.index, indexed, request.axis);
+  if (!error && action != READ && plain->numel > 0) {
     if (loops[indexed->spec.dtype][action])
       run_request(&request, indexed, plain);
     else
