@@ -222,6 +222,7 @@ static void emit_entry(writer *writer) {
       entry_c_name(writer->compiler, writer->declaration));
   OUT(out, "    .name = \"%s\", .is_private = %d, .layouts = 0x%x, .operands = 0x%x,\n",
       entry->name, entry->is_private, entry->layouts, entry->operands);
+  if (entry->returns_views) OUT(out, "    .returns_views = true,\n");
   if (entry->exact_out) OUT(out, "    .exact_out = true,\n");
   OUT(out, "    .roles = {%d, %d, %d, %d, %d, %d, %d},\n", roles->receiver, roles->dim,
       roles->keepdim, roles->dtype, roles->device, roles->inplace, roles->requires_grad);

@@ -83,11 +83,10 @@ static json_t *results_json(const tni_entry *entry) {
 
 static const char *rule_name(const tni_case *form) {
   if (form->kind >= TNI_COMPOSITE) return NULL;
-  switch (form->rule) {
+  switch (form->rule & ~TNI_RULE_UNROUNDED) {
   case TNI_RULE_SAME: return "same";
   case TNI_RULE_FLOAT: return "float";
   case TNI_RULE_WIDEN: return "widen";
-  case TNI_RULE_ROUNDED: return "rounded";
   case TNI_RULE_BOOL: return "bool";
   case TNI_RULE_REAL: return "real";
   case TNI_RULE_FLOAT | TNI_RULE_REAL: return "float real";
@@ -124,26 +123,6 @@ static json_t *example_json(const tni_entry *entry, const tni_example *example) 
                    example->expected ? literal_json(example->expected) : NULL);
 }
 
-static bool is_random(const tni_entry *entry, int depth);
-
-static bool calls_random(const tni_expr *expr, int depth) {
-  if (!expr) return false;
-  if (expr->callee && is_random(expr->callee, depth + 1)) return true;
-  for (int32_t i = 0; i < expr->count; i++)
-    if (calls_random(expr->items[i], depth)) return true;
-  return false;
-}
-
-static bool is_random(const tni_entry *entry, int depth) {
-  enum { DEEPEST = 4 }; /* entries may call each other in a circle */
-  for (int32_t i = 0; i < entry->param_count; i++)
-    if (entry->params[i].types & TNI_TYPE_GENERATOR) return true;
-  for (int32_t i = 0; i < entry->case_count && depth < DEEPEST; i++)
-    if (entry->cases[i].kind == TNI_COMPOSITE && calls_random(entry->cases[i].forward, depth))
-      return true;
-  return false;
-}
-
 const char *entry_schema(tni_compiler *compiler, const tni_declaration *declaration) {
   const tni_entry *entry = &declaration->entry;
   json_t *cases = json_array();
@@ -159,7 +138,8 @@ const char *entry_schema(tni_compiler *compiler, const tni_declaration *declarat
       strings_json((const char *const *)declaration->aliases.items, declaration->aliases.count),
       "params", params_json(declaration), "results", results_json(entry), "receiver",
       entry->roles.receiver ? entry->params[entry->roles.receiver].name : NULL, "random",
-      is_random(entry, 0), "cases", cases, "examples", examples, "source", declaration->source);
+      tni_is_random(compiler, entry), "cases", cases, "examples", examples, "source",
+      declaration->source);
   char *text = json_dumps(schema, JSON_COMPACT);
   json_decref(schema);
   if (!text) tni_reject(compiler, declaration->place, "the text of this entry is not UTF-8");

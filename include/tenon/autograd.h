@@ -41,6 +41,7 @@ typedef struct tn_backward_options {
   tn_tensors output_grads;
   tn_tensors inputs; /* what to differentiate with respect to; empty for every leaf */
   bool retain_graph;
+  /* A leaf's grad then refers back to the leaf, so neither is freed until the grad is cleared. */
   bool create_graph;
   bool allow_unused; /* an input that the outputs do not depend on gives NULL, not an error */
 } tn_backward_options;

@@ -12,7 +12,7 @@ typedef struct tn_op tn_op;
  * is unambiguous. NULL if there is none. */
 TN_API const tn_op *tn_op_find(const char *name);
 
-/* Every name, in sorted order. NULL past the end. */
+/* Every built-in name, in sorted order. NULL past the end. */
 TN_API int32_t tn_op_count(void);
 TN_API const tn_op *tn_op_at(int32_t index);
 

@@ -165,7 +165,15 @@ static inline tn_value tn_value_of(long long x) { return tn_value_int(x); }
 static inline tn_value tn_value_of(double x) { return tn_value_float(x); }
 // clang-format on
 #else
-/* The value of a tensor, a number or a string, by its C type. */
+static inline tn_value tn_value_of_complex(double _Complex number) {
+  union {
+    double _Complex number;
+    double parts[2];
+  } both = {number};
+  return tn_value_complex(both.parts[0], both.parts[1]);
+}
+
+/* The value of a tensor, a number or a string, by its C type. In C11, `true` is an int. */
 // clang-format off
 #define tn_value_of(x)                                                                             \
   _Generic((x),                                                                                    \
@@ -178,7 +186,13 @@ static inline tn_value tn_value_of(double x) { return tn_value_float(x); }
     float: tn_value_float,                                                                         \
     double: tn_value_float,                                                                        \
     long double: tn_value_float,                                                                   \
-    default: tn_value_int)(x)
+    float _Complex: tn_value_of_complex,                                                           \
+    double _Complex: tn_value_of_complex,                                                          \
+    char: tn_value_int, signed char: tn_value_int, unsigned char: tn_value_int,                    \
+    short: tn_value_int, unsigned short: tn_value_int,                                             \
+    int: tn_value_int, unsigned: tn_value_int,                                                     \
+    long: tn_value_int, unsigned long: tn_value_int,                                               \
+    long long: tn_value_int, unsigned long long: tn_value_int)(x)
 // clang-format on
 
 /* Lists written in place, which live to the end of the enclosing block: TN_INTS(-1, 784). */

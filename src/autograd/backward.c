@@ -20,7 +20,7 @@ typedef struct pass {
 /* Whether `grad` can be changed, or given away, without anyone else seeing it. */
 static bool is_private(const tn_tensor *grad) {
   return grad->references == 1 && grad->storage->references == 1 && !grad->storage->borrowed &&
-         !grad->tracking.requires_grad && !tni_repeats_elements(grad);
+         !grad->tracking.requires_grad && !tni_may_repeat_elements(grad);
 }
 
 static tn_error *add_in_place(tn_tensor *total, tn_tensor *term) {
@@ -173,10 +173,11 @@ static tn_error *accumulate(pass *pass, tn_tensor *keeper, tn_tensor **grad) {
   if (!keeper || !grad || !*grad) return NULL;
   tn_tensor **total = &keeper->tracking.grad;
   tni_lock(TNI_LOCK_GRADIENTS);
-  tn_error *error = !*total ? keep_first(pass, keeper, *grad)
-                    : pass->context.grad || tni_is_tracked(*total) || tni_repeats_elements(*total)
-                        ? add_anew(pass, total, *grad)
-                        : add_in_place(*total, *grad);
+  tn_error *error =
+      !*total ? keep_first(pass, keeper, *grad)
+      : pass->context.grad || tni_is_tracked(*total) || tni_may_repeat_elements(*total)
+          ? add_anew(pass, total, *grad)
+          : add_in_place(*total, *grad);
   tni_unlock(TNI_LOCK_GRADIENTS);
   tn_release(*grad);
   *grad = NULL;

@@ -11,6 +11,7 @@ typedef struct step {
   tni_node *node;
   tni_uses mentions; /* of the gradients that are wanted now */
   tn_value args[TNI_MAX_PARAMS], results[TNI_MAX_RESULTS], grads[TNI_MAX_RESULTS];
+  tn_tensor *anchor; /* a tracked tensor that the gradients read, if this step is being recorded */
   tni_frame frame;
 } step;
 
@@ -39,31 +40,33 @@ tn_error *tni_fit_gradient(tni_context *context, tn_value gradient, const tni_sp
       fitted);
 }
 
-static tn_error *check_saved(const tni_saved *saved, const char *name) {
-  if (!saved->has_elements) return NULL;
-  if (!saved->tensor)
+static tn_error *take_saved(step *step, const tni_saved *saved, const char *name,
+                            tn_tensor **tensor) {
+  *tensor = tni_saved_tensor(saved);
+  if (!*tensor && saved->has_elements)
     return tni_fail(TN_ERROR_AUTOGRAD,
                     "%s was freed by an earlier backward pass; give that one retain_graph", name);
-  uint64_t version = saved->tensor->storage->version;
+  TNI_TRY(tni_frame_hold(&step->frame, tn_value_tensor(*tensor)));
+  uint64_t version = saved->has_elements ? (*tensor)->storage->version : saved->version;
   if (version == saved->version) return NULL;
   return tni_fail(TN_ERROR_AUTOGRAD,
                   "%s %s was saved for the gradient, and has since been overwritten in place "
                   "(version %" PRIu64 ", saved at %" PRIu64 ")",
-                  name, tni_describe(saved->tensor).text, version, saved->version);
+                  name, tni_describe(*tensor).text, version, saved->version);
 }
 
 /* If this step is being recorded, a saved tensor gets back the place in the graph that it had. */
 static tn_error *unpack(step *step, const tni_saved *saved, tni_edge edge, const char *name,
                         tn_tensor **tensor) {
-  TNI_TRY(check_saved(saved, name));
-  *tensor = saved->tensor;
+  TNI_TRY(take_saved(step, saved, name, tensor));
   if (!step->frame.context->grad || !saved->has_elements) return NULL;
-  if (edge.leaf && !tni_same_elements(edge.leaf, saved->tensor) && saved->tensor->storage->memory)
+  if (edge.leaf && (*tensor)->storage->memory && !tni_same_elements(edge.leaf, *tensor))
     return tni_fail(TN_ERROR_AUTOGRAD, "%s was changed in place after it was saved", name);
-  if (edge.leaf) *tensor = edge.leaf;
-  if (!edge.node || !tni_is_inexact(saved->tensor->spec.dtype)) return NULL;
-  TNI_TRY(tni_tensor_alias(saved->tensor, tensor));
+  if (edge.leaf) step->anchor = *tensor = edge.leaf;
+  if (!edge.node || !tni_is_inexact((*tensor)->spec.dtype)) return NULL;
+  TNI_TRY(tni_tensor_alias(*tensor, tensor));
   tni_set_history(*tensor, edge.node, edge.output);
+  step->anchor = *tensor;
   return tni_frame_hold(&step->frame, tn_value_tensor(*tensor));
 }
 
@@ -94,7 +97,7 @@ static tn_error *unpack_results(step *step, tn_tensor *const *grads) {
     tn_tensor *result = NULL;
     tn_tensor *grad = grads[i];
     if (step->mentions & TNI_USES_RESULT(named))
-      TNI_TRY(unpack(step, &output->saved, (tni_edge){node, NULL, i}, "the result", &result));
+      TNI_TRY(unpack(step, &output->saved, (tni_edge){node, .output = i}, "the result", &result));
     if (!grad && output->device && step->mentions & TNI_USES_GRAD(named)) {
       TNI_TRY(filled(step->frame.context, tn_value_int(0), &output->spec, output->device, &grad));
       TNI_TRY(tni_frame_hold(&step->frame, tn_value_tensor(grad)));
@@ -136,10 +139,15 @@ static tn_error *prepare_formula(step *step) {
     if (gradient->kernel && !(gradient->mentions & ~step->mentions))
       TNI_TRY(tni_bind_kernel(&step->frame, gradient->kernel, node->common, 0, &unused));
   }
-  for (int32_t i = 0; i < entry->param_count; i++)
-    if (entry->operands >> i & 1 && step->mentions & TNI_USES_PARAM(i) &&
-        !(entry->params[i].flags & TNI_IS_MASK))
-      TNI_TRY(bring_to(step, &step->args[i], node->elements & TNI_USES_PARAM(i), dtype));
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    if (!(entry->operands >> i & 1) || !(step->mentions & TNI_USES_PARAM(i)) ||
+        entry->params[i].flags & TNI_IS_MASK)
+      continue;
+    bool has_elements = node->elements & TNI_USES_PARAM(i);
+    tn_dtype rounded = tni_rounding_of(step->args[i], node->common, node->form->rule);
+    if (rounded) TNI_TRY(bring_to(step, &step->args[i], has_elements, rounded));
+    TNI_TRY(bring_to(step, &step->args[i], has_elements, dtype));
+  }
   for (int32_t i = 0; i < entry->result_count; i++) {
     TNI_TRY(bring_to(step, &step->results[i], node->elements & TNI_USES_RESULT(i), dtype));
     TNI_TRY(bring_to(step, &step->grads[i], true, dtype));
@@ -160,6 +168,7 @@ static tn_error *run_fused(step *step, const tni_kernel *kernel, tn_value *value
     if (operand && !operand->storage->memory)
       bound.operands[i] = tn_value_int(0); /* it is hollow */
   }
+  TNI_TRY(tni_round_operands(&step->frame, &bound, spec.dtype, step->node->form->rule));
   TNI_TRY(
       tni_allocate_like(output->device, &spec, bound.operands, kernel->operand_count, &gradient));
   *value = tn_value_tensor(gradient);
@@ -186,6 +195,10 @@ static tn_error *compute_gradient(step *step, int32_t param, tn_value *value) {
   tn_tensor *whole;
   TNI_TRY(tni_fit_gradient(step->frame.context, *value, &spec, node->outputs[0].device, &whole));
   *value = tn_value_tensor(whole);
+  TNI_TRY(tni_frame_hold(&step->frame, *value));
+  if (!step->anchor || tni_is_tracked(whole)) return NULL;
+  TNI_TRY(tni_apply(step->frame.context, &tni_entry_piecewise_constant,
+                    TNI_VALUES(*value, tn_value_tensor(step->anchor)), &value->tensor));
   return tni_frame_hold(&step->frame, *value);
 }
 
@@ -201,6 +214,9 @@ static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wante
   for (int32_t i = 0, computed = TNI_NO_PARAM; i < node->input_count; i++) {
     const tni_input *input = &node->inputs[i];
     if (!wanted[i]) continue;
+    if (input->edge.leaf && input->edge.leaf->tracking.reshapings != input->edge.reshapings)
+      return tni_fail(TN_ERROR_AUTOGRAD, "%s has changed its shape in place since it was used",
+                      node->entry->params[input->param].name);
     if (input->param != computed) TNI_TRY(compute_gradient(step, input->param, &value));
     computed = input->param;
     if (tni_is_list(value) && value.count != step->args[input->param].count)
@@ -221,6 +237,7 @@ tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *
   step step;
   step.node = node;
   step.mentions = 0;
+  step.anchor = NULL;
   for (int32_t i = 0; i < node->input_count && node->form->gradients; i++)
     if (wanted[i]) step.mentions |= node->form->gradients[node->inputs[i].param].mentions;
   tni_frame_open(&step.frame, context, node->entry, step.args);

@@ -7,11 +7,13 @@
 #include "dispatch/call.h"
 #include "tensor/scope.h"
 
+/* From 2^53 up, a double may be a rounded int, so it stays a float, which integer tensors refuse.
+ */
 static tn_value number_value(double number, const tni_param *param) {
   bool has_numeric_default =
       param->fallback.tag == TN_TAG_INT || param->fallback.tag == TN_TAG_FLOAT;
   if (isnan(number) && !has_numeric_default) return param->fallback;
-  bool whole = fabs(number) < 0x1p63 && (double)(int64_t)number == number &&
+  bool whole = fabs(number) < 0x1p53 && (double)(int64_t)number == number &&
                (number != 0 || !signbit(number));
   return whole && param->types & TNI_TYPE_INT ? tn_value_int((int64_t)number)
                                               : tn_value_float(number);

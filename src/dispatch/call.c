@@ -6,6 +6,7 @@
 #include "dispatch/bind.h"
 #include "dispatch/record.h"
 #include "dispatch/writing.h"
+#include "graph/views.h"
 
 /* From about here, a kernel takes longer than an interpreter needs to switch threads. */
 enum { LONG_WORK = 1 << 14 };
@@ -241,10 +242,12 @@ static tn_error *run_call(tni_call *call, tn_value *result) {
   return tni_track_leaf(result->tensor, true);
 }
 
-static tn_error *blame(const tni_request *request, tn_error *error) {
+/* A message names the operator that was called and the one that failed, but none in between. */
+static tn_error *blame(tni_context *context, const tni_request *request, tn_error *error) {
   static const char functional[] = "nn.functional.";
   const char *name = request->entry->name;
-  if (request->entry->is_private) return error;
+  if (request->entry->is_private || (context->blamed && context->depth > 0)) return error;
+  context->blamed = true;
   if (strncmp(name, functional, strlen(functional)) == 0) name += strlen(functional);
   tni_phrase subject;
   tni_text text = tni_text_in(subject.text, sizeof subject.text);
@@ -267,9 +270,10 @@ tn_error *tni_invoke(tni_context *context, const tni_request *request, tn_value 
   context->depth--;
   if (call.node) tni_node_release(call.node);
   tni_frame_close(&call.frame);
+  if (!error && result->tag == TN_TAG_TENSOR) tni_unlink_lone_view(result->tensor);
   if (!error) return NULL;
   tni_value_release(result);
-  return blame(request, error);
+  return blame(context, request, error);
 }
 
 tn_error *tni_apply(tni_context *context, const tni_entry *entry, const tn_value *args,

@@ -84,25 +84,49 @@ tn_error *tni_bind_kernel(tni_frame *frame, const tni_kernel *kernel, tn_dtype c
   return NULL;
 }
 
-/* Rounds an operand to `dtype`, where the loop computes in a wider one. */
+static bool holds_exactly(tn_dtype dtype, tn_dtype narrower) {
+  return narrower == TN_BOOL || (tn_dtype_promote(dtype, narrower) == dtype &&
+                                 tni_is_inexact(dtype) == tni_is_inexact(narrower));
+}
+
+tn_dtype tni_rounding_of(tn_value operand, tn_dtype common, uint8_t rule) {
+  const tn_tensor *tensor = tni_as_tensor(operand);
+  bool spared =
+      rule & TNI_RULE_UNROUNDED && tni_is_inexact(common) && (!tensor || !tensor->spec.rank);
+  bool needless = common == tni_compute_dtype(tni_compute_type(common)) ||
+                  (tensor && holds_exactly(common, tensor->spec.dtype));
+  return spared || needless ? TN_NO_DTYPE : common;
+}
+
 static tn_error *round_operand(tni_frame *frame, tn_value *operand, tn_dtype dtype) {
+  if (dtype == TN_NO_DTYPE) return NULL;
   if (operand->tag != TN_TAG_TENSOR) {
-    tni_element element;
-    tni_store_scalar(&element, dtype, *operand);
-    *operand = tni_load_scalar(&element, dtype);
+    *operand = tni_cast_scalar(*operand, dtype);
     return NULL;
   }
-  if (operand->tensor->spec.dtype == dtype || operand->tensor->spec.dtype == TN_BOOL) return NULL;
   TNI_TRY(tni_plain_copy(operand->tensor, dtype, &operand->tensor));
   return tni_frame_hold(frame, *operand);
 }
 
-static tn_error *round_operands(tni_frame *frame, tni_bound_kernel *bound, tn_dtype dtype) {
-  if (dtype == tni_compute_dtype(bound->type)) return NULL;
-  if (!bound->kernel) return round_operand(frame, &bound->operands[0], dtype);
-  for (int32_t i = 0; i < bound->kernel->operand_count; i++)
-    if (bound->kernel->operands[i]->types & TNI_TYPE_TENSOR)
-      TNI_TRY(round_operand(frame, &bound->operands[i], dtype));
+tn_error *tni_round_operands(tni_frame *frame, tni_bound_kernel *bound, tn_dtype common,
+                             uint8_t rule) {
+  for (int32_t i = 0; i < bound->kernel->operand_count; i++) {
+    const tni_expr *expr = bound->kernel->operands[i];
+    if (expr->kind == TNI_PARAM && expr->types & TNI_TYPE_TENSOR)
+      TNI_TRY(round_operand(frame, &bound->operands[i],
+                            tni_rounding_of(bound->operands[i], common, rule)));
+  }
+  return NULL;
+}
+
+/* A reduction's operands are first cast to the dtype that it is asked for. */
+static tn_error *cast_operands(tni_frame *frame, tni_bound_kernel *map, tn_dtype asked) {
+  for (int32_t i = 0; i < (map->kernel ? map->kernel->operand_count : 1); i++) {
+    const tn_tensor *tensor = tni_as_tensor(map->operands[i]);
+    if (tensor && asked != tni_compute_dtype(map->type) &&
+        !holds_exactly(asked, tensor->spec.dtype))
+      TNI_TRY(round_operand(frame, &map->operands[i], asked));
+  }
   return NULL;
 }
 
@@ -110,7 +134,8 @@ static const int64_t *choose_strides(const tni_spec *spec, const tn_value *opera
                                      int64_t *strides) {
   for (int32_t i = 0; i < count && spec->rank > 1; i++) {
     const tn_tensor *tensor = tni_as_tensor(operands[i]);
-    if (!tensor || !tni_same_sizes(&tensor->spec, spec) || tni_repeats_elements(tensor)) continue;
+    if (!tensor || !tni_same_sizes(&tensor->spec, spec) || tni_may_repeat_elements(tensor))
+      continue;
     if (tensor->contiguous || !tni_spec_is_concrete(spec)) return NULL;
     tni_dense_strides(tensor, strides);
     return strides;
@@ -130,9 +155,8 @@ static tn_error *run_pointwise(tni_call *call, tn_tensor *const *outputs) {
   uint8_t rule = call->form->rule;
   TNI_TRY(tni_prepare_to_run(call->frame.context, outputs[0]->numel));
   TNI_TRY(tni_bind_kernel(&call->frame, call->form->forward_kernel, call->common, rule, &bound));
-  /* Extra precision is welcome in arithmetic on floats, but not where the answer is exact. */
-  if (!tni_is_inexact(call->common) || rule & (TNI_RULE_BOOL | TNI_RULE_ROUNDED))
-    TNI_TRY(round_operands(&call->frame, &bound, call->common));
+  if (call->common != tni_compute_dtype(bound.type))
+    TNI_TRY(tni_round_operands(&call->frame, &bound, call->common, rule));
   for (int32_t i = 0; i < bound.kernel->operand_count && call->target_count; i++)
     TNI_TRY(tni_protect_operand(call, &bound.operands[i], true));
   return tni_run_pointwise(&bound, outputs);
@@ -203,7 +227,7 @@ static tn_error *run_fold(tni_call *call, tni_fold *fold, tn_dtype asked, tn_ten
   TNI_TRY(tni_prepare_to_run(frame->context, tni_spec_numel(&fold->input)));
   TNI_TRY(tni_bind_kernel(frame, form->forward_kernel, call->common, form->rule, &fold->map));
   if (!form->forward_kernel) TNI_TRY(tni_evaluate(frame, form->forward, &fold->map.operands[0]));
-  if (asked) TNI_TRY(round_operands(frame, &fold->map, asked));
+  if (asked) TNI_TRY(cast_operands(frame, &fold->map, asked));
   TNI_TRY(tni_bind_kernel(frame, form->finish_kernel, fold->map.produced, 0, &fold->finish));
   TNI_TRY(tni_evaluate(frame, form->init, &fold->init));
   return form->kind == TNI_SCAN ? tni_run_scan(fold, output) : tni_run_reduction(fold, output);

@@ -10,6 +10,7 @@
 typedef struct tni_context {
   bool grad;
   bool in_backward; /* no view made now can be written to later, so none need know its base */
+  bool blamed;      /* a failure on its way out already names the operator where it arose */
   int32_t depth;
   const tni_storage *doomed; /* about to be overwritten, so what is saved from it is copied */
   tn_generator *generator;

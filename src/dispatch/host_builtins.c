@@ -2,6 +2,7 @@
 #include "dispatch/frame.h"
 #include "shape/promote.h"
 #include "shape/views.h"
+#include "tensor/overlap.h"
 
 static tn_value fact(tni_builtin code, const tn_tensor *tensor) {
   switch (code) {
@@ -146,6 +147,11 @@ tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *o
     *value = *first;
     return first->tag == TN_TAG_TENSOR ? tni_read_item(first->tensor, value) : NULL;
   case TNI_BUILTIN_float: *value = tn_value_float(tni_real_part(*first)); break;
+  case TNI_BUILTIN_cast: *value = tni_cast_scalar(*first, dtype_of(last)); break;
+  case TNI_BUILTIN_may_repeat:
+    *value = tn_value_bool(first->count != last->count ||
+                           tni_may_repeat(tni_as_ints(*first), last->ints));
+    break;
   case TNI_BUILTIN_len: *value = tn_value_int(first->count); break;
   case TNI_BUILTIN_result_type: *value = tn_value_dtype(result_type(operands, count)); break;
   case TNI_BUILTIN_promote_types:

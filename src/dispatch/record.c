@@ -46,15 +46,19 @@ static tn_tensor *argument_sharing(const tni_frame *frame, const tn_tensor *resu
 }
 
 /* A composite with its own backward ran with gradients off, and may have returned an argument, or a
- * view made then. Its result must be a tensor of its own, linked as the caller's mode has it. */
+ * view made then. Its result must be a tensor of its own. A write to shared memory would replace
+ * that backward with a view's, so unless the two are the same thing, the result is copied. */
 static tn_error *adopt_result(tni_call *call, tn_tensor **result) {
   tn_tensor *source = argument_sharing(&call->frame, *result);
   if (!source && !(*result)->tracking.base) return NULL;
-  tn_tensor *alias;
-  TNI_TRY(tni_tensor_alias(*result, &alias));
+  bool is_view = source && call->frame.entry->returns_views;
+  bool must_copy = source && !is_view && !call->form->constant;
+  tn_tensor *own;
+  TNI_TRY(must_copy ? tni_plain_copy(*result, (*result)->spec.dtype, &own)
+                    : tni_tensor_alias(*result, &own));
   tn_release(*result);
-  *result = alias;
-  if (source && !call->form->constant) tni_link_view(alias, source, true);
+  *result = own;
+  if (is_view) tni_link_view(own, source, true);
   return NULL;
 }
 

@@ -31,8 +31,8 @@ static tn_error *resize(tn_tensor *target, const tni_spec *sizes, const int64_t 
   return NULL;
 }
 
-tn_error *tni_fit_target(tn_tensor *target, const tni_spec *spec, const tni_device *device,
-                         bool is_out, const int64_t *strides) {
+static tn_error *check_target(const tn_tensor *target, const tni_spec *spec,
+                              const tni_device *device, bool is_out) {
   const char *role = is_out ? "out " : "";
   if (tni_device_of(target) != device)
     return tni_fail(TN_ERROR_DEVICE, "cannot store a result on %s in %s%s on %s", device->name,
@@ -42,12 +42,20 @@ tn_error *tni_fit_target(tn_tensor *target, const tni_spec *spec, const tni_devi
   if (!can_store || (!same_sizes && !is_out))
     return tni_fail(can_store ? TN_ERROR_SHAPE : TN_ERROR_DTYPE, "cannot store a result %s in %s%s",
                     tni_spec_phrase(spec).text, role, tni_describe(target).text);
-  if (tni_repeats_elements(target))
+  bool repeats;
+  TNI_TRY(tni_repeats_elements(target, &repeats));
+  if (repeats)
     return tni_fail(
         TN_ERROR_VALUE,
         "cannot write to %s%s, in which several positions are one element; clone it first", role,
         tni_describe(target).text);
-  return same_sizes ? NULL : resize(target, spec, strides);
+  return NULL;
+}
+
+tn_error *tni_fit_target(tn_tensor *target, const tni_spec *spec, const tni_device *device,
+                         bool is_out, const int64_t *strides) {
+  TNI_TRY(check_target(target, spec, device, is_out));
+  return tni_same_sizes(&target->spec, spec) ? NULL : resize(target, spec, strides);
 }
 
 tn_error *tni_protect_operand(tni_call *call, tn_value *operand, bool in_step) {
@@ -94,9 +102,11 @@ tn_error *tni_write_results(tni_context *context, const tn_value *destination, b
     if (!value) return tni_fail(TN_ERROR_ARGUMENT, "there is no result %d to put in out", i);
     if (is_out && context->grad && (tni_is_tracked(value) || tni_is_tracked(targets.data[i])))
       return tni_out_needs_no_grad();
-    TNI_TRY(tni_fit_target(targets.data[i], &value->spec, tni_device_of(value), is_out, NULL));
+    TNI_TRY(check_target(targets.data[i], &value->spec, tni_device_of(value), is_out));
   }
   for (int32_t i = 0; i < values.count; i++) {
+    const tni_spec *spec = &values.data[i]->spec;
+    if (!tni_same_sizes(&targets.data[i]->spec, spec)) TNI_TRY(resize(targets.data[i], spec, NULL));
     tn_tensor *same;
     TNI_TRY(tni_apply(context, &tni_entry_copy_,
                       TNI_VALUES(tn_value_tensor(targets.data[i]), tn_value_tensor(values.data[i])),

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/system.h"
 #include "graph/views.h"
 
 static _Atomic uint64_t nodes_made;
@@ -13,36 +14,51 @@ bool tni_is_differentiable(const tni_entry *entry, const tni_case *form, int32_t
   return !gradient || gradient->types != TNI_TYPE_NONE;
 }
 
+static void free_node(tni_node *node) {
+  for (tni_input *input = node->inputs; input < node->inputs + node->input_count; input++) {
+    tni_node_release(input->edge.node);
+    tn_release(input->edge.leaf);
+    tn_release(input->saved.tensor);
+  }
+  for (int32_t i = 0; i < node->output_count; i++)
+    tn_release(node->outputs[i].saved.tensor);
+  tni_free(node);
+}
+
 /* A long chain of nodes would overflow the stack if each freed the next, so they queue instead. */
 static void destroy(tni_history *history) {
-  tni_node *queue = (tni_node *)history;
-  queue->next_to_free = NULL;
-  while (queue) {
-    tni_node *node = queue;
+  static _Thread_local tni_node *queue;
+  static _Thread_local bool draining;
+  tni_node *node = (tni_node *)history;
+  node->next_to_free = queue;
+  queue = node;
+  if (draining) return;
+  draining = true;
+  while ((node = queue)) {
     queue = node->next_to_free;
-    for (tni_input *input = node->inputs; input < node->inputs + node->input_count; input++) {
-      tni_node *older = input->edge.node;
-      if (older && tni_unreference(&older->history.references)) {
-        older->next_to_free = queue;
-        queue = older;
-      }
-      tn_release(input->edge.leaf);
-      tn_release(input->saved.tensor);
-    }
-    for (int32_t i = 0; i < node->output_count; i++)
-      tn_release(node->outputs[i].saved.tensor);
-    tni_free(node);
+    free_node(node);
   }
+  draining = false;
 }
 
 void tni_node_release(tni_node *node) {
   if (node && tni_unreference(&node->history.references)) destroy(&node->history);
 }
 
+tn_tensor *tni_saved_tensor(const tni_saved *saved) {
+  tni_lock(TNI_LOCK_GRAPH);
+  tn_tensor *tensor = tn_keep(saved->tensor);
+  tni_unlock(TNI_LOCK_GRAPH);
+  return tensor;
+}
+
 static void forget(tni_saved *saved) {
   if (!saved->has_elements) return;
-  tn_release(saved->tensor);
+  tni_lock(TNI_LOCK_GRAPH);
+  tn_tensor *tensor = saved->tensor;
   saved->tensor = NULL;
+  tni_unlock(TNI_LOCK_GRAPH);
+  tn_release(tensor);
 }
 
 void tni_node_forget(tni_node *node) {
@@ -169,6 +185,6 @@ tn_error *tni_edge_of(tn_tensor *tensor, tni_edge *edge) {
   if (tensor->tracking.base) TNI_TRY(tni_refresh_view(tensor));
   tni_node *node = tni_node_of(tensor);
   *edge = (tni_edge){node, node || !tensor->tracking.requires_grad ? NULL : tensor,
-                     tensor->tracking.output};
+                     tensor->tracking.output, tensor->tracking.reshapings};
   return NULL;
 }

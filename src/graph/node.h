@@ -11,6 +11,7 @@ typedef struct tni_edge {
   struct tni_node *node;
   tn_tensor *leaf;
   int32_t output;
+  uint32_t reshapings; /* of the leaf, when the edge was made */
 } tni_edge;
 
 /* An untracked alias, so that saving makes no cycle; or a hollow tensor if only facts are needed.
@@ -71,6 +72,9 @@ tn_error *tni_node_new(const tni_entry *entry, const tni_case *form, const tn_va
 tn_error *tni_node_describe_output(tni_node *node, int32_t index, const tn_tensor *result);
 
 void tni_node_release(tni_node *node);
+
+/* A new reference, or NULL if it has been let go of, perhaps by a pass on another thread. */
+tn_tensor *tni_saved_tensor(const tni_saved *saved);
 
 /* Lets go of the saved elements, after which a gradient that needs them is an error. */
 void tni_node_forget(tni_node *node);

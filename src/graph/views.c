@@ -1,5 +1,6 @@
 #include "graph/views.h"
 
+#include "base/system.h"
 #include "generated/entries.h"
 
 void tni_link_view(tn_tensor *view, tn_tensor *source, bool grad_enabled) {
@@ -24,16 +25,24 @@ static tn_error *pretend(const tni_entry *entry, const tn_value *args, tn_tensor
   return error;
 }
 
+/* Threads that only read a view may get here together. The old history is let go of outside the
+ * lock, since that can run a caller's deleter. */
 tn_error *tni_refresh_view(tn_tensor *view) {
   const tni_tracking *tracking = &view->tracking;
   tn_tensor *base = tracking->base;
-  if (tracking->untracked_view || !base->tracking.requires_grad || base->storage != view->storage ||
-      (tracking->history && tracking->view_version == view->storage->version))
+  if (tracking->untracked_view || !base->tracking.requires_grad || base->storage != view->storage)
     return NULL;
   const tn_value args[] = {tn_value_tensor(base), tn_value_ints(view->spec.sizes, view->spec.rank),
                            tn_value_ints(view->strides, view->spec.rank),
                            tn_value_int(view->offset), tn_value_dtype(view->spec.dtype)};
-  return pretend(&tni_entry_window, args, view);
+  tni_lock(TNI_LOCK_GRAPH);
+  tni_node *old = tni_node_of(view);
+  if (old) tni_reference(&old->history.references);
+  bool stale = !old || tracking->view_version != view->storage->version;
+  tn_error *error = stale ? pretend(&tni_entry_window, args, view) : NULL;
+  tni_unlock(TNI_LOCK_GRAPH);
+  tni_node_release(old);
+  return error;
 }
 
 tn_error *tni_check_recordable(const tn_tensor *target, bool recorded) {

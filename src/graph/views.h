@@ -14,6 +14,13 @@ void tni_link_view(tn_tensor *view, tn_tensor *source, bool grad_enabled);
 
 void tni_unlink_view(tn_tensor *view);
 
+/* A view of a composite's own temporary, made with gradients off, is as good as a new tensor. */
+static inline void tni_unlink_lone_view(tn_tensor *view) {
+  if (view->tracking.untracked_view && view->references == 1 &&
+      view->tracking.base->references == 1)
+    tni_unlink_view(view);
+}
+
 tn_error *tni_refresh_view(tn_tensor *view);
 
 /* Fails if the graph could not account for a write to `target` while gradients are on. `recorded`

@@ -114,6 +114,7 @@ static const char *missing_or_stray(const tni_entry *entry, const tni_case *form
   if (form->kind != TNI_NATIVE && (has_native || form->view.arguments))
     return "only a native entry has a 'shape', 'kernel', 'strides' or 'view'";
   if (form->kind != TNI_NATIVE) return folds || form->forward ? NULL : "'forward' is missing";
+  if (entry->results[0].types != TNI_TYPE_TENSOR) return "a native entry gives tensors, not a list";
   if (form->forward) return "a native entry has a 'kernel', not a 'forward'";
   if (form->view.arguments)
     return has_native || !(entry->operands & 1) || entry->result_count > 1
@@ -243,6 +244,8 @@ static tni_case check_case(tni_checker *checker, const tni_clauses *clauses) {
   form.gradients = check_backwards(checker, &form, &clauses->backwards);
   if (!form.dtypes) form.dtypes = TNI_ALL_DTYPES;
   form.constant |= is_formula(form.kind) && form.rule & TNI_RULE_BOOL;
+  if (form.combine && !form.gradients && !form.constant && !checker->entry->is_private)
+    tni_reject(checker->compiler, clauses->place, "a backward, or 'backward none', is missing");
   checker->visible.count = visible;
   return form;
 }

@@ -49,6 +49,13 @@ void tni_append(tni_compiler *compiler, tni_list *list, const void *item) {
   list->items[list->count++] = (void *)item;
 }
 
+bool tni_append_new(tni_compiler *compiler, tni_list *list, const void *item) {
+  for (int32_t i = 0; i < list->count; i++)
+    if (list->items[i] == item) return false;
+  tni_append(compiler, list, item);
+  return true;
+}
+
 tni_expr *tni_make_expr(tni_compiler *compiler, tni_expr model) {
   tni_expr *expr = tni_make(compiler, 1, sizeof *expr);
   *expr = model;
@@ -72,7 +79,7 @@ static void run_stages(tni_compiler *compiler, const tni_source *sources, int32_
   tni_bind_names(compiler);
 
   static void (*const stages[])(tni_compiler *, tni_declaration *) = {
-      tni_check_entry, tni_check_examples, tni_derive, tni_lower_entry};
+      tni_check_entry, tni_check_examples, tni_check_effects, tni_derive, tni_lower_entry};
   for (size_t stage = 0; stage < sizeof stages / sizeof *stages; stage++)
     for (int32_t i = 0; i < compiler->declarations.count; i++)
       stages[stage](compiler, compiler->declarations.items[i]);

@@ -114,6 +114,9 @@ const char *tni_make_text(tni_compiler *compiler, const char *format, ...) TNI_P
 
 void tni_append(tni_compiler *compiler, tni_list *list, const void *item);
 
+/* Appends `item` unless the list has it, and says whether it did. */
+bool tni_append_new(tni_compiler *compiler, tni_list *list, const void *item);
+
 /* A copy of `model` in the arena, with a copy of its array of items. */
 tni_expr *tni_make_expr(tni_compiler *compiler, tni_expr model);
 const tni_expr *tni_make_literal(tni_compiler *compiler, const tni_place *place, tn_value value);
@@ -133,6 +136,7 @@ void tni_parse(tni_compiler *compiler, tni_list tokens);
 void tni_bind_names(tni_compiler *compiler);
 void tni_check_entry(tni_compiler *compiler, tni_declaration *declaration);
 void tni_check_examples(tni_compiler *compiler, tni_declaration *declaration);
+void tni_check_effects(tni_compiler *compiler, tni_declaration *declaration);
 void tni_derive(tni_compiler *compiler, tni_declaration *declaration);
 
 /* The position among the bindings of the first one called `name`, or of "nn.functional.`name`";
@@ -141,6 +145,9 @@ int32_t tni_find_binding(const tni_compiler *compiler, const char *name);
 
 /* How many overloads share the name of binding `first`. */
 int32_t tni_overload_count(const tni_compiler *compiler, int32_t first);
+
+/* Whether a call may draw random numbers. */
+bool tni_is_random(tni_compiler *compiler, const tni_entry *entry);
 
 /* TNI_NO_PARAM if there is none. */
 int32_t tni_param_named(const tni_entry *entry, const char *name);

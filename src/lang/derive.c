@@ -1,7 +1,8 @@
 /* Symbolic differentiation of pointwise formulas, in reverse mode. It gives ordinary backward
  * expressions, and knows only the arithmetic operators: a call uses its callee's backward.
  *
- * A `?:` stays a `?:` in the gradient, so an infinity in the arm not taken cannot spoil it. */
+ * A `?:` stays a `?:` in the gradient, and guards the lets that its arms use, so an infinity in the
+ * arm not taken cannot spoil it. */
 #include "lang/check.h"
 #include "lang/inline.h"
 
@@ -13,6 +14,7 @@ typedef struct deriver {
   const tni_expr *forward;
   tni_list lets;     /* those that the formula uses, each after the ones that it uses */
   tni_list adjoints; /* the gradient with respect to each, or NULL for zero */
+  tni_list guards;   /* the condition under which each is used at all, or NULL for always */
   const tni_expr *target;
   int32_t steps;
 } deriver;
@@ -178,6 +180,52 @@ static void collect_lets(deriver *deriver, const tni_expr *expr) {
   if (expr->kind != TNI_LET) return;
   tni_append(deriver->compiler, &deriver->lets, expr);
   tni_append(deriver->compiler, &deriver->adjoints, NULL);
+  tni_append(deriver->compiler, &deriver->guards, NULL);
+}
+
+/* The ways in which the target comes to be used. */
+typedef struct usage {
+  bool always;
+  const tni_expr *when; /* NULL for never, unless `always` */
+} usage;
+
+static usage either(deriver *deriver, usage a, usage b) {
+  if (a.always || b.always) return (usage){.always = true};
+  return (usage){false, a.when && b.when ? binary(deriver, a.when, TNI_OR, b.when)
+                        : a.when         ? a.when
+                                         : b.when};
+}
+
+/* `condition` may be NULL for one that always holds. */
+static usage only_if(deriver *deriver, const tni_expr *condition, usage used) {
+  if (!condition || (!used.always && !used.when)) return used;
+  return (usage){false, used.always ? condition : binary(deriver, condition, TNI_AND, used.when)};
+}
+
+static usage usage_in(deriver *deriver, const tni_expr *expr) {
+  usage used = {.always = expr == deriver->target};
+  if (!expr || expr->kind == TNI_LET) return used;
+  if (expr->kind == TNI_SELECT) {
+    const tni_expr *condition = expr->items[0];
+    const tni_expr *opposite =
+        make(deriver, (tni_expr){TNI_OPERATOR, TNI_NOT, TNI_ITEMS(condition)});
+    return either(deriver, only_if(deriver, condition, usage_in(deriver, expr->items[1])),
+                  only_if(deriver, opposite, usage_in(deriver, expr->items[2])));
+  }
+  for (int32_t i = 0; i < expr->count; i++)
+    used = either(deriver, used, usage_in(deriver, expr->items[i]));
+  return used;
+}
+
+static const tni_expr *guard_of_target(deriver *deriver, int32_t first_let) {
+  usage used = usage_in(deriver, deriver->forward);
+  for (int32_t i = first_let; i < deriver->lets.count; i++) {
+    const tni_expr *let = deriver->lets.items[i];
+    if (deriver->adjoints.items[i])
+      used = either(deriver, used,
+                    only_if(deriver, deriver->guards.items[i], usage_in(deriver, let->items[0])));
+  }
+  return share(deriver, used.when);
 }
 
 /* Adds up what `target` receives from each result, and from the lets from `first_let` on. */
@@ -192,7 +240,9 @@ static const tni_expr *gather(deriver *deriver, const tni_expr *target, int32_t 
   }
   for (int32_t i = first_let; i < deriver->lets.count; i++) {
     const tni_expr *let = deriver->lets.items[i];
-    total = sum(deriver, total, pull(deriver, let->items[0], deriver->adjoints.items[i]));
+    const tni_expr *part = pull(deriver, let->items[0], deriver->adjoints.items[i]);
+    const tni_expr *guard = deriver->guards.items[i];
+    total = sum(deriver, total, guard ? choose(deriver, guard, part, NULL) : part);
   }
   return total;
 }
@@ -203,8 +253,9 @@ static const tni_gradient *derive_case(tni_compiler *compiler, tni_entry *entry,
   collect_lets(&deriver, form->forward);
   for (int32_t i = deriver.lets.count - 1; i >= 0; i--) {
     const tni_expr *let = deriver.lets.items[i];
-    if (let->types & TNI_TYPE_TENSOR)
-      deriver.adjoints.items[i] = (void *)share(&deriver, gather(&deriver, let, i + 1));
+    if (!(let->types & TNI_TYPE_TENSOR)) continue;
+    deriver.adjoints.items[i] = (void *)share(&deriver, gather(&deriver, let, i + 1));
+    deriver.guards.items[i] = (void *)guard_of_target(&deriver, i + 1);
   }
   tni_gradient *gradients = tni_make(compiler, TNI_MAX_PARAMS, sizeof *gradients);
   for (int32_t i = 0; i < entry->param_count; i++) {

@@ -59,7 +59,7 @@ enum {
   TNI_RULE_WIDEN = 4,
   TNI_RULE_BOOL = 8,
   TNI_RULE_REAL = 16,
-  TNI_RULE_ROUNDED = 32
+  TNI_RULE_UNROUNDED = 32
 };
 
 /* A check if it has a message; otherwise an expression to evaluate for its effects. */
@@ -146,8 +146,9 @@ typedef struct tni_roles {
 typedef struct tni_entry {
   const char *name;
   bool is_private;
-  bool exact_out;  /* `out` must have the dtype of the result */
-  uint8_t layouts; /* one bit for each */
+  bool returns_views; /* which a composite's own backward merely describes */
+  bool exact_out;     /* `out` must have the dtype of the result */
+  uint8_t layouts;    /* one bit for each */
   tni_roles roles;
   uint32_t operands; /* the parameters that take a tensor */
   int32_t param_count, result_count, step_count, case_count, local_count;

@@ -93,9 +93,7 @@ static void refuse_primitives(tni_compiler *compiler, const tni_expr *expr, tni_
   if (expr->kind == TNI_PRIMITIVE)
     tni_reject(compiler, expr->place, "a gradient needs @%s, but can use only operators",
                expr->name);
-  for (int32_t i = 0; i < seen->count && expr->kind == TNI_LET; i++)
-    if (seen->items[i] == expr) return;
-  if (expr->kind == TNI_LET) tni_append(compiler, seen, expr);
+  if (expr->kind == TNI_LET && !tni_append_new(compiler, seen, expr)) return;
   for (int32_t i = 0; i < expr->count; i++)
     refuse_primitives(compiler, expr->items[i], seen);
 }

@@ -50,9 +50,9 @@ static void parse_dtypes(tni_parser *parser, tni_clauses *clauses) {
   if (!clauses->has_rule) return;
   int rule = expect_word(parser, WORDS({"promote", 0}, {"same", TNI_RULE_SAME},
                                        {"float", TNI_RULE_FLOAT}, {"widen", TNI_RULE_WIDEN},
-                                       {"bool", TNI_RULE_BOOL}, {"real", TNI_RULE_REAL},
-                                       {"rounded", TNI_RULE_ROUNDED}));
+                                       {"bool", TNI_RULE_BOOL}, {"real", TNI_RULE_REAL}));
   if (rule == TNI_RULE_FLOAT && tni_accept(parser, "real")) rule |= TNI_RULE_REAL;
+  if (tni_accept(parser, "unrounded")) rule |= TNI_RULE_UNROUNDED;
   clauses->form.rule = (uint8_t)rule;
 }
 
@@ -205,6 +205,8 @@ static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration)
     declaration->only_function = !declaration->only_method;
   } else if (tni_accept(parser, "receiver")) {
     entry->roles.receiver = (int8_t)expect_param(parser, entry);
+  } else if (tni_accept(parser, "returns")) {
+    entry->returns_views = expect_word(parser, WORDS({"views", true}));
   } else if (tni_accept(parser, "out")) {
     entry->exact_out = expect_word(parser, WORDS({"exact", true}));
   } else if (tni_accept(parser, "layouts")) {

@@ -9,14 +9,6 @@ typedef struct search {
   tni_list seen[2]; /* lets, by whether their elements were wanted */
 } search;
 
-static bool first_visit(search *search, const tni_expr *let, bool for_elements) {
-  tni_list *seen = &search->seen[for_elements];
-  for (int32_t i = 0; i < seen->count; i++)
-    if (seen->items[i] == let) return false;
-  tni_append(search->compiler, seen, let);
-  return true;
-}
-
 static bool compares_with_none(const tni_expr *expr) {
   return (expr->code == TNI_EQUAL || expr->code == TNI_NOT_EQUAL) &&
          (expr->items[0]->types == TNI_TYPE_NONE || expr->items[1]->types == TNI_TYPE_NONE);
@@ -40,7 +32,9 @@ static bool reads_item(const tni_expr *expr, int32_t index, bool wanted) {
 }
 
 static void visit(search *search, const tni_expr *expr, bool for_elements, int32_t depth) {
-  if (!expr || (expr->kind == TNI_LET && !first_visit(search, expr, for_elements))) return;
+  if (!expr || (expr->kind == TNI_LET &&
+                !tni_append_new(search->compiler, &search->seen[for_elements], expr)))
+    return;
   if (depth > DEEPEST)
     tni_reject(search->compiler, expr->place, "with its lets, this nests over %d deep", DEEPEST);
   tni_uses use = expr->kind == TNI_PARAM    ? TNI_USES_PARAM(expr->slot)

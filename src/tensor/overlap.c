@@ -1,10 +1,48 @@
 #include "tensor/overlap.h"
 
-bool tni_repeats_elements(const tn_tensor *tensor) {
-  if (tensor->contiguous) return false;
-  for (int32_t axis = 0; axis < tensor->spec.rank; axis++)
-    if (tensor->strides[axis] == 0 && tensor->spec.sizes[axis] != 1) return true;
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+bool tni_may_repeat(tn_ints sizes, const int64_t *strides) {
+  for (int32_t axis = 0; axis < sizes.count; axis++) {
+    if (sizes.data[axis] == 0) return false;
+    if (!tni_is_number(sizes.data[axis]) || !tni_is_number(strides[axis])) return false;
+  }
+  for (int32_t axis = 0; axis < sizes.count; axis++) {
+    int64_t reach = 0;
+    for (int32_t other = 0; other < sizes.count; other++)
+      if (other != axis && sizes.data[other] > 1 && llabs(strides[other]) <= llabs(strides[axis]))
+        reach += (sizes.data[other] - 1) * llabs(strides[other]);
+    if (sizes.data[axis] > 1 && llabs(strides[axis]) <= reach) return true;
+  }
   return false;
+}
+
+/* Marks the elements from `offset` on, over the axes from `axis` on, until one is met twice. */
+static bool meets_twice(const tn_tensor *tensor, int32_t axis, int64_t offset, uint8_t *marks) {
+  if (axis == tensor->spec.rank) {
+    bool marked = marks[offset / 8] >> offset % 8 & 1;
+    marks[offset / 8] |= 1u << offset % 8;
+    return marked;
+  }
+  for (int64_t i = 0; i < tensor->spec.sizes[axis]; i++)
+    if (meets_twice(tensor, axis + 1, offset + i * tensor->strides[axis], marks)) return true;
+  return false;
+}
+
+tn_error *tni_repeats_elements(const tn_tensor *tensor, bool *repeats) {
+  *repeats = tni_may_repeat_elements(tensor);
+  if (!*repeats) return NULL;
+  tni_size lowest;
+  tni_size highest;
+  tni_view_reach(tni_spec_sizes(&tensor->spec), tensor->strides, &lowest, &highest);
+  if (tensor->numel > highest - lowest + 1) return NULL;
+  uint8_t *marks = tni_allocate_zeroed((size_t)(highest - lowest) / 8 + 1, 1);
+  if (!marks) return tni_out_of_memory();
+  *repeats = meets_twice(tensor, 0, -lowest, marks);
+  tni_free(marks);
+  return NULL;
 }
 
 typedef struct byte_range {

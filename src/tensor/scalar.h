@@ -34,6 +34,12 @@ tn_value tni_load_scalar(const void *element, tn_dtype dtype);
 /* Rounds or wraps, as a cast between tensors does. */
 void tni_store_scalar(void *element, tn_dtype dtype, tn_value scalar);
 
+static inline tn_value tni_cast_scalar(tn_value scalar, tn_dtype dtype) {
+  tni_element element;
+  tni_store_scalar(&element, dtype, scalar);
+  return tni_load_scalar(&element, dtype);
+}
+
 /* Whether storing `scalar` only rounds it. As in PyTorch, uint8 takes -255 to 255. */
 bool tni_scalar_fits(tn_value scalar, tn_dtype dtype);
 

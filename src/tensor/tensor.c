@@ -157,6 +157,7 @@ void tni_dense_strides(const tn_tensor *tensor, int64_t *strides) {
 void tni_tensor_repoint(tn_tensor *tensor, const tn_tensor *source) {
   tni_reference(&source->storage->references);
   tni_storage_release(tensor->storage);
+  tensor->tracking.reshapings++;
   tensor->storage = source->storage;
   tensor->offset = source->offset;
   tensor->numel = source->numel;

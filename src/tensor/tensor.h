@@ -21,6 +21,7 @@ typedef struct tni_tracking {
   uint64_t view_version; /* of the storage when a view's history was last right */
   tn_tensor **retained;  /* the history's weak reference back to a tensor that retains its grad */
   int32_t output;        /* which of the history's results this is */
+  uint32_t reshapings;   /* how often it has been re-pointed */
   bool requires_grad;
   bool untracked_view; /* made while gradients were off */
 } tni_tracking;

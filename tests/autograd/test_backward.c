@@ -167,6 +167,65 @@ static void bad_requests_are_refused(void **state) {
   assert_failed(state, TN_ERROR_SHAPE, "grad must be f64[2]");
 }
 
+static void gradients_of_an_overlapping_view_add_up(void **state) {
+  tn_tensor *x = LEAF(0, 1, 2, 3);
+  tn_tensor *pairs = tn_as_strided(x, TN_INTS(3, 2), TN_INTS(1, 1));
+  tn_tensor *weighted = tn_sum(tn_mul(pairs, tn_view(DOUBLES(1, 2, 3, 4, 5, 6), TN_INTS(3, 2))));
+  tn_backward(tn_add(weighted, tn_sum(tn_as_strided(pairs, TN_INTS(2), TN_INTS(1)))));
+  assert_values(tn_tensor_grad(x), 2, 6, 9, 6);
+  tn_add_(tn_detach(pairs), 1);
+  assert_failed(state, TN_ERROR_VALUE, "several positions are one element");
+  tn_tensor *room = tn_zeros(TN_INTS(8));
+  tn_add_(tn_as_strided(room, TN_INTS(3, 2), TN_INTS(2, 3)), 1);
+  assert_values(room, 1, 0, 1, 1, 1, 1, 0, 1);
+}
+
+static void a_leaf_that_changed_its_shape_is_refused(void **state) {
+  tn_tensor *x = LEAF(1, 1, 1);
+  tn_tensor *loss = tn_sum(tn_mul(x, DOUBLES(1, 2, 3)));
+  tn_set_grad_enabled(false);
+  tn_unsqueeze_(x, 1);
+  tn_backward(loss);
+  assert_failed(state, TN_ERROR_AUTOGRAD, "input has changed its shape");
+}
+
+static void a_value_clamped_to_a_rounded_bound_keeps_its_gradient(void **state) {
+  (void)state;
+  tn_tensor *x = tn_requires_grad_(tn_to(DOUBLES(0.1, 0.3), TN_FLOAT16), true);
+  tn_tensor *loss = tn_sum(tn_clamp(x, 0.1, 0.3));
+  assert_values(tn_grad_of(loss, x, false), 1, 1);
+  assert_values(tn_grad_of(loss, x, true), 1, 1);
+}
+
+static void a_straight_piece_has_a_second_derivative_of_zero(void **state) {
+  (void)state;
+  tn_tensor *x = LEAF(-1, 2);
+  assert_values(tn_grad_of(tn_sum(tn_grad_of(tn_sum(tn_relu(x)), x, true)), x, false), 0, 0);
+}
+
+static void *differentiate_through(void *view) {
+  tn_scope *scope = tn_scope_open();
+  tn_backward(tn_sum(tn_mul(view, view)));
+  tn_scope_close(scope);
+  return NULL;
+}
+
+static void threads_share_a_view_of_changing_weights(void **state) {
+  (void)state;
+  enum { ROUNDS = 300, THREADS = 3 };
+  tn_tensor *w = LEAF(1, 2);
+  tn_tensor *view = tn_narrow(w, 0, 1, 1);
+  for (int round = 0; round < ROUNDS; round++) {
+    tn_mul_(tn_detach(w), 1);
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+      assert_int_equal(pthread_create(&threads[i], NULL, differentiate_through, view), 0);
+    for (int i = 0; i < THREADS; i++)
+      pthread_join(threads[i], NULL);
+  }
+  assert_values(tn_tensor_grad(w), 0, 4 * ROUNDS * THREADS);
+}
+
 enum { CHAIN = 1000000 };
 
 static tn_tensor *long_chain(tn_tensor *start) {
@@ -236,6 +295,11 @@ int main(void) {
       SCOPED(unrecordable_writes_are_refused),
       SCOPED(a_retained_gradient_follows_its_tensor),
       SCOPED(bad_requests_are_refused),
+      SCOPED(gradients_of_an_overlapping_view_add_up),
+      SCOPED(a_leaf_that_changed_its_shape_is_refused),
+      SCOPED(a_value_clamped_to_a_rounded_bound_keeps_its_gradient),
+      SCOPED(a_straight_piece_has_a_second_derivative_of_zero),
+      SCOPED(threads_share_a_view_of_changing_weights),
       SCOPED(a_million_operations_fit_a_small_stack),
       SCOPED(a_training_step_survives_each_failed_allocation),
   };

@@ -1,3 +1,5 @@
+#include <complex.h>
+
 #include "support/checks.h"
 
 static void options_go_by_keyword_or_position(void **state) {
@@ -19,7 +21,7 @@ static void a_number_keeps_its_kind(void **state) {
   tn_tensor *counts = tn_arange(0, 3);
   assert_int_equal(tn_tensor_dtype(tn_mul(counts, 2)), TN_INT64);
   assert_int_equal(tn_tensor_dtype(tn_mul(counts, 2.0)), TN_FLOAT32);
-  assert_int_equal(tn_tensor_dtype(tn_mul(counts, tn_value_complex(0, 1))), TN_COMPLEX64);
+  assert_int_equal(tn_tensor_dtype(tn_mul(counts, 0.5 * I)), TN_COMPLEX64);
   tn_value item;
   tn_tensor_item(
       tn_div(tn_full(TN_EMPTY_INTS, (INT64_C(1) << 53) + 3), 3, .rounding_mode = "floor"), &item,

@@ -85,6 +85,20 @@ static void a_shape_alone_does_not_save_the_elements(void **state) {
   tni_arena_free(&compiler.arena);
 }
 
+static void a_let_is_guarded_like_the_arm_that_uses_it(void **state) {
+  (void)state;
+  tni_compiler compiler;
+  const tni_declaration *found =
+      last_of(&compiler, "op f(x: Tensor) -> Tensor { kind pointwise dtypes floating -> promote\n"
+                         "  let inverse = 1 / x forward x != 0 ? inverse : 0 }");
+  const tni_program *program =
+      ((const tni_formula *)found->entry.cases[0].gradients[0].kernel)->programs[TNI_F64];
+  /* At zero, anything but a choice as the last step would give 0 * inf. */
+  const tni_instruction *last = program->instructions.items[program->outputs[0]];
+  assert_int_equal(last->code, TNI_STEP_SELECT);
+  tni_arena_free(&compiler.arena);
+}
+
 static void line_endings_tabs_and_marks_change_nothing(void **state) {
   (void)state;
   tni_compiler compiler;
@@ -152,6 +166,14 @@ static void mistakes_give_their_place_and_cause(void **state) {
       {FLOATING "forward f(x) }", "t.ops:2:9: f is defined in terms of itself"},
       {FLOATING "forward f(x) backward none }", "f is defined in terms of itself"},
       {FLOATING "forward x example f([[1.0], [2.0, 3.0]]) }", "not all of one length"},
+      {"op r(x: Tensor, g: Generator? = none) -> Tensor { kind native shape s(x) kernel k(g) }\n"
+       "op f(x: Tensor) -> Tensor { kind composite let m = r(x) forward x * m backward x: m }",
+       "a backward would draw other random numbers"},
+      {"op f(x: Tensor) -> Tensor { kind composite let m = -x do tanh_(m) forward m backward x: m "
+       "}",
+       "this changes 'm', which a backward uses"},
+      {"op f(x: Tensor) -> Tensor { kind reduction dtypes all -> same init 0 combine a + b }",
+       "a backward, or 'backward none', is missing"},
       {"use missing()", "t.ops:1:5: there is no template 'missing'"},
       {"template t(a) { $b }\nuse t(1)", "t.ops:1:17: template 't' has no parameter 'b'"},
       {"template t() { use t() }\nuse t()", "templates nest over 16 deep"},
@@ -192,6 +214,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_two_fixed_entries_are_taken_as_written),
       cmocka_unit_test(a_shape_alone_does_not_save_the_elements),
+      cmocka_unit_test(a_let_is_guarded_like_the_arm_that_uses_it),
       cmocka_unit_test(line_endings_tabs_and_marks_change_nothing),
       cmocka_unit_test(a_template_pastes_names_and_words),
       cmocka_unit_test(mistakes_give_their_place_and_cause),
