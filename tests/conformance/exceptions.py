@@ -25,7 +25,36 @@ class Excepted:
         )
 
 
+def nan_in_pytorch(reason, inputs, *jobs):
+    """Reference inputs that have an answer, for which PyTorch gives NaN."""
+    problem = rf"expected \(?nan.* inputs there \[{inputs}"
+    return [Excepted(job, reason, "^reference$", problem=problem, reference=True) for job in jobs]
+
+
 EXCEPTIONS = [
+    *nan_in_pytorch(
+        "the function has a limit at infinity",
+        r"\(?-?inf",
+        *("i0", "special.i1", "special.zeta", "sinc", "expm1"),
+        *(f"nn.functional.{name}" for name in ("silu", "mish", "softsign")),
+        *(f"polygamma.polygamma_n_{n}" for n in range(1, 5)),
+    ),
+    *nan_in_pytorch(
+        "PyTorch multiplies a complex infinity by an alpha of 1", r"\(-?inf", "add", "sub", "rsub"
+    ),
+    *(
+        Excepted(
+            job,
+            "PyTorch wraps round in the middle of the computation",
+            form="^reference$",
+            dtype="^int8$",
+            problem=r"inputs there \[-12[78]",
+            reference=True,
+        )
+        for job in ("gcd", "nn.functional.softsign")
+    ),
+    *nan_in_pytorch("zero to the power zero is one", r"0j, 0j\]", "pow", "float_power"),
+    *nan_in_pytorch("a term of the sum overflows", r"4988429\.0, -", "special.zeta"),
     *(
         Excepted(
             job,
