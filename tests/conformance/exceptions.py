@@ -54,7 +54,7 @@ EXCEPTIONS = [
         for job in ("gcd", "nn.functional.softsign")
     ),
     *nan_in_pytorch("zero to the power zero is one", r"0j, 0j\]", "pow", "float_power"),
-    *nan_in_pytorch("a term of the sum overflows", r"4988429\.0, -", "special.zeta"),
+    *nan_in_pytorch("the terms overflow or vanish", r"(4988429\.0|1e\+20), ", "special.zeta"),
     *(
         Excepted(
             job,
@@ -63,6 +63,11 @@ EXCEPTIONS = [
             problem=r"is inf, expected .* inputs there \[-\d+(\.0)?[,\]]",
         )
         for job in (f"polygamma.polygamma_n_{n}" for n in range(5))
+    ),
+    Excepted(
+        "__getitem__",
+        "masks and several index tensors are refused: only basic indexing is offered",
+        problem="^Tenon raised IndexingError: index: .* is not supported",
     ),
     Excepted("norm.nuc", "the nuclear norm needs singular values", problem="^Tenon raised"),
     *(
