@@ -47,6 +47,11 @@ def with_keywords(bind, keywords, library):
     return partial(bind(library), **keywords)
 
 
+def in_aten_or_tenon(aten_operator, name, library):
+    """For an operator that PyTorch offers only under torch.ops.aten."""
+    return aten_operator if library is torch else lookup(library, name)
+
+
 def attribute_called(name, function):
     """Where in a library the operator `name` lives: "add", or "Tensor.view" for a method."""
     if not is_lambda(function):
@@ -74,6 +79,10 @@ def spellings_of(info):
         name, is_alias = entry.name, entry is not info
         attribute = attribute_called(name, entry.op)
         if lookup(tn, attribute) is None:
+            continue
+        if lookup(torch, attribute) is None and not is_lambda(entry.op):
+            bind = partial(in_aten_or_tenon, entry.op, name)
+            found.append(Spelling(name, "function", bind, is_alias))
             continue
         is_function = attribute == name
         bind = rebound(entry.op) if is_lambda(entry.op) else attrgetter(attribute)
