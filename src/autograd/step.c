@@ -40,31 +40,31 @@ tn_error *tni_fit_gradient(tni_context *context, tn_value gradient, const tni_sp
       fitted);
 }
 
-static tn_error *take_saved(step *step, const tni_saved *saved, const char *name,
-                            tn_tensor **tensor) {
-  *tensor = tni_saved_tensor(saved);
-  if (!*tensor && saved->has_elements)
-    return tni_fail(TN_ERROR_AUTOGRAD,
-                    "%s was freed by an earlier backward pass; give that one retain_graph", name);
-  TNI_TRY(tni_frame_hold(&step->frame, tn_value_tensor(*tensor)));
-  uint64_t version = saved->has_elements ? (*tensor)->storage->version : saved->version;
-  if (version == saved->version) return NULL;
+static tn_error *check_unchanged(const tni_saved *saved, const tn_tensor *tensor,
+                                 const char *name) {
+  uint64_t version = tensor->storage->version;
+  if (!saved->has_elements || version == saved->version) return NULL;
   return tni_fail(TN_ERROR_AUTOGRAD,
                   "%s %s was saved for the gradient, and has since been overwritten in place "
                   "(version %" PRIu64 ", saved at %" PRIu64 ")",
-                  name, tni_describe(*tensor).text, version, saved->version);
+                  name, tni_describe(tensor).text, version, saved->version);
 }
 
 /* If this step is being recorded, a saved tensor gets back the place in the graph that it had. */
 static tn_error *unpack(step *step, const tni_saved *saved, tni_edge edge, const char *name,
                         tn_tensor **tensor) {
-  TNI_TRY(take_saved(step, saved, name, tensor));
+  tn_tensor *kept = *tensor = tni_saved_tensor(saved);
+  if (!kept)
+    return tni_fail(TN_ERROR_AUTOGRAD,
+                    "%s was freed by an earlier backward pass; give that one retain_graph", name);
+  TNI_TRY(tni_frame_hold(&step->frame, tn_value_tensor(kept)));
+  TNI_TRY(check_unchanged(saved, kept, name));
   if (!step->frame.context->grad || !saved->has_elements) return NULL;
-  if (edge.leaf && (*tensor)->storage->memory && !tni_same_elements(edge.leaf, *tensor))
+  if (edge.leaf && kept->storage->memory && !tni_same_elements(edge.leaf, kept))
     return tni_fail(TN_ERROR_AUTOGRAD, "%s was changed in place after it was saved", name);
   if (edge.leaf) step->anchor = *tensor = edge.leaf;
-  if (!edge.node || !tni_is_inexact((*tensor)->spec.dtype)) return NULL;
-  TNI_TRY(tni_tensor_alias(*tensor, tensor));
+  if (!edge.node || !tni_is_inexact(kept->spec.dtype)) return NULL;
+  TNI_TRY(tni_tensor_alias(kept, tensor));
   tni_set_history(*tensor, edge.node, edge.output);
   step->anchor = *tensor;
   return tni_frame_hold(&step->frame, tn_value_tensor(*tensor));
@@ -79,7 +79,8 @@ static tn_error *unpack_arguments(step *step) {
     if (arg->tag == TN_TAG_TENSORS && input->item == 0)
       TNI_TRY(tni_frame_list(&step->frame, TN_TAG_TENSORS, arg->count, arg));
     TNI_TRY(unpack(step, &input->saved, input->edge, node->entry->params[input->param].name,
-                   (tn_tensor **)&tni_tensors_in(arg).data[input->item]));
+                   arg->tag == TN_TAG_TENSORS ? (tn_tensor **)&arg->tensors[input->item]
+                                              : &arg->tensor));
   }
   return NULL;
 }
@@ -96,7 +97,7 @@ static tn_error *unpack_results(step *step, tn_tensor *const *grads) {
     int32_t named = is_list ? 0 : i;
     tn_tensor *result = NULL;
     tn_tensor *grad = grads[i];
-    if (step->mentions & TNI_USES_RESULT(named))
+    if (output->device && step->mentions & TNI_USES_RESULT(named))
       TNI_TRY(unpack(step, &output->saved, (tni_edge){node, .output = i}, "the result", &result));
     if (!grad && output->device && step->mentions & TNI_USES_GRAD(named)) {
       TNI_TRY(filled(step->frame.context, tn_value_int(0), &output->spec, output->device, &grad));
@@ -210,10 +211,10 @@ static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wante
   TNI_TRY(unpack_results(step, grads));
   if (context->grad && node->form->kind == TNI_POINTWISE && node->form->gradients)
     TNI_TRY(prepare_formula(step));
-  tn_value value;
+  tn_value value = {0};
   for (int32_t i = 0, computed = TNI_NO_PARAM; i < node->input_count; i++) {
     const tni_input *input = &node->inputs[i];
-    if (!wanted[i]) continue;
+    if (!wanted[i] || (!input->edge.node && !input->edge.leaf)) continue;
     if (input->edge.leaf && input->edge.leaf->tracking.reshapings != input->edge.reshapings)
       return tni_fail(TN_ERROR_AUTOGRAD, "%s has changed its shape in place since it was used",
                       node->entry->params[input->param].name);
@@ -234,10 +235,7 @@ static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wante
 
 tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *grads,
                         const bool *wanted, tn_tensor **input_grads) {
-  step step;
-  step.node = node;
-  step.mentions = 0;
-  step.anchor = NULL;
+  step step = {.node = node};
   for (int32_t i = 0; i < node->input_count && node->form->gradients; i++)
     if (wanted[i]) step.mentions |= node->form->gradients[node->inputs[i].param].mentions;
   tni_frame_open(&step.frame, context, node->entry, step.args);

@@ -16,11 +16,11 @@ struct tn_error {
 /* Its first reference is never given up. */
 static tn_error no_memory = {1, TN_ERROR_MEMORY, "out of memory"};
 
-tn_error *tni_out_of_memory(void) {
+tn_error *(tni_out_of_memory)(void) {
   return tni_error_retain(&no_memory);
 }
 
-tn_error *tni_fail(tn_status status, const char *format, ...) {
+tn_error *(tni_fail)(tn_status status, const char *format, ...) {
   char message[LONGEST_MESSAGE];
   tni_text text = tni_text_in(message, sizeof message);
   va_list arguments;
@@ -35,7 +35,7 @@ tn_error *tni_fail(tn_status status, const char *format, ...) {
   return error;
 }
 
-tn_error *tni_error_about(const char *subject, tn_error *error) {
+tn_error *(tni_error_about)(const char *subject, tn_error *error) {
   size_t length = strlen(subject);
   if (strncmp(error->message, subject, length) == 0 && error->message[length] == ':') return error;
   tn_error *longer = tni_fail(error->status, "%s: %s", subject, error->message);
@@ -43,7 +43,7 @@ tn_error *tni_error_about(const char *subject, tn_error *error) {
   return longer;
 }
 
-tn_error *tni_error_retain(const tn_error *error) {
+tn_error *(tni_error_retain)(const tn_error *error) {
   tn_error *shared = (tn_error *)error;
   atomic_fetch_add_explicit(&shared->references, 1, memory_order_relaxed);
   return shared;

@@ -25,4 +25,16 @@ TNI_MAKES_ERROR tn_error *tni_error_about(const char *subject, tn_error *error);
 
 __attribute__((returns_nonnull)) tn_error *tni_error_retain(const tn_error *error);
 
+/* The static analyser does not read returns_nonnull, and would follow a failure that is NULL. */
+#ifdef __clang_analyzer__
+static inline tn_error *tni_never_null(tn_error *error) {
+  if (!error) __builtin_unreachable();
+  return error;
+}
+#define tni_fail(...) tni_never_null(tni_fail(__VA_ARGS__))
+#define tni_out_of_memory() tni_never_null(tni_out_of_memory())
+#define tni_error_about(...) tni_never_null(tni_error_about(__VA_ARGS__))
+#define tni_error_retain(...) tni_never_null(tni_error_retain(__VA_ARGS__))
+#endif
+
 #endif

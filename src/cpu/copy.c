@@ -7,7 +7,7 @@
 #include "cpu/walk.h"
 #include "generated/natives.h"
 
-/* The side of a square whose cache lines, in both arrays, stay in the first cache. */
+/* The side of a square that stays in the first cache. */
 enum { TILE = 32 };
 
 /* The arrays are the destination and the source. */
@@ -33,6 +33,21 @@ static int64_t band_count(const tni_walk *plane) {
   return (plane->sizes[1] + TILE - 1) / TILE;
 }
 
+/* Rows that are a power of two apart compete for a few sets of the cache, so a tile is read whole,
+ * in the source's own order, before any of it is written. */
+static void copy_tile(const job *job, char *to, const char *from, int64_t rows, int64_t columns) {
+  _Alignas(64) char tile[TILE * TILE * sizeof(tni_element)];
+  const int64_t *to_steps = job->plane.steps[0];
+  const int64_t *from_steps = job->plane.steps[1];
+  tn_dtype dtype = job->plane.dtypes[1];
+  int64_t bytes = tni_element_bytes(dtype);
+  tni_cast_loop *read = tni_cast_between(dtype, dtype);
+  for (int64_t column = 0; column < columns; column++)
+    read(tile + column * TILE * bytes, bytes, from + column * from_steps[0], from_steps[1], rows);
+  for (int64_t row = 0; row < rows; row++)
+    job->cast(to + row * to_steps[1], to_steps[0], tile + row * bytes, TILE * bytes, columns);
+}
+
 /* An item is a band of rows of one plane. */
 static void copy_tiles(void *context, int64_t begin, int64_t end) {
   const job *job = context;
@@ -44,10 +59,10 @@ static void copy_tiles(void *context, int64_t begin, int64_t end) {
     tni_cursor_seek(&corner, &job->walk, NULL, item / band_count(&job->plane));
     int64_t top = item % band_count(&job->plane) * TILE;
     for (int64_t left = 0; left < sizes[0]; left += TILE)
-      for (int64_t row = top; row < top + TILE && row < sizes[1]; row++)
-        job->cast(corner.data[0] + row * to[1] + left * to[0], to[0],
-                  corner.data[1] + row * from[1] + left * from[0], from[0],
-                  sizes[0] - left < TILE ? sizes[0] - left : TILE);
+      copy_tile(job, corner.data[0] + top * to[1] + left * to[0],
+                corner.data[1] + top * from[1] + left * from[0],
+                sizes[1] - top < TILE ? sizes[1] - top : TILE,
+                sizes[0] - left < TILE ? sizes[0] - left : TILE);
   }
 }
 

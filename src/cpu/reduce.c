@@ -15,7 +15,7 @@ enum {
   CHUNK_ELEMENTS = 16384, /* along rows */
   MOST_SUBTOTALS = 64,
   GROUP_ROWS = 32, /* across rows */
-  CHUNK_ROWS = GROUP_ROWS * GROUP_ROWS,
+  CHUNK_ROWS = 8 * GROUP_ROWS,
   SHORT_ROW = 32,
   NARROW = 8
 };
@@ -77,6 +77,25 @@ static void reduce_along_rows(void *context, int64_t begin, int64_t end) {
   }
 }
 
+/* The same, for results whose elements are each one block that can be read in place. */
+static void reduce_plain_rows(void *context, int64_t begin, int64_t end) {
+  const job *job = context;
+  tni_element pair[2];
+  memcpy(pair, job->init, sizeof pair);
+  tni_cursor row;
+  tni_cursor_seek(&row, &job->kept, NULL, begin);
+  for (int64_t result = begin; result < end; result++, tni_cursor_advance(&row, &job->kept, 1)) {
+    job->sweep((char *)pair + job->bytes, row.data[0], job->reduced.count);
+    job->sweep(job->partials + result * job->bytes, (char *)pair, 2);
+  }
+}
+
+static bool has_plain_rows(const job *job) {
+  const tni_walk *row = &job->reduced;
+  return !job->map && row->rank == 1 && row->dtypes[0] == job->plan.input_dtype &&
+         row->steps[0][0] == job->bytes && row->count * job->bytes <= BLOCK_BYTES;
+}
+
 /* totals = combine(totals, block), or combine(init, block) to start with. */
 static void accumulate(const job *job, char *totals, bool starts, char *block, int64_t padded) {
   job->combine((char *[]){totals, starts ? (char *)job->init : totals, block}, starts, padded);
@@ -88,9 +107,15 @@ static void reduce_tile(job *job, tni_feed *feed, int64_t chunk, int64_t first, 
   int64_t rows = least(CHUNK_ROWS, job->reduced.count - chunk * CHUNK_ROWS);
   tni_cursor origin;
   tni_cursor_seek(&origin, &job->reduced, NULL, chunk * CHUNK_ROWS);
+  ptrdiff_t direct = -1; /* where the tile lies in a row, if it is read in place */
   for (int64_t row = 0; row < rows; row++) {
-    tni_feed_seek(feed, origin.data, first);
-    accumulate(job, group, row % GROUP_ROWS == 0, take_block(job, feed, count, block), padded);
+    char *elements = direct < 0 ? NULL : origin.data[0] + direct;
+    if (direct < 0) {
+      tni_feed_seek(feed, origin.data, first);
+      elements = take_block(job, feed, count, block);
+      if (elements == feed->cursor.data[0]) direct = elements - origin.data[0];
+    }
+    accumulate(job, group, row % GROUP_ROWS == 0, elements, padded);
     if (row % GROUP_ROWS == GROUP_ROWS - 1 || row == rows - 1)
       accumulate(job, totals, row < GROUP_ROWS, group, padded);
     tni_cursor_advance(&origin, &job->reduced, 1);
@@ -160,7 +185,8 @@ static tn_error *fill_partials(job *job, const tni_fold *fold, bool across, int6
     tni_parallel_for(chunks * ((job->kept.count + lanes - 1) / lanes), cost * lanes,
                      reduce_across_rows, job);
   else
-    tni_parallel_for(chunks * job->kept.count, cost, reduce_along_rows, job);
+    tni_parallel_for(chunks * job->kept.count, cost,
+                     has_plain_rows(job) ? reduce_plain_rows : reduce_along_rows, job);
   return job->fault ? tni_division_by_zero() : NULL;
 }
 

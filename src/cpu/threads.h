@@ -4,9 +4,9 @@
 
 #include <stdint.h>
 
-/* Work is counted in units of about one float32 addition on cached data. Waking a second thread and
- * waiting for it costs about as much as this many, so no thread is given fewer. */
-enum { TNI_GRAIN = 16384 };
+/* Work is counted in units of about one float32 addition on cached data. No thread is given fewer
+ * than this: on two Zen 3 cores, a second thread loses on 32,768 additions and gains on 65,536. */
+enum { TNI_GRAIN = 24576 };
 
 /* Does the items from `begin` up to `end`. */
 typedef void tni_range_task(void *context, int64_t begin, int64_t end);

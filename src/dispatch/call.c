@@ -234,7 +234,7 @@ static tn_error *run_call(tni_call *call, tn_value *result) {
   if (destination && call->form->kind != TNI_POINTWISE) {
     TNI_TRY(run_then_move(call, destination, result));
   } else {
-    for (int32_t i = 0; destination && i < entry->result_count; i++)
+    for (int32_t i = 0; destination && i < tni_tensors_in(destination).count; i++)
       call->targets[call->target_count++] = tni_tensors_in(destination).data[i];
     TNI_TRY(run_case(call, result));
   }

@@ -112,15 +112,14 @@ static tn_error *call_with(tni_frame *frame, const tni_entry *callee, const tn_v
 
 static tn_error *evaluate_call(tni_frame *frame, const tni_expr *expr, tn_value *value) {
   holding *mark = frame->temporaries;
+  const tni_entry *callee = expr->callee;
   tn_value args[TNI_MAX_PARAMS];
-  for (int32_t i = 0; i < expr->count; i++) {
-    if (expr->items[i])
-      TNI_TRY(evaluate_item(frame, expr->items[i], &args[i]));
-    else
-      args[i] = expr->callee->params[i].fallback;
-  }
-  return call(frame, (tni_request){.entry = expr->callee, .args = args, .in_place = expr->code},
-              mark, value);
+  for (int32_t i = 0; i < callee->param_count; i++)
+    args[i] = callee->params[i].fallback;
+  for (int32_t i = 0; i < expr->count; i++)
+    if (expr->items[i]) TNI_TRY(evaluate_item(frame, expr->items[i], &args[i]));
+  return call(frame, (tni_request){.entry = callee, .args = args, .in_place = expr->code}, mark,
+              value);
 }
 
 static const tni_entry *const operator_entries[TNI_OPERATOR_COUNT] = {
@@ -167,8 +166,7 @@ static tn_error *evaluate_operator(tni_frame *frame, const tni_expr *expr, tn_va
     return value->tag == TN_TAG_NONE ? evaluate_item(frame, expr->items[1], value) : NULL;
   }
   holding *mark = frame->temporaries;
-  tn_value operands[3];
-  operands[0].tag = operands[1].tag = TN_TAG_BOOL;
+  tn_value operands[3] = {[1].tag = TN_TAG_BOOL};
   TNI_TRY(evaluate_items(frame, expr, operands));
   tni_types types = (tni_types)(1 << operands[0].tag | 1 << operands[1].tag);
   if (!(types & TNI_TYPE_TENSOR) || types & ~(TNI_TYPE_TENSOR | TNI_TYPE_NUMBER) ||
@@ -182,7 +180,7 @@ static tn_error *evaluate_operator(tni_frame *frame, const tni_expr *expr, tn_va
 
 static tn_error *evaluate_select(tni_frame *frame, const tni_expr *expr, tn_value *value) {
   holding *mark = frame->temporaries;
-  tn_value operands[3];
+  tn_value operands[3] = {0};
   TNI_TRY(evaluate_item(frame, expr->items[0], &operands[0]));
   if (operands[0].tag == TN_TAG_BOOL)
     return evaluate_item(frame, expr->items[operands[0].integer ? 1 : 2], value);
@@ -214,7 +212,7 @@ static tn_error *evaluate_list(tni_frame *frame, const tni_expr *expr, tn_value 
 
 static tn_error *evaluate_comprehension(tni_frame *frame, const tni_expr *expr, tn_value *value) {
   local *item;
-  tn_value list;
+  tn_value list = {0};
   TNI_TRY(find_local(frame, expr->items[0], &item));
   TNI_TRY(evaluate_item(frame, expr->items[0]->items[0], &list));
   if (!tni_is_list(list))

@@ -178,7 +178,7 @@ static tn_error *run_into_targets(tni_call *call, const tni_spec *spec) {
     tn_tensor *target = call->targets[i];
     bool may_resize = is_out;
     for (int32_t at = 0; at < frame->entry->param_count; at++)
-      may_resize &= tni_as_tensor(frame->args[at]) != target;
+      may_resize &= frame->args[at].tag != TN_TAG_TENSOR || frame->args[at].tensor != target;
     int64_t strides[TN_MAX_RANK];
     TNI_TRY(tni_fit_target(target, spec, call->device, may_resize,
                            choose_strides(spec, frame->args, frame->entry->param_count, strides)));
@@ -208,11 +208,11 @@ tn_error *tni_call_pointwise(tni_call *call, tn_value *result) {
 
   tn_tensor *outputs[TNI_MAX_RESULTS];
   int32_t made = 0;
-  tn_error *error = NULL;
-  while (made < frame->entry->result_count &&
-         !(error = tni_allocate_like(call->device, &spec, frame->args, frame->entry->param_count,
-                                     &outputs[made])))
-    made++;
+  tn_error *error;
+  do {
+    error = tni_allocate_like(call->device, &spec, frame->args, frame->entry->param_count,
+                              &outputs[made]);
+  } while (!error && ++made < frame->entry->result_count);
   return tni_gather_results(outputs, made, error ? error : run_pointwise(call, outputs), result);
 }
 

@@ -58,10 +58,8 @@ static tn_error *allocate_result(tni_call *call, const tni_spec *spec, tn_tensor
 tn_error *tni_call_native(tni_call *call, tn_value *result) {
   const tni_case *form = call->form;
   if (form->view.arguments) return make_view(call, result);
-  tni_spec specs[TNI_MAX_RESULTS];
+  tni_spec specs[TNI_MAX_RESULTS] = {0};
   int32_t count = call->frame.entry->result_count;
-  for (int32_t i = 0; i < count; i++)
-    specs[i] = (tni_spec){0};
   if (form->shape.arguments) TNI_TRY(call_rule(&call->frame, &form->shape, specs));
   for (int32_t i = 0; i < call->target_count; i++)
     TNI_TRY(tni_fit_target(call->targets[i], &call->targets[i]->spec, call->device, false, NULL));
@@ -69,8 +67,9 @@ tn_error *tni_call_native(tni_call *call, tn_value *result) {
 
   tn_tensor *outputs[TNI_MAX_RESULTS];
   int32_t made = 0;
-  tn_error *error = NULL;
-  while (made < count && !(error = allocate_result(call, &specs[made], &outputs[made])))
-    made++;
+  tn_error *error;
+  do {
+    error = allocate_result(call, &specs[made], &outputs[made]);
+  } while (!error && ++made < count);
   return tni_gather_results(outputs, made, error ? error : run_kernel(call, outputs), result);
 }

@@ -94,7 +94,7 @@ tn_error *tni_write_results(tni_context *context, const tn_value *destination, b
   if (targets.count != values.count)
     return tni_fail(TN_ERROR_ARGUMENT, "out must be %d tensors, got %d", values.count,
                     targets.count);
-  if (!is_out && values.data[0] == targets.data[0]) return NULL;
+  if (!values.count || (!is_out && values.data[0] == targets.data[0])) return NULL;
   if (!is_out && values.data[0]->storage == targets.data[0]->storage)
     return become_view(context, targets.data[0], values.data[0]);
   for (int32_t i = 0; i < values.count; i++) {

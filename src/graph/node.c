@@ -137,9 +137,11 @@ static tn_error *link_inputs(tni_node *node, const tn_value *args) {
       node->mentions |= form->gradients[param].mentions;
     }
   }
-  for (tni_input *input = node->inputs; input < node->inputs + node->input_count; input++)
-    TNI_TRY(save(node, TNI_USES_PARAM(input->param),
-                 tni_tensors_in(&args[input->param]).data[input->item], &input->saved));
+  for (tni_input *input = node->inputs; input < node->inputs + node->input_count; input++) {
+    const tn_value *arg = &args[input->param];
+    const tn_tensor *tensor = arg->tag == TN_TAG_TENSORS ? arg->tensors[input->item] : arg->tensor;
+    TNI_TRY(save(node, TNI_USES_PARAM(input->param), tensor, &input->saved));
+  }
   return NULL;
 }
 

@@ -13,7 +13,9 @@ ENTRY = "## Copies.\nop {0}(x: Tensor) -> Tensor {{ kind composite forward x exa
 
 
 def run(program, *arguments):
-    return subprocess.run([BUILD / program, *arguments], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [BUILD / program, *arguments], capture_output=True, text=True, check=False
+    )
 
 
 def test_the_schema_is_versioned_and_holds_every_name():
@@ -49,7 +51,11 @@ def test_show_prints_the_entry():
 
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
-    [(["show", "nothing"], 1, "no operator 'nothing'"), ([], 2, "usage"), (["ops", "x"], 2, "usage")],
+    [
+        (["show", "nothing"], 1, "no operator 'nothing'"),
+        ([], 2, "usage"),
+        (["ops", "x"], 2, "usage"),
+    ],
 )
 def test_mistakes_go_to_stderr(arguments, status, words):
     result = run("tenon", *arguments)
@@ -79,4 +85,4 @@ def test_the_text_of_an_entry_stays_text_in_generated_code(tmp_path):
     (tmp_path / "t.ops").write_text(ENTRY.format("f").replace("Copies.", 'Ends */ early "??/'))
     subprocess.run([BUILD / "gen/tenon-gen", "--output", ".", "t.ops"], cwd=tmp_path, check=True)
     assert 'Ends * / early "? ?/' in (tmp_path / "include/tenon/ops.h").read_text()
-    assert r'Ends */ early \\\"\?\?/' in (tmp_path / "generated/t.entries.c").read_text()
+    assert r"Ends */ early \\\"\?\?/" in (tmp_path / "generated/t.entries.c").read_text()

@@ -39,7 +39,7 @@ static inline WIDE V(dot)(const ELEMENT *a, int64_t a_stride, const ELEMENT *b, 
       sum = MULTIPLY_ADD(*(const V(run) *)(a + done), *(const V(run) *)(b + done), sum);
     V(short_run) folded = {0};
 #pragma GCC unroll 4
-    for (int i = 0; i < LANES / SQUARE; i++)
+    for (int i = 0; i * SQUARE < LANES; i++)
       folded += ((const V(short_run) *)&sum)[i];
 #pragma GCC unroll 2
     for (int lane = 0; lane < SQUARE; lane += 2)
