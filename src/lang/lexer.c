@@ -89,7 +89,9 @@ static void scan_symbol(lexer *lexer) {
   if (c > ' ' && c < 127 && !strchr("()[]{},:?|=<>+-*/%!@.", c))
     tni_reject(lexer->compiler, &lexer->place, "unexpected character '%c'", c);
   if (c <= ' ' || c >= 127)
-    tni_reject(lexer->compiler, &lexer->place, "unexpected byte 0x%02x", (unsigned char)c);
+    tni_reject(lexer->compiler, &lexer->place,
+               "unexpected byte 0x%02x: outside comments and strings, use printable ASCII",
+               (unsigned char)c);
   lexer->at++;
 }
 

@@ -1,13 +1,9 @@
 /* Pointwise operators at the edges: infinities, signed zeros, extreme integers and refusals. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 
-#include <cmocka.h>
 #include <math.h>
 #include <string.h>
-#include <tenon/tenon.h>
+
+#include "support/fixture.h"
 
 #define VECTOR(type, dtype, ...)                                                                   \
   tn_tensor_copy_of((type[]){__VA_ARGS__}, dtype,                                                  \
@@ -15,20 +11,6 @@
 #define FLOATS(...) VECTOR(float, TN_FLOAT32, __VA_ARGS__)
 #define INT32S(...) VECTOR(int32_t, TN_INT32, __VA_ARGS__)
 #define INT64S(...) VECTOR(int64_t, TN_INT64, __VA_ARGS__)
-
-static tn_scope *scope;
-
-static int open_scope(void **state) {
-  (void)state;
-  scope = tn_scope_open();
-  return 0;
-}
-
-static int close_scope(void **state) {
-  (void)state;
-  tn_scope_close(scope);
-  return 0;
-}
 
 static const void *elements(tn_tensor *tensor, tn_dtype dtype) {
   tn_tensor *dense = tn_contiguous(tensor);
@@ -254,24 +236,22 @@ static void adamw_can_climb(void **state) {
   expect(mean, TN_FLOATS(-0.3, 4));
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, open_scope, close_scope)
-
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(gated_activations_take_their_limits),
-      TEST(bounded_functions_take_their_limits),
-      TEST(activations_keep_nan),
-      TEST(nothing_overflows_on_the_way),
-      TEST(gradients_do_not_cancel),
-      TEST(integer_division_never_traps),
-      TEST(int64_stays_exact),
-      TEST(fmod_is_exact_in_every_position),
-      TEST(nextafter_steps_every_narrow_number),
-      TEST(narrow_operands_are_rounded_before_exact_work),
-      TEST(half_powers_are_square_roots),
-      TEST(refusals_name_their_cause),
-      TEST(a_refused_adamw_step_writes_nothing),
-      TEST(adamw_can_climb),
+      SCOPED(gated_activations_take_their_limits),
+      SCOPED(bounded_functions_take_their_limits),
+      SCOPED(activations_keep_nan),
+      SCOPED(nothing_overflows_on_the_way),
+      SCOPED(gradients_do_not_cancel),
+      SCOPED(integer_division_never_traps),
+      SCOPED(int64_stays_exact),
+      SCOPED(fmod_is_exact_in_every_position),
+      SCOPED(nextafter_steps_every_narrow_number),
+      SCOPED(narrow_operands_are_rounded_before_exact_work),
+      SCOPED(half_powers_are_square_roots),
+      SCOPED(refusals_name_their_cause),
+      SCOPED(a_refused_adamw_step_writes_nothing),
+      SCOPED(adamw_can_climb),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,30 +1,12 @@
 /* Matrix products on the paths that small samples miss: tiles, libraries, threads and batches. */
 #include <complex.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tenon/tenon.h>
-
-#include <cmocka.h>
 
 #include "base/memory.h"
 #include "cpu/kernels/gemm.h"
 #include "generated/natives.h"
-
-static int open_scope(void **state) {
-  tn_manual_seed(1);
-  *state = tn_scope_open();
-  return 0;
-}
-
-static int close_scope(void **state) {
-  const tn_error *error = tn_scope_error(*state);
-  if (error) print_error("%s\n", tn_error_message(error));
-  tn_scope_close(*state);
-  tn_set_num_threads(0);
-  return error != NULL;
-}
+#include "support/fixture.h"
 
 static void assert_refused(void **state, const tn_tensor *result, const char *message) {
   assert_non_null(tn_tensor_error(result));
@@ -283,22 +265,20 @@ static void libraries_are_not_given_sizes_past_32_bits(void **state) {
   assert_false(tni_library_takes_gemm(&spread));
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, open_scope, close_scope)
-
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(small_products_are_right_in_every_dtype_layout_and_instruction_set),
-      TEST(large_products_are_right_on_several_threads),
-      TEST(batches_broadcast_fold_and_split),
-      TEST(integers_stay_exact),
-      TEST(long_sums_do_not_drift),
-      TEST(an_empty_sum_is_zero_and_has_a_gradient),
-      TEST(a_zero_factor_hides_nan_but_a_zero_element_does_not),
-      TEST(stale_memory_does_not_reach_a_result),
-      TEST(gradients_are_laid_out_like_their_arguments),
-      TEST(mismatches_are_named),
-      TEST(the_shape_rule_keeps_symbols_and_names),
-      TEST(libraries_are_not_given_sizes_past_32_bits),
+      SCOPED(small_products_are_right_in_every_dtype_layout_and_instruction_set),
+      SCOPED(large_products_are_right_on_several_threads),
+      SCOPED(batches_broadcast_fold_and_split),
+      SCOPED(integers_stay_exact),
+      SCOPED(long_sums_do_not_drift),
+      SCOPED(an_empty_sum_is_zero_and_has_a_gradient),
+      SCOPED(a_zero_factor_hides_nan_but_a_zero_element_does_not),
+      SCOPED(stale_memory_does_not_reach_a_result),
+      SCOPED(gradients_are_laid_out_like_their_arguments),
+      SCOPED(mismatches_are_named),
+      SCOPED(the_shape_rule_keeps_symbols_and_names),
+      SCOPED(libraries_are_not_given_sizes_past_32_bits),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

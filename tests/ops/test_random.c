@@ -1,37 +1,15 @@
 /* The random operators: their bits, their distributions, and what they must not depend on. Every
  * draw is seeded, and a statistic may stray by five standard deviations. */
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tenon/tenon.h>
-
-#include <cmocka.h>
 
 #include "base/memory.h"
 #include "cpu/kernels/philox.h"
+#include "support/fixture.h"
 #include "tensor/tensor.h"
 
 enum { COUNT = 200000, BINS = 64 };
 static const double TURN = 6.283185307179586;
-
-static tni_isa chosen_isa;
-
-static int open_scope(void **state) {
-  chosen_isa = tni_active_isa;
-  tn_manual_seed(1);
-  *state = tn_scope_open();
-  return 0;
-}
-
-static int close_scope(void **state) {
-  const tn_error *error = tn_scope_error(*state);
-  if (error) print_error("%s\n", tn_error_message(error));
-  tn_scope_close(*state);
-  tn_set_num_threads(0);
-  tni_active_isa = chosen_isa;
-  return error != NULL;
-}
 
 static const double *doubles(tn_tensor *tensor) {
   if (tn_tensor_error(tensor)) fail_msg("%s", tn_error_message(tn_tensor_error(tensor)));
@@ -263,21 +241,19 @@ static void layers_use_one_draw_for_result_and_gradient(void **state) {
   assert_true(same(tn_grad_of(tn_sum(leaked), input, false), tn_neg(leaked)));
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, open_scope, close_scope)
-
 int main(void) {
   const struct CMUnitTest tests[] = {
-      TEST(philox_gives_its_known_answers),
-      TEST(rand_is_the_stream_of_its_seed),
-      TEST(randn_is_accurate),
-      TEST(threads_and_strides_change_nothing),
-      TEST(reals_have_their_distributions),
-      TEST(uniform_numbers_never_round_up_to_their_limit),
-      TEST(integers_are_unbiased_over_huge_spans),
-      TEST(integers_do_not_round_out_of_their_range),
-      TEST(every_order_is_as_likely),
-      TEST(trials_succeed_at_their_rate),
-      TEST(layers_use_one_draw_for_result_and_gradient),
+      SCOPED(philox_gives_its_known_answers),
+      SCOPED(rand_is_the_stream_of_its_seed),
+      SCOPED(randn_is_accurate),
+      SCOPED(threads_and_strides_change_nothing),
+      SCOPED(reals_have_their_distributions),
+      SCOPED(uniform_numbers_never_round_up_to_their_limit),
+      SCOPED(integers_are_unbiased_over_huge_spans),
+      SCOPED(integers_do_not_round_out_of_their_range),
+      SCOPED(every_order_is_as_likely),
+      SCOPED(trials_succeed_at_their_rate),
+      SCOPED(layers_use_one_draw_for_result_and_gradient),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,28 +1,7 @@
 /* Views, sequences, joining and indexing: their threaded paths, extreme arguments and messages. */
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
-#include <tenon/tenon.h>
 
-#include <cmocka.h>
-
-static tn_scope *scope;
-
-static int open_scope(void **state) {
-  (void)state;
-  tn_set_num_threads(3);
-  scope = tn_scope_open();
-  return 0;
-}
-
-static int close_scope(void **state) {
-  (void)state;
-  bool failed = tn_scope_error(scope) != NULL;
-  if (failed) print_error("%s\n", tn_error_message(tn_scope_error(scope)));
-  tn_scope_clear_error(scope);
-  tn_scope_close(scope);
-  return failed;
-}
+#include "support/fixture.h"
 
 static void assert_refused(const tn_tensor *tensor, const char *reason) {
   const char *message = tn_error_message(tn_tensor_error(tensor));
@@ -203,8 +182,6 @@ static void a_bad_index_is_named_and_nothing_is_written(void **state) {
   assert_refused(tn_scatter_add_(x, 0, longs(TN_INTS(0, 3)), longs(TN_INTS(9, 9))), "index 3 is");
   assert_elements(x, TN_INTS(1, 2, 3));
 }
-
-#define SCOPED(test) cmocka_unit_test_setup_teardown(test, open_scope, close_scope)
 
 int main(void) {
   const struct CMUnitTest tests[] = {

@@ -1,29 +1,10 @@
 /* Symbolic sizes and axis names go through the ordinary operators, on tensors without data. */
 #include <ctype.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tenon/tenon.h>
 
-#include <cmocka.h>
-
+#include "support/fixture.h"
 #include "tensor/scope.h"
-
-static tn_scope *scope;
-
-static int open_scope(void **state) {
-  (void)state;
-  scope = tn_scope_open();
-  return 0;
-}
-
-static int close_scope(void **state) {
-  (void)state;
-  tn_scope_clear_error(scope);
-  tn_scope_close(scope);
-  return 0;
-}
 
 /* The name that `*text` starts with, or zero. Moves past it. */
 static tni_name read_name(const char **text) {
@@ -215,8 +196,6 @@ static void attention_is_inferred_from_end_to_end(void **state) {
   tn_tensor *mixed = tn_transpose(tn_matmul(weights, parts.data[2]), 1, 2);
   assert_spec(tn_add(tn_flatten(mixed, .start_dim = 2), x), "f32[batch,seq,d=64]");
 }
-
-#define SCOPED(test) cmocka_unit_test_setup_teardown(test, open_scope, close_scope)
 
 int main(void) {
   const struct CMUnitTest tests[] = {

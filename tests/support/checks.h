@@ -1,20 +1,14 @@
-/* Assertions on tensors, and a fixture that fails a test which leaks tensor data. */
+/* Assertions on tensors. */
 #ifndef TENON_TESTS_SUPPORT_CHECKS_H
 #define TENON_TESTS_SUPPORT_CHECKS_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <string.h>
 
-#include <cmocka.h>
-#include <tenon/tenon.h>
+#include "support/fixture.h"
 
 #define DOUBLES(...) doubles(TN_FLOATS(__VA_ARGS__))
 #define LEAF(...) tn_requires_grad_(DOUBLES(__VA_ARGS__), true)
 #define assert_values(tensor, ...) check_values(tensor, TN_FLOATS(__VA_ARGS__), __LINE__)
-#define SCOPED(test) cmocka_unit_test_setup_teardown(test, open_scope, close_scope)
 
 static inline tn_tensor *doubles(tn_floats values) {
   return tn_tensor_copy_of(values.data, TN_FLOAT64, TN_INTS(values.count));
@@ -38,21 +32,6 @@ static inline void assert_failed(void **state, tn_status status, const char *wor
     fail_msg("expected status %d with \"%s\", got %d with \"%s\"", status, words,
              tn_error_status(error), tn_error_message(error));
   tn_scope_clear_error(*state);
-}
-
-static inline int open_scope(void **state) {
-  tn_set_grad_enabled(true);
-  *state = tn_scope_open();
-  return 0;
-}
-
-static inline int close_scope(void **state) {
-  const tn_error *error = tn_scope_error(*state);
-  bool failed = error != NULL;
-  if (failed) print_error("unexpected: %s\n", tn_error_message(error));
-  tn_scope_close(*state);
-  if (tn_live_bytes()) print_error("%d bytes are still live\n", (int)tn_live_bytes());
-  return failed || tn_live_bytes() != 0;
 }
 
 #endif

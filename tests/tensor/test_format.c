@@ -1,25 +1,7 @@
 /* Printing. The expected texts are PyTorch's, but for the name of the library. */
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
-#include <tenon/tenon.h>
 
-#include <cmocka.h>
-
-static tn_scope *scope;
-
-static int open_scope(void **state) {
-  (void)state;
-  scope = tn_scope_open();
-  return 0;
-}
-
-static int close_scope(void **state) {
-  (void)state;
-  tn_scope_clear_error(scope);
-  tn_scope_close(scope);
-  return 0;
-}
+#include "support/fixture.h"
 
 static const char *printed(const tn_tensor *tensor) {
   static char buffer[1024];
@@ -75,9 +57,8 @@ static void an_error_tensor_prints_its_message(void **state) {
   assert_string_equal(printed(tn_unsqueeze(FLOATS(1), 5)),
                       "tensor(<error: unsqueeze: dim must be from -2 to 1, got 5>)");
   assert_non_null(strstr(printed(NULL), "got NULL"));
+  tn_scope_clear_error(scope);
 }
-
-#define SCOPED(test) cmocka_unit_test_setup_teardown(test, open_scope, close_scope)
 
 int main(void) {
   const struct CMUnitTest tests[] = {
