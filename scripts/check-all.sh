@@ -30,10 +30,11 @@ check_no_onednn() {
   fi
 }
 
-# For a processor without AVX-512, this is the only run of that code.
+# For a processor without AVX-512, this is the only run of that code. GCC 12 crashes on the emulated
+# vectors, so Clang builds it.
 check_avx512() {
-  scripts/install-packages.sh simde
-  build_and_test avx512 -DTENON_EMULATE_AVX512=ON
+  scripts/install-packages.sh clang simde
+  build_and_test avx512 -DCMAKE_C_COMPILER=clang -DTENON_EMULATE_AVX512=ON
 }
 
 # Follows docs/adding-an-operator.md in a copy of the tree: one table file changes, and nothing else.
