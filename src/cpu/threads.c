@@ -10,7 +10,7 @@ enum { MOST_THREADS = 1024 };
 
 /* When two threads of a team share a core, the one that waits spins away the other's time slice,
  * and a region of microseconds takes milliseconds. After a stall, work runs on one thread for a
- * pause that doubles while stalls keep coming. */
+ * pause that doubles while each one is followed at once by another stall. */
 #define STALL_NANOSECONDS 2000000
 #define SHORTEST_PAUSE 1000000
 #define LONGEST_PAUSE 256000000
@@ -41,7 +41,7 @@ static void watch_for_stall(int64_t start, int64_t own, int threads) {
   int64_t now = tni_nanoseconds();
   if (now - start < own * threads + STALL_NANOSECONDS) return;
   int64_t length = pause_length;
-  bool recurring = start - pause_end < 4 * length + STALL_NANOSECONDS;
+  bool recurring = start - pause_end < 4 * STALL_NANOSECONDS;
   length = !recurring || !length ? SHORTEST_PAUSE : length < LONGEST_PAUSE ? 2 * length : length;
   pause_length = length;
   pause_end = now + length;
