@@ -67,7 +67,7 @@ def main() -> None:
     parser.add_argument("words", nargs="*", help="only the rows whose names contain one of these")
     parser.add_argument("--build", type=Path, default=Path("build"), help="CMake's build folder")
     options = parser.parse_args()
-    print("Timing. Every row together takes about two minutes.", file=sys.stderr)
+    print("Timing. Every row together takes about three minutes.", file=sys.stderr)
     try:
         report(options.words, options.build)
     except BenchmarkError as error:

@@ -15,8 +15,8 @@ import numpy as np
 from .rows import ROWS, Row
 
 THREADS = 2
-OPERATOR_ROUNDS = 3
-TRAINING_ROUNDS = 2
+OPERATOR_ROUNDS = 6
+TRAINING_ROUNDS = 3
 REQUIRED_ACCURACY = 0.87
 
 Filter = Callable[[str], bool]
