@@ -55,12 +55,15 @@ def decode(value):
     return value
 
 
-def arguments_of(params, given):
-    """Positional as far as possible, since PyTorch's functions often refuse keywords."""
-    kwargs = {name: decode(value) for name, value in given.items()}
+def arguments_of(params, example):
+    """Positional as far as possible, since PyTorch's functions often refuse keywords. A dtype stays
+    a keyword if the example has it so, since some take it in no other way."""
+    kwargs = {name: decode(value) for name, value in example["args"].items()}
     args = []
     for param in params:
         if param["keyword_only"] or param["name"] not in kwargs:
+            break
+        if param["name"] == "dtype" and "dtype=" in example["text"]:
             break
         args.append(kwargs.pop(param["name"]))
     return args, kwargs
@@ -98,6 +101,6 @@ def check_examples(entries, tally):
     for name, (schema, function) in entries.items():
         for overload in schema["overloads"]:
             for example in overload["examples"]:
-                args, kwargs = arguments_of(overload["params"], example["args"])
+                args, kwargs = arguments_of(overload["params"], example)
                 case = describe_call(args, kwargs)
                 tally.check(name, None, case, check_example, function, args, kwargs, example)

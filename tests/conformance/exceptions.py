@@ -62,7 +62,10 @@ EXCEPTIONS = [
             case=r", 1[,)]",
             problem=r"is inf, expected .* inputs there \[-\d+(\.0)?[,\]]",
         )
-        for job in (f"polygamma.polygamma_n_{n}" for n in range(5))
+        for job in (
+            "special.polygamma.special_polygamma_n_0",
+            *(f"polygamma.polygamma_n_{n}" for n in range(5)),
+        )
     ),
     Excepted(
         "__getitem__",
