@@ -36,19 +36,19 @@ void emit_double(tni_text *out, double value) {
     OUT(out, "%s", isnan(value) ? "NAN" : value > 0 ? "INFINITY" : "-INFINITY");
 }
 
+bool has_c_name(const tni_binding *binding) {
+  return !binding->is_alias || tni_short_name(binding->name) == binding->name;
+}
+
 const char *c_name_of(tni_compiler *compiler, const tni_binding *binding) {
-  static const char functional[] = "nn.functional.";
-  const char *name = binding->name;
-  const char *prefix = "";
-  if (strncmp(name, functional, strlen(functional)) == 0) {
-    name += strlen(functional);
-    const tni_binding *rival = compiler->bindings.items[tni_find_binding(compiler, name)];
-    if (strcmp(rival->name, name) == 0) prefix = "nn_";
-  }
+  const char *name = tni_short_name(binding->name);
+  const char *chosen = binding->declaration->c_name;
+  if (chosen && !binding->is_alias)
+    name = tni_make_text(compiler, "%s%s", chosen, binding->in_place ? "_" : "");
   size_t length = strlen(name);
   bool in_place = name[length - 1] == '_' && binding->declaration->suffix;
   const char *suffix = binding->declaration->suffix;
-  char *text = (char *)tni_make_text(compiler, "%s%.*s%s%s%s", prefix, (int)length - in_place, name,
+  char *text = (char *)tni_make_text(compiler, "%.*s%s%s%s", (int)length - in_place, name,
                                      suffix ? "_" : "", suffix ? suffix : "", in_place ? "_" : "");
   char *end = text;
   for (const char *c = text; *c; c++) {
@@ -80,12 +80,12 @@ static int by_text(const void *a, const void *b) {
 }
 
 void check_public_names(tni_compiler *compiler) {
-  size_t count = (size_t)compiler->bindings.count;
-  c_name *names = tni_make(compiler, count, sizeof *names);
-  for (size_t i = 0; i < count; i++) {
+  size_t count = 0;
+  c_name *names = tni_make(compiler, (size_t)compiler->bindings.count, sizeof *names);
+  for (int32_t i = 0; i < compiler->bindings.count; i++) {
     const tni_binding *binding = compiler->bindings.items[i];
     const tni_declaration *declaration = binding->declaration;
-    names[i] = (c_name){c_name_of(compiler, binding), binding};
+    if (has_c_name(binding)) names[count++] = (c_name){c_name_of(compiler, binding), binding};
     if (!declaration->entry.is_private && (!*declaration->doc || !declaration->examples.count))
       tni_reject(compiler, declaration->place, "a public entry needs a description and an example");
   }
@@ -93,6 +93,6 @@ void check_public_names(tni_compiler *compiler) {
   for (size_t i = 1; i < count; i++)
     if (by_text(&names[i - 1], &names[i]) == 0)
       tni_reject(compiler, names[i].binding->declaration->place,
-                 "'%s' and '%s' would both be tn_%s in C", names[i].binding->name,
-                 names[i - 1].binding->name, names[i].text);
+                 "'%s' and '%s' would both be tn_%s in C; give the newer one a c_name",
+                 names[i].binding->name, names[i - 1].binding->name, names[i].text);
 }

@@ -228,18 +228,12 @@ static void emit_definition(tni_text *out, const function *function) {
   OUT(out, "};\n}\n");
 }
 
-/* An alias of nn.functional that repeats the entry's own name adds nothing in C. */
-static bool has_function(const tni_binding *binding) {
-  return !binding->declaration->entry.is_private &&
-         !(binding->is_alias &&
-           strncmp(binding->name, "nn.functional.", strlen("nn.functional.")) == 0);
-}
-
 static void each_function(tni_text *out, tni_compiler *compiler,
                           void (*emit)(tni_text *, const function *)) {
   for (int32_t i = 0; i < compiler->bindings.count; i++) {
-    if (!has_function(compiler->bindings.items[i])) continue;
-    function described = describe(compiler, compiler->bindings.items[i]);
+    const tni_binding *binding = compiler->bindings.items[i];
+    if (binding->declaration->entry.is_private || !has_c_name(binding)) continue;
+    function described = describe(compiler, binding);
     emit(out, &described);
   }
 }

@@ -181,6 +181,7 @@ static const char *case_value(writer *writer, int32_t index) {
   add_field(writer, &fields, "shape", native_value(writer, index, "shape", &form->shape));
   add_field(writer, &fields, "kernel", native_value(writer, index, "kernel", &form->kernel));
   add_field(writer, &fields, "view", native_value(writer, index, "view", &form->view));
+  add_field(writer, &fields, "body", native_value(writer, index, "body", &form->body));
   add_field(writer, &fields, "forward_kernel", kernel_address(writer, form->forward_kernel));
   add_field(writer, &fields, "combine_kernel", kernel_address(writer, form->combine_kernel));
   add_field(writer, &fields, "finish_kernel", kernel_address(writer, form->finish_kernel));
@@ -223,6 +224,7 @@ static void emit_entry(writer *writer) {
   OUT(out, "    .name = \"%s\", .is_private = %d, .layouts = 0x%x, .operands = 0x%x,\n",
       entry->name, entry->is_private, entry->layouts, entry->operands);
   if (entry->returns_views) OUT(out, "    .returns_views = true,\n");
+  if (entry->writes) OUT(out, "    .writes = true,\n");
   if (entry->exact_out) OUT(out, "    .exact_out = true,\n");
   OUT(out, "    .roles = {%d, %d, %d, %d, %d, %d, %d},\n", roles->receiver, roles->dim,
       roles->keepdim, roles->dtype, roles->device, roles->inplace, roles->requires_grad);

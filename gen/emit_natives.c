@@ -73,7 +73,7 @@ static void emit_prototype(tni_text *out, tni_compiler *compiler, tni_list *seen
 
 void emit_natives_header(tni_text *out, tni_compiler *compiler) {
   OUT(out, "#ifndef TENON_GENERATED_NATIVES_H\n#define TENON_GENERATED_NATIVES_H\n\n"
-           "#include \"tensor/unpack.h\"\n\n");
+           "#include \"tensor/unpack.h\"\n\nstruct tni_body;\n\n");
   tni_list seen = {0};
   for (int32_t i = 0; i < compiler->declarations.count; i++) {
     const tni_entry *entry = compiler->declarations.items[i];
@@ -81,6 +81,7 @@ void emit_natives_header(tni_text *out, tni_compiler *compiler) {
       emit_prototype(out, compiler, &seen, "shape", "tni_spec *", form->shape.arguments);
       emit_prototype(out, compiler, &seen, "view", "tni_view *", form->view.arguments);
       emit_prototype(out, compiler, &seen, "kernel", "tn_tensor *const *", form->kernel.arguments);
+      emit_prototype(out, compiler, &seen, "body", "struct tni_body *", form->body.arguments);
     }
   }
   OUT(out, "\n#endif\n");

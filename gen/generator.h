@@ -34,6 +34,9 @@ void emit_comment_text(tni_text *out, const char *text);
 /* A C expression of type double. */
 void emit_double(tni_text *out, double value);
 
+/* An alias in nn.functional repeats the entry's own name, so it adds nothing in C. */
+bool has_c_name(const tni_binding *binding);
+
 /* The C name, without "tn_", of one of an entry's names; and that of its own. */
 const char *c_name_of(tni_compiler *compiler, const tni_binding *binding);
 const char *entry_c_name(tni_compiler *compiler, const tni_declaration *declaration);

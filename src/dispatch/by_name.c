@@ -30,8 +30,8 @@ static const char *keyword_of(const given *given, int32_t index) {
 }
 
 static int32_t find_keyword(const tni_entry *entry, const char *keyword) {
-  for (int32_t i = 0; i < entry->param_count; i++)
-    if (strcmp(entry->params[i].name, keyword) == 0) return i;
+  int32_t found = tni_param_named(entry, keyword);
+  if (found != TNI_NO_PARAM) return found;
   /* PyTorch takes NumPy's names for these in every operator. */
   if (strcmp(keyword, "axis") == 0) return find_keyword(entry, "dim");
   if (strcmp(keyword, "keepdims") == 0) return find_keyword(entry, "keepdim");

@@ -69,8 +69,7 @@ static tn_error *read_options(const tni_c_function *function, const void *option
 
 static bool writes(const tni_request *request) {
   int8_t inplace = request->entry->roles.inplace;
-  return request->in_place || request->out.tag != TN_TAG_NONE ||
-         request->entry->results[0].written != TNI_NO_PARAM ||
+  return request->in_place || request->out.tag != TN_TAG_NONE || request->entry->writes ||
          (inplace != TNI_NO_PARAM && request->args[inplace].integer);
 }
 

@@ -1,9 +1,8 @@
 #include "dispatch/call.h"
 
-#include <string.h>
-
 #include "cpu/isa.h"
 #include "dispatch/bind.h"
+#include "dispatch/body.h"
 #include "dispatch/record.h"
 #include "dispatch/writing.h"
 #include "graph/views.h"
@@ -111,7 +110,8 @@ static tn_error *choose_device(tni_call *call) {
 
 static tn_error *run_composite(tni_call *call, tn_value *result) {
   tn_value value;
-  TNI_TRY(tni_evaluate(&call->frame, call->form->forward, &value));
+  TNI_TRY(call->form->forward ? tni_evaluate(&call->frame, call->form->forward, &value)
+                              : tni_run_body(&call->frame, &call->form->body, &value));
   const tni_entry *entry = call->frame.entry;
   tni_types types = entry->result_count > 1 ? TNI_TYPE_TENSORS : entry->results[0].types;
   if (tni_is_list(value) && !value.count && types & TNI_TYPE_TENSORS) value.tag = TN_TAG_TENSORS;
@@ -244,14 +244,11 @@ static tn_error *run_call(tni_call *call, tn_value *result) {
 
 /* A message names the operator that was called and the one that failed, but none in between. */
 static tn_error *blame(tni_context *context, const tni_request *request, tn_error *error) {
-  static const char functional[] = "nn.functional.";
-  const char *name = request->entry->name;
   if (request->entry->is_private || (context->blamed && context->depth > 0)) return error;
   context->blamed = true;
-  if (strncmp(name, functional, strlen(functional)) == 0) name += strlen(functional);
   tni_phrase subject;
   tni_text text = tni_text_in(subject.text, sizeof subject.text);
-  tni_text_add(&text, "%s%s", name, request->in_place ? "_" : "");
+  tni_text_add(&text, "%s%s", tni_short_name(request->entry->name), request->in_place ? "_" : "");
   return tni_error_about(subject.text, error);
 }
 

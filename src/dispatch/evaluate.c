@@ -35,6 +35,17 @@ tn_error *tni_frame_hold(tni_frame *frame, tn_value value) {
   return push(frame, &frame->kept, value);
 }
 
+void tni_frame_drop(tni_frame *frame, tn_value value, const holding *mark) {
+  for (holding **link = &frame->kept; *link != mark; link = &(*link)->earlier) {
+    const tn_value *held = &(*link)->value;
+    if (held->tag != value.tag) continue;
+    if (value.tag == TN_TAG_TENSOR ? held->tensor != value.tensor : held->ints != value.ints)
+      continue;
+    release_down_to(link, (*link)->earlier);
+    return;
+  }
+}
+
 void tni_frame_close(tni_frame *frame) {
   release_down_to(&frame->temporaries, NULL);
   release_down_to(&frame->kept, NULL);

@@ -50,6 +50,9 @@ tn_error *tni_evaluate(tni_frame *frame, const tni_expr *expr, tn_value *value);
 /* Takes over an owned value, even on failure, and releases it with the frame. */
 tn_error *tni_frame_hold(tni_frame *frame, tn_value value);
 
+/* Releases `value` now, if the frame has taken it over since `mark` was the last that it kept. */
+void tni_frame_drop(tni_frame *frame, tn_value value, const struct tni_holding *mark);
+
 /* A list of `count` zeros that lasts as long as the frame. */
 tn_error *tni_frame_list(tni_frame *frame, tn_tag tag, int64_t count, tn_value *list);
 

@@ -130,6 +130,10 @@ static tn_error *check_operands(tni_builtin code, const tn_value *operands, int3
 
 tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *operands,
                            int32_t count, tn_value *value) {
+  if (code == TNI_BUILTIN_recording) {
+    *value = tn_value_bool(frame->context->grad);
+    return NULL;
+  }
   TNI_TRY(check_operands(code, operands, count));
   const tn_value *first = &operands[0];
   const tn_value *last = &operands[count - 1];

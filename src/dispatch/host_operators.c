@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cpu/formulas.h"
 #include "dispatch/frame.h"
 
 static bool is_whole(tn_value value) {
@@ -77,8 +78,7 @@ static bool integer_arithmetic(tni_operator code, int64_t a, int64_t b, int64_t 
 }
 
 static tn_error *whole_arithmetic(tni_operator code, tn_value a, tn_value b, tn_value *value) {
-  if (code >= TNI_FLOOR_DIVIDE && b.integer == 0)
-    return tni_fail(TN_ERROR_ARITHMETIC, "integer division by zero");
+  if (code >= TNI_FLOOR_DIVIDE && b.integer == 0) return tni_division_by_zero();
   bool fits;
   if (is_expression(a) || is_expression(b)) {
     *value = tni_size_value(size_arithmetic(code, a.integer, b.integer));

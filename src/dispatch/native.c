@@ -48,7 +48,10 @@ static tn_error *run_kernel(tni_call *call, tn_tensor *const *outputs) {
   return kernel->thunk((void *)outputs, values);
 }
 
-static tn_error *allocate_result(tni_call *call, const tni_spec *spec, tn_tensor **output) {
+static tn_error *allocate_result(tni_call *call, tni_spec *spec, tn_tensor **output) {
+  /* A size that depends on the data is zero until the kernel settles it. */
+  for (int32_t axis = 0; axis < spec->rank && call->device != &tni_meta_device; axis++)
+    if (spec->sizes[axis] == TNI_SIZE_UNKNOWN) spec->sizes[axis] = 0;
   tn_value strides = {0};
   if (call->form->strides) TNI_TRY(tni_evaluate(&call->frame, call->form->strides, &strides));
   bool given = strides.tag == TN_TAG_INTS && strides.count == spec->rank;

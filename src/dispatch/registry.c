@@ -23,7 +23,7 @@ const tn_op *tn_op_find(const char *name) {
   if (found) return found;
   char longer[256];
   tni_text text = tni_text_in(longer, sizeof longer);
-  tni_text_add(&text, "nn.functional.%s", name);
+  tni_text_add(&text, TNI_FUNCTIONAL "%s", name);
   return search(longer);
 }
 

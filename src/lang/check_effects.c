@@ -62,7 +62,7 @@ static void check_steps(tni_compiler *compiler, const tni_entry *entry, const tn
     if (step->message || step->expr->kind == TNI_LET) continue;
     if (form->kind != TNI_COMPOSITE)
       tni_reject(compiler, step->expr->place, "only a composite can use 'do'");
-    if ((form->gradients || form->constant) && entry->results[0].written != TNI_NO_PARAM)
+    if ((form->gradients || form->constant) && entry->writes)
       tni_reject(compiler, step->expr->place,
                  "beside a backward, only the forward can write to a mut parameter");
     const tni_expr *let = written_let(step->expr);

@@ -97,13 +97,15 @@ static const tni_expr *check_partial(tni_checker *checker, const tni_expr *expr,
 
 static bool computes(const tni_case *form) {
   return form->forward || form->combine || form->shape.arguments || form->kernel.arguments ||
-         form->view.arguments;
+         form->view.arguments || form->body.arguments;
 }
 
 static const char *missing_or_stray(const tni_entry *entry, const tni_case *form, bool has_rule) {
   bool folds = form->kind == TNI_REDUCTION || form->kind == TNI_SCAN;
   bool has_native = form->shape.arguments || form->kernel.arguments || form->strides;
   if (form->kind == TNI_NO_KIND) return "'kind' is missing";
+  if (entry->writes && entry->results[0].written == TNI_NO_PARAM && form->kind != TNI_COMPOSITE)
+    return "only a composite can have a mut parameter that is not a result";
   if (is_formula(form->kind) && !has_rule) return "'dtypes SET -> RULE' is missing";
   if (is_formula(form->kind) && !entry->operands) return "a formula needs a tensor parameter";
   if (folds && (!form->init || !form->combine)) return "'init' or 'combine' is missing";
@@ -113,6 +115,10 @@ static const char *missing_or_stray(const tni_entry *entry, const tni_case *form
   if (form->kind == TNI_SCAN && entry->roles.dim == TNI_NO_PARAM) return "a scan needs a 'dim'";
   if (form->kind != TNI_NATIVE && (has_native || form->view.arguments))
     return "only a native entry has a 'shape', 'kernel', 'strides' or 'view'";
+  if (form->body.arguments)
+    return form->kind != TNI_COMPOSITE || form->forward
+               ? "a 'body' replaces a composite's 'forward'"
+               : NULL;
   if (form->kind != TNI_NATIVE) return folds || form->forward ? NULL : "'forward' is missing";
   if (entry->results[0].types != TNI_TYPE_TENSOR) return "a native entry gives tensors, not a list";
   if (form->forward) return "a native entry has a 'kernel', not a 'forward'";
@@ -153,6 +159,7 @@ static void check_computation(tni_checker *checker, tni_case *form, const tni_pl
   check_native(checker, &form->shape);
   check_native(checker, &form->kernel);
   check_native(checker, &form->view);
+  check_native(checker, &form->body);
   if (form->view.arguments) checker->used_params |= 1;
   const int8_t served[] = {entry->roles.dim, entry->roles.keepdim, entry->roles.dtype};
   for (size_t i = 0; i < sizeof served && form->combine; i++)
@@ -173,7 +180,8 @@ static void check_forward_only(tni_compiler *compiler, const tni_case *form) {
   const tni_expr *const parts[] = {
       form->condition,       form->forward,          form->init,
       form->combine,         form->finish,           form->strides,
-      form->shape.arguments, form->kernel.arguments, form->view.arguments};
+      form->shape.arguments, form->kernel.arguments, form->view.arguments,
+      form->body.arguments};
   for (size_t i = 0; i < sizeof parts / sizeof(const tni_expr *); i++)
     refuse_gradient_names(compiler, parts[i]);
   for (int32_t i = 0; i < form->step_count; i++) {

@@ -71,7 +71,7 @@ typedef struct tni_declaration {
   tni_entry entry; /* first, so that a callee leads back here */
   const tni_place *place;
   const char *file; /* that it stands in, though it may come from a template in another */
-  const char *suffix, *doc, *signature, *source;
+  const char *suffix, *c_name, *doc, *signature, *source;
   const char *param_types[TNI_MAX_PARAMS];
   const tni_place *param_places[TNI_MAX_PARAMS];
   tni_list aliases, examples;
@@ -148,9 +148,6 @@ int32_t tni_overload_count(const tni_compiler *compiler, int32_t first);
 
 /* Whether a call may draw random numbers. */
 bool tni_is_random(tni_compiler *compiler, const tni_entry *entry);
-
-/* TNI_NO_PARAM if there is none. */
-int32_t tni_param_named(const tni_entry *entry, const char *name);
 
 /* Adds to `gradient` what its expression mentions and reads. */
 void tni_find_uses(tni_compiler *compiler, const tni_expr *expr, tni_gradient *gradient);

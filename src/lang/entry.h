@@ -132,7 +132,7 @@ typedef struct tni_case {
   const tni_expr *forward; /* also the map of a reduction or scan */
   const tni_expr *init, *combine, *finish;
   const tni_expr *strides;
-  tni_native shape, kernel, view;
+  tni_native shape, kernel, view, body;
   const tni_gradient *gradients; /* for each parameter; NULL if there is no backward at all */
   const tni_kernel *forward_kernel, *combine_kernel, *finish_kernel;
   tni_sweep *const (*sweeps)[TNI_VARIANTS]; /* for each compute type */
@@ -148,6 +148,7 @@ typedef struct tni_entry {
   bool is_private;
   bool returns_views; /* which a composite's own backward merely describes */
   bool exact_out;     /* `out` must have the dtype of the result */
+  bool writes;        /* to a mut parameter */
   uint8_t layouts;    /* one bit for each */
   tni_roles roles;
   uint32_t operands; /* the parameters that take a tensor */
@@ -158,6 +159,13 @@ typedef struct tni_entry {
   const tni_case *cases;
   const char *schema; /* JSON */
 } tni_entry;
+
+/* TNI_NO_PARAM if there is none. */
+int32_t tni_param_named(const tni_entry *entry, const char *name);
+
+/* The namespace that may be left out of a name, and `name` without it. */
+#define TNI_FUNCTIONAL "nn.functional."
+const char *tni_short_name(const char *name);
 
 static inline tni_compute tni_compute_type(tn_dtype dtype) {
   static const uint8_t types[TNI_DTYPE_END] = {TNI_B8,  TNI_B8,   TNI_I32, TNI_I32, TNI_I32,

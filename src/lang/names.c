@@ -4,7 +4,10 @@
 
 #include "lang/compiler.h"
 
-#define FUNCTIONAL "nn.functional."
+const char *tni_short_name(const char *name) {
+  size_t length = strlen(TNI_FUNCTIONAL);
+  return strncmp(name, TNI_FUNCTIONAL, length) == 0 ? name + length : name;
+}
 
 int32_t tni_param_named(const tni_entry *entry, const char *name) {
   for (int32_t i = 0; i < entry->param_count; i++)
@@ -36,7 +39,7 @@ static void bind_entry(tni_compiler *compiler, tni_declaration *declaration) {
     const char *name = i < 0 ? declaration->entry.name : declaration->aliases.items[i];
     add_binding(compiler, (tni_binding){name, declaration, .is_alias = i >= 0});
     /* As in PyTorch, namespaces other than nn.functional have no in-place forms. */
-    if (in_place && (!strpbrk(name, ".:") || strncmp(name, FUNCTIONAL, strlen(FUNCTIONAL)) == 0))
+    if (in_place && !strpbrk(tni_short_name(name), ".:"))
       add_binding(compiler, (tni_binding){tni_make_text(compiler, "%s_", name), declaration,
                                           .in_place = true, .is_alias = i >= 0});
   }
@@ -101,6 +104,6 @@ int32_t tni_find_binding(const tni_compiler *compiler, const char *name) {
   if (found >= 0) return found;
   char longer[256];
   tni_text text = tni_text_in(longer, sizeof longer);
-  tni_text_add(&text, FUNCTIONAL "%s", name);
+  tni_text_add(&text, TNI_FUNCTIONAL "%s", name);
   return search(compiler, longer);
 }

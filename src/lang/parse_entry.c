@@ -120,6 +120,7 @@ static bool parse_computation(tni_parser *parser, tni_case *form) {
       {"shape", &form->shape.arguments},
       {"view", &form->view.arguments},
       {"kernel", &form->kernel.arguments},
+      {"body", &form->body.arguments},
   };
   const tni_token *token = tni_peek(parser, 0);
   for (size_t i = 0; i < TNI_COUNT_OF(clauses); i++) {
@@ -194,6 +195,9 @@ static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration)
       tni_append(parser->compiler, &declaration->aliases,
                  tni_expect_kind(parser, TNI_TOKEN_NAME, "a name")->text);
     } while (tni_accept(parser, ","));
+  } else if (tni_accept(parser, "c_name")) {
+    refuse_repeat(parser, token, declaration->c_name);
+    declaration->c_name = tni_expect_kind(parser, TNI_TOKEN_NAME, "a name")->text;
   } else if (tni_accept(parser, "hint")) {
     do {
       ((tni_param *)entry->params)[expect_param(parser, entry)].flags |= TNI_IS_HINT;

@@ -95,8 +95,9 @@ static void parse_param(tni_parser *parser, tni_declaration *declaration, tni_pa
   if (tni_accept(parser, "mut")) param->flags |= TNI_WRITTEN;
   int32_t first = parser->at;
   parse_type(parser, param);
-  if (param->flags & TNI_WRITTEN && param->types != TNI_TYPE_TENSOR)
-    tni_reject(parser->compiler, &name->place, "only a plain Tensor can be mut");
+  if (param->flags & TNI_WRITTEN && (param->types & ~TNI_TYPE_NONE) != TNI_TYPE_TENSOR)
+    tni_reject(parser->compiler, &name->place, "only a Tensor can be mut");
+  entry->writes |= (param->flags & TNI_WRITTEN) != 0;
   declaration->param_types[entry->param_count] = tni_spell(parser, first, false);
   declaration->param_places[entry->param_count] = &name->place;
   if (tni_accept(parser, "=")) parse_default(parser, param);
@@ -127,8 +128,10 @@ static tni_result parse_result(tni_parser *parser, const tni_entry *entry, bool 
   const tni_token *first = tni_peek(parser, 0);
   int32_t written = tni_param_named(entry, first->text);
   if (written != TNI_NO_PARAM && !tni_token_is(tni_peek(parser, 1), ":")) {
-    if (!(entry->params[written].flags & TNI_WRITTEN))
-      tni_reject(parser->compiler, &first->place, "'%s' must be mut to be a result", first->text);
+    if (!(entry->params[written].flags & TNI_WRITTEN) ||
+        entry->params[written].types != TNI_TYPE_TENSOR)
+      tni_reject(parser->compiler, &first->place,
+                 "'%s' must be mut, and not optional, to be a result", first->text);
     return (tni_result){one_of_several ? tni_take(parser)->text : (tni_take(parser), "result"),
                         TNI_TYPE_TENSOR, written};
   }
@@ -166,8 +169,8 @@ static void parse_results(tni_parser *parser, tni_entry *entry) {
     written += (entry->params[i].flags & TNI_WRITTEN) != 0;
   for (int32_t i = 0; i < entry->result_count; i++)
     returned += results[i].written != TNI_NO_PARAM;
-  if (written != returned || (written && written != entry->result_count))
-    tni_reject(parser->compiler, place, "the results must be just the mut parameters");
+  if (returned && (written != returned || written != entry->result_count))
+    tni_reject(parser->compiler, place, "the results must be just the mut parameters, or all new");
 }
 
 static int8_t role(const tni_entry *entry, const char *name, tni_types types) {

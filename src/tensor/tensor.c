@@ -166,6 +166,16 @@ void tni_tensor_repoint(tn_tensor *tensor, const tn_tensor *source) {
   memmove(tensor->strides, source->strides, (size_t)source->spec.rank * sizeof *source->strides);
 }
 
+tn_error *tni_settle_sizes(tn_tensor *result, tn_ints sizes) {
+  tni_spec spec = result->spec;
+  memcpy(spec.sizes, sizes.data, (size_t)spec.rank * sizeof *spec.sizes);
+  tn_tensor *settled;
+  TNI_TRY(tni_tensor_new(tni_device_of(result), &spec, NULL, &settled));
+  tni_tensor_repoint(result, settled);
+  tn_release(settled);
+  return NULL;
+}
+
 tni_view tni_view_of(const tn_tensor *tensor) {
   tni_view view = {.spec = tensor->spec, .offset = tensor->offset};
   memcpy(view.strides, tensor->strides, (size_t)tensor->spec.rank * sizeof *view.strides);

@@ -59,6 +59,10 @@ tn_error *tni_tensor_alias(const tn_tensor *source, tn_tensor **alias);
 /* Makes `tensor` see what `source` sees. Its identity and tracking stay. */
 void tni_tensor_repoint(tn_tensor *tensor, const tn_tensor *source);
 
+/* Gives a kernel's result, for which the shape rule had an unknown size, its sizes and
+ * uninitialised memory. The number of axes stays. */
+tn_error *tni_settle_sizes(tn_tensor *result, tn_ints sizes);
+
 /* The error tensor that needs no memory and is never freed. */
 extern tn_tensor *const tni_no_memory_tensor;
 
