@@ -1,0 +1,59 @@
+/* tril and triu, and the positions that they keep. */
+#include <string.h>
+
+#include "cpu/copy.h"
+#include "cpu/threads.h"
+#include "generated/natives.h"
+
+/* The matrices, and which side of which diagonal is kept. */
+typedef struct triangle {
+  int64_t rows, columns, diagonal;
+  bool upper;
+} triangle;
+
+static int64_t clamped(int64_t value, int64_t least, int64_t most) {
+  return value < least ? least : value > most ? most : value;
+}
+
+static triangle triangle_of(int64_t rows, int64_t columns, int64_t diagonal, bool upper) {
+  return (triangle){rows, columns, clamped(diagonal, -rows, columns), upper};
+}
+
+/* The first column of `row` that is on the right of the triangle's edge. */
+static int64_t edge_of(const triangle *triangle, int64_t row) {
+  int64_t edge = triangle->diagonal + !triangle->upper;
+  return edge >= triangle->columns - row ? triangle->columns : edge < -row ? 0 : edge + row;
+}
+
+typedef struct job {
+  triangle triangle;
+  char *result;
+  const char *input; /* contiguous, or NULL if the result already holds a copy */
+  int64_t element_bytes;
+} job;
+
+static void cut_rows(void *context, int64_t begin, int64_t end) {
+  const job *job = context;
+  const triangle *triangle = &job->triangle;
+  int64_t width = triangle->columns * job->element_bytes;
+  for (int64_t row = begin % triangle->rows; begin < end; begin++) {
+    int64_t left = edge_of(triangle, row) * job->element_bytes;
+    int64_t kept = triangle->upper ? width - left : left;
+    int64_t kept_at = begin * width + (triangle->upper ? left : 0);
+    int64_t zeros_at = begin * width + (triangle->upper ? 0 : left);
+    if (job->input) memcpy(job->result + kept_at, job->input + kept_at, (size_t)kept);
+    memset(job->result + zeros_at, 0, (size_t)(width - kept));
+    if (++row == triangle->rows) row = 0;
+  }
+}
+
+tn_error *tni_cpu_triangle(tn_tensor *const *results, const tn_tensor *input, int64_t diagonal,
+                           bool upper) {
+  if (input->numel == 0) return NULL;
+  const int64_t *sizes = input->spec.sizes + input->spec.rank - 2;
+  job job = {triangle_of(sizes[0], sizes[1], diagonal, upper), tni_data(results[0]),
+             input->contiguous ? tni_data(input) : NULL, tni_element_bytes(input->spec.dtype)};
+  if (!job.input) tni_copy_elements(results[0], input);
+  tni_parallel_for(input->numel / sizes[1], sizes[1], cut_rows, &job);
+  return NULL;
+}

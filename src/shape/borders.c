@@ -1,0 +1,18 @@
+/* The shape of a tensor whose axes are lengthened or shortened at their ends. */
+#include "generated/natives.h"
+#include "shape/rules.h"
+
+tn_error *tni_shape_bordered(tni_spec *results, const tn_tensor *input, tn_ints before,
+                             tn_ints after) {
+  *results = input->spec;
+  for (int32_t axis = 0; axis < results->rank; axis++) {
+    tni_size *size = &results->sizes[axis];
+    *size = tni_size_add(*size, tni_size_add(before.data[axis], after.data[axis]));
+    if (tni_is_negative(*size) || *size == TNI_SIZE_INVALID)
+      return tni_fail(TN_ERROR_SHAPE, "cannot pad axis %d of input %s by %s and %s: %s", axis,
+                      tni_describe(input).text, tni_size_phrase(before.data[axis]).text,
+                      tni_size_phrase(after.data[axis]).text,
+                      *size == TNI_SIZE_INVALID ? "too large" : "its size would be negative");
+  }
+  return NULL;
+}
