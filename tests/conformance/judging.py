@@ -188,7 +188,8 @@ def compare_values(actual, expected, rules, doubles):
         if rules.values_at and want.dtype == torch.int64 and index == len(expected.results) - 1:
             got, want = rules.values_at(got), rules.values_at(want)
             good = (got == want) | (got.isnan() & want.isnan())
-            require(good.all(), f"{label} indexes other values: {difference(good, got, want)}")
+            if not good.all():
+                raise MismatchError(f"{label} indexes other values: {difference(good, got, want)}")
             break  # With out=, the memory holds the same indices again.
         good = agreement(got, want)
         if good.all():
