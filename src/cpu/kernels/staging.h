@@ -22,6 +22,11 @@ const void *tni_stage_input(tni_stage *stage, const tn_tensor *input, tn_dtype d
 /* Where to write the elements of the contiguous `result` in `dtype`. */
 void *tni_stage_result(tni_stage *stage, tn_tensor *result, tn_dtype dtype);
 
+/* As those two, but with the axis `dim` innermost, so that each line along it is a row. */
+const void *tni_stage_input_rows(tni_stage *stage, const tn_tensor *input, int64_t dim,
+                                 tn_dtype dtype);
+void *tni_stage_result_rows(tni_stage *stage, tn_tensor *result, int64_t dim, tn_dtype dtype);
+
 void *tni_stage_scratch(tni_stage *stage, int64_t count, tn_dtype dtype);
 
 /* Delivers the results unless there was an error, frees everything, and hands the error over. */
