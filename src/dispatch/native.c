@@ -1,4 +1,6 @@
 /* Calls of native entries. */
+#include <string.h>
+
 #include "dispatch/writing.h"
 #include "graph/views.h"
 
@@ -54,6 +56,11 @@ static tn_error *allocate_result(tni_call *call, tni_spec *spec, tn_tensor **out
     if (spec->sizes[axis] == TNI_SIZE_UNKNOWN) spec->sizes[axis] = 0;
   tn_value strides = {0};
   if (call->form->strides) TNI_TRY(tni_evaluate(&call->frame, call->form->strides, &strides));
+  int64_t ordered[TN_MAX_RANK];
+  if (strides.tag == TN_TAG_STRING && strstr(strides.string, "channels_last") && spec->rank > 2) {
+    tni_channels_last_strides(spec, ordered);
+    strides = tn_value_ints(ordered, spec->rank);
+  }
   bool given = strides.tag == TN_TAG_INTS && strides.count == spec->rank;
   return tni_tensor_new(call->device, spec, given ? strides.ints : NULL, output);
 }

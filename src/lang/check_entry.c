@@ -155,7 +155,8 @@ static void check_computation(tni_checker *checker, tni_case *form, const tni_pl
   form->combine = check_partial(checker, form->combine, "a", "b");
   form->finish = check_partial(checker, form->finish, "total", "count");
   if (form->strides)
-    form->strides = tni_check_as(checker, form->strides, TNI_TYPE_INTS | TNI_TYPE_NONE, "strides");
+    form->strides = tni_check_as(checker, form->strides,
+                                 TNI_TYPE_INTS | TNI_TYPE_STRING | TNI_TYPE_NONE, "strides");
   check_native(checker, &form->shape);
   check_native(checker, &form->kernel);
   check_native(checker, &form->view);

@@ -47,6 +47,16 @@ void tni_contiguous_strides(const tni_spec *spec, int64_t *strides) {
   }
 }
 
+void tni_channels_last_strides(const tni_spec *spec, int64_t *strides) {
+  tni_size stride = spec->sizes[1] != 0 ? spec->sizes[1] : 1;
+  for (int32_t axis = spec->rank - 1; axis > 1; axis--) {
+    strides[axis] = stride;
+    if (spec->sizes[axis] != 0) stride = tni_size_multiply(stride, spec->sizes[axis]);
+  }
+  strides[0] = stride;
+  strides[1] = 1;
+}
+
 tni_phrase tni_spec_phrase(const tni_spec *spec) {
   tni_phrase phrase;
   tni_text text = tni_text_in(phrase.text, sizeof phrase.text);

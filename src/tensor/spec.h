@@ -39,6 +39,9 @@ bool tni_same_sizes(const tni_spec *a, const tni_spec *b);
 
 void tni_contiguous_strides(const tni_spec *spec, int64_t *strides);
 
+/* The same with axis 1, which must exist, innermost. */
+void tni_channels_last_strides(const tni_spec *spec, int64_t *strides);
+
 /* "f32[batch,seq=128,64]" */
 tni_phrase tni_spec_phrase(const tni_spec *spec);
 
