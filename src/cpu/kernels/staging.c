@@ -17,6 +17,18 @@ const void *tni_stage_input(tni_stage *stage, const tn_tensor *input, tn_dtype d
   return hold(stage, dense, NULL);
 }
 
+const void *tni_stage_like(tni_stage *stage, const tn_tensor *input, const tn_tensor *model) {
+  if (!input || stage->error) return NULL;
+  bool alike = input->spec.dtype == model->spec.dtype;
+  for (int32_t axis = 0; axis < model->spec.rank; axis++)
+    alike &= model->spec.sizes[axis] == 1 || input->strides[axis] == model->strides[axis];
+  if (alike) return tni_data(input);
+  tn_tensor *copy = NULL;
+  stage->error = tni_tensor_new(&tni_cpu_device, &model->spec, model->strides, &copy);
+  if (!stage->error) tni_copy_elements(copy, input);
+  return hold(stage, copy, NULL);
+}
+
 static void *hold_new(tni_stage *stage, const tni_spec *spec, tn_tensor *destination) {
   tn_tensor *tensor = NULL;
   if (!stage->error) stage->error = tni_tensor_new(&tni_cpu_device, spec, NULL, &tensor);

@@ -5,7 +5,7 @@
 
 #include "tensor/tensor.h"
 
-enum { TNI_MOST_STAGED = 6 };
+enum { TNI_MOST_STAGED = 8 };
 
 /* All zeros is an empty stage. While it has an `error`, the addresses that it gave are not valid.
  */
@@ -18,6 +18,9 @@ typedef struct tni_stage {
 
 /* The elements of `input`, contiguous and of `dtype`; NULL if `input` is. */
 const void *tni_stage_input(tni_stage *stage, const tn_tensor *input, tn_dtype dtype);
+
+/* The same with the dtype and strides of `model`, which is dense and has the sizes of `input`. */
+const void *tni_stage_like(tni_stage *stage, const tn_tensor *input, const tn_tensor *model);
 
 /* Where to write the elements of the contiguous `result` in `dtype`. */
 void *tni_stage_result(tni_stage *stage, tn_tensor *result, tn_dtype dtype);
