@@ -42,7 +42,17 @@ def main():
 
     torch.set_num_threads(1)  # Workers are forked, which an OpenMP pool does not survive.
 
-    from . import adamw, examples, interop, opinfo, printing, programs, promotion, randomness
+    from . import (
+        adamw,
+        examples,
+        interop,
+        opinfo,
+        printing,
+        programs,
+        promotion,
+        quantization,
+        randomness,
+    )
     from . import required as required_names
     from .crossing import DTYPES
     from .report import Report
@@ -54,7 +64,7 @@ def main():
     dtypes = [DTYPES[name] for name in options.dtype or DTYPES]
     selection = Selection(options.patterns, dtypes, options.reference)
     suites = required_names, interop, promotion, programs, printing, examples, adamw, randomness
-    jobs = [job for suite in (*suites, opinfo) for job in suite.jobs(selection)]
+    jobs = [job for suite in (*suites, quantization, opinfo) for job in suite.jobs(selection)]
     if selection.unmatched():
         parser.error(f"nothing to compare is named {', '.join(selection.unmatched())}")
 

@@ -94,6 +94,8 @@ class Case:
             raise
         except Exception as error:
             raise NotComparableError("PyTorch has no result to size `out` by") from error
+        if isinstance(results, bool):
+            raise NotComparableError("the result is no tensor, although its OpInfo offers `out`")
         if isinstance(results, torch.Tensor):
             out = stale_like(results, strided)
         else:

@@ -7,7 +7,7 @@ from torch.testing._internal.common_methods_invocations import op_db
 
 import tenon as tn
 
-from . import randomness
+from . import quantization, randomness
 from .crossing import lookup
 from .runner import Job
 from .spellings import names_of
@@ -24,6 +24,7 @@ def jobs(selection):
 
 def check_names(names, tally):
     compared = {name for info in op_db for name in names_of(info)} | set(randomness.CHECKS)
+    compared |= set(quantization.CHECKS)
 
     def check(name):
         require(callable(lookup(tn, name)), "Tenon does not offer it")

@@ -2,6 +2,8 @@
  * function that takes the inputs and the outputs' gradients to the inputs' gradients. */
 #include "table/sample.h"
 
+#include <string.h>
+
 #include "tensor/tensor.h"
 
 #define STEP 1e-6
@@ -121,6 +123,13 @@ static void check_order(const problem *problem) {
   }
 }
 
+/* These gradients are estimators for training, and not the derivative of what is computed.
+ * tests/conformance compares them with PyTorch's. */
+static bool is_estimated(const sample *sample) {
+  const char *name = tn_op_name(sample->op);
+  return strncmp(name, "fake_quantize_", strlen("fake_quantize_")) == 0;
+}
+
 static bool is_differentiable(const sample *sample, int32_t input) {
   const json_t *cases = json_object_get(sample->overload, "cases");
   for (size_t i = 0; i < json_array_size(cases); i++)
@@ -133,6 +142,7 @@ static bool is_differentiable(const sample *sample, int32_t input) {
 /* Returns whether there is anything to differentiate, and the operator takes `dtype`. */
 static bool pose(problem *problem, tn_dtype dtype) {
   sample *sample = &problem->sample;
+  if (is_estimated(sample)) return false;
   bool any = false;
   for (int32_t i = 0; i < sample->count; i++)
     if (sample->args[i].tag == TN_TAG_DTYPE && tni_is_inexact((tn_dtype)sample->args[i].integer))

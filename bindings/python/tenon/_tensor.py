@@ -63,6 +63,7 @@ class _Members:
     layout = _named.strided
     is_floating_point = is_floating_point
     is_complex = is_complex
+    __rdiv__ = Tensor.__rtruediv__
 
     @property
     def device(self: Any) -> _named.device:
