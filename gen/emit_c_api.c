@@ -74,9 +74,9 @@ static function describe(tni_compiler *compiler, const tni_binding *binding) {
   made.result =
       entry->result_count > 1
           ? tni_make_text(compiler, "tn_%s_results ", entry_c_name(compiler, binding->declaration))
-      : single                    ? "tn_tensor *"
-      : types == TNI_TYPE_TENSORS ? "tn_tensors "
-                                  : "tn_value ";
+      : single                   ? "tn_tensor *"
+      : types & TNI_TYPE_TENSORS ? "tn_tensors "
+                                 : "tn_value ";
   made.has_out = !binding->in_place && entry->results[0].written == TNI_NO_PARAM &&
                  types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS);
   if (made.has_out)
@@ -215,9 +215,9 @@ static void emit_definition(tni_text *out, const function *function) {
   if (entry->result_count == 1) {
     tni_types types = entry->results[0].types;
     OUT(out, "  return tni_call_for_%s(&function_, args_, options);\n}\n",
-        types == TNI_TYPE_TENSOR    ? "tensor"
-        : types == TNI_TYPE_TENSORS ? "list"
-                                    : "number");
+        types == TNI_TYPE_TENSOR   ? "tensor"
+        : types & TNI_TYPE_TENSORS ? "list"
+                                   : "number");
     return;
   }
   OUT(out, "  tn_tensor *results_[%d];\n", entry->result_count);

@@ -98,6 +98,12 @@ tn_tensor *tni_call_for_tensor(const tni_c_function *function, tn_value *args,
 tn_tensors tni_call_for_list(const tni_c_function *function, tn_value *args, const void *options) {
   tn_value result;
   tn_error *error = call(function, args, options, &result);
+  if (!error && result.tag == TN_TAG_TENSOR) { /* of an entry that gives a tensor or a list */
+    tn_tensor *lone = result.tensor;
+    result = tn_value_tensors(&lone, 1);
+    error = tni_value_own(&result);
+    tn_release(lone);
+  }
   return tni_deliver_list(tni_as_tensors(result), error);
 }
 

@@ -88,7 +88,7 @@ static void check_example(tni_compiler *compiler, const tni_entry *entry, tni_ex
       compiler, (tni_expr){TNI_CALL, .count = (uint16_t)entry->param_count, .items = arranged});
 
   const tni_expr *expected = example->expected;
-  bool several = entry->result_count > 1 || entry->results[0].types == TNI_TYPE_TENSORS;
+  bool several = entry->result_count > 1 || entry->results[0].types & TNI_TYPE_TENSORS;
   if (!expected) return;
   if (!several) natural_dtype(compiler, expected);
   if (several && (expected->kind != TNI_LIST ||

@@ -142,10 +142,9 @@ static tni_result parse_result(tni_parser *parser, const tni_entry *entry, bool 
   }
   tni_param type = {0};
   parse_type(parser, &type);
-  bool allowed = one_of_several
-                     ? (type.types & ~TNI_TYPE_NONE) == TNI_TYPE_TENSOR
-                     : entry->is_private || type.types == TNI_TYPE_TENSOR ||
-                           type.types == TNI_TYPE_TENSORS || !(type.types & ~TNI_TYPE_NUMBER);
+  bool allowed = one_of_several ? (type.types & ~TNI_TYPE_NONE) == TNI_TYPE_TENSOR
+                                : entry->is_private || !(type.types & ~TNI_TYPE_NUMBER) ||
+                                      !(type.types & ~(TNI_TYPE_TENSOR | TNI_TYPE_TENSORS));
   if (!allowed)
     tni_reject(parser->compiler, &first->place, "this result cannot be %s",
                tni_types_phrase(type.types).text);

@@ -117,7 +117,7 @@ void call_into(const sample *sample, const tn_op *op, const tensors *inputs, con
   if (out) {
     const json_t *results = json_object_get(sample->overload, "results");
     bool single = json_array_size(results) == 1 &&
-                  lists(json_object_get(json_array_get(results, 0), "tags"), "tensor");
+                  !lists(json_object_get(json_array_get(results, 0), "tags"), "tensors");
     keywords[count] = "out";
     args[count++] =
         single ? tn_value_tensor(out->items[0]) : tn_value_tensors(out->items, out->count);
