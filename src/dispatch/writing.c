@@ -58,7 +58,20 @@ tn_error *tni_fit_target(tn_tensor *target, const tni_spec *spec, const tni_devi
   return tni_same_sizes(&target->spec, spec) ? NULL : resize(target, spec, strides);
 }
 
+static tn_error *protect_items(tni_call *call, tn_value *list, bool in_step) {
+  tn_tensors items = tni_as_tensors(*list);
+  TNI_TRY(tni_frame_list(&call->frame, TN_TAG_TENSORS, items.count, list));
+  for (int32_t i = 0; i < items.count; i++) {
+    tn_value item = tn_value_tensor(items.data[i]);
+    TNI_TRY(tni_protect_operand(call, &item, in_step));
+    ((tn_tensor **)list->tensors)[i] = tni_as_tensor(item);
+  }
+  return NULL;
+}
+
 tn_error *tni_protect_operand(tni_call *call, tn_value *operand, bool in_step) {
+  if (operand->tag == TN_TAG_TENSORS && call->target_count)
+    return protect_items(call, operand, in_step);
   for (int32_t i = 0; i < call->target_count && operand->tag == TN_TAG_TENSOR; i++) {
     const tn_tensor *target = call->targets[i];
     const tn_tensor *tensor = operand->tensor;
