@@ -71,8 +71,13 @@ static void check_inference(const sample *original, const tensors *outputs) {
                           strstr(text_of(sample.overload, "source"), "item(") ? &failure : NULL);
   if (failure == TN_ERROR_DEVICE) return;
   assert_int_equal(inferred.count, outputs->count);
-  for (int32_t i = 0; i < inferred.count; i++)
-    assert_string_equal(tni_describe(inferred.items[i]).text, tni_describe(outputs->items[i]).text);
+  for (int32_t i = 0; i < inferred.count; i++) {
+    tni_spec spec = inferred.items[i]->spec;
+    for (int32_t axis = 0; axis < spec.rank; axis++) /* a size may depend on the data */
+      if (spec.sizes[axis] == TNI_SIZE_UNKNOWN)
+        spec.sizes[axis] = outputs->items[i]->spec.sizes[axis];
+    assert_string_equal(tni_spec_phrase(&spec).text, tni_describe(outputs->items[i]).text);
+  }
 }
 
 static void expect_success(const sample *sample, tn_result *result) {

@@ -9,9 +9,10 @@ static tni_spec with_an_axis(const tn_tensor *tensor) {
   return spec;
 }
 
-static tn_error *check_index_dtype(const tn_tensor *index) {
+static tn_error *check_index_dtype(const char *name, const tn_tensor *index) {
   if (index->spec.dtype == TN_INT64 || index->spec.dtype == TN_INT32) return NULL;
-  return tni_fail(TN_ERROR_DTYPE, "index must be int64 or int32, got %s", tni_describe(index).text);
+  return tni_fail(TN_ERROR_DTYPE, "%s must be int64 or int32, got %s", name,
+                  tni_describe(index).text);
 }
 
 static tn_error *check_same_dtype(const tn_tensor *input, const char *name,
@@ -27,7 +28,7 @@ static tn_error *select_positions(tni_spec *result, const tn_tensor *input, int6
                                   const tn_tensor *index) {
   int32_t axis;
   TNI_TRY(tni_resolve_axis(dim, input->spec.rank, &axis));
-  TNI_TRY(check_index_dtype(index));
+  TNI_TRY(check_index_dtype("index", index));
   if (index->spec.rank > 1)
     return tni_fail(TN_ERROR_SHAPE, "index must be a vector, got %s", tni_describe(index).text);
   *result = input->spec;
@@ -46,8 +47,8 @@ tn_error *tni_shape_index_select(tni_spec *results, const tn_tensor *input, int6
   return select_positions(results, input, dim, index);
 }
 
-tn_error *tni_shape_index_add(tni_spec *results, const tn_tensor *input, int64_t dim,
-                              const tn_tensor *index, const tn_tensor *source) {
+tn_error *tni_shape_index_write(tni_spec *results, const tn_tensor *input, int64_t dim,
+                                const tn_tensor *index, const tn_tensor *source) {
   tni_spec selected = {0};
   TNI_TRY(select_positions(&selected, input, dim, index));
   TNI_TRY(check_same_dtype(input, "source", source));
@@ -89,7 +90,7 @@ static tn_error *check_elementwise_index(const tn_tensor *input, int64_t dim,
   int32_t axis;
   TNI_TRY(tni_resolve_axis(dim, input->spec.rank, &axis));
   if (index->numel == 0) return NULL;
-  TNI_TRY(check_index_dtype(index));
+  TNI_TRY(check_index_dtype("index", index));
   return check_index_within(index, "input", input, axis);
 }
 
@@ -109,4 +110,39 @@ tn_error *tni_shape_scatter(tni_spec *results, const tn_tensor *input, int64_t d
   TNI_TRY(check_same_dtype(input, "src", src));
   *results = input->spec;
   return index->numel == 0 ? NULL : check_index_within(index, "src", src, -1);
+}
+
+tn_error *tni_shape_embedding(tni_spec *results, const tn_tensor *weight, const tn_tensor *input) {
+  TNI_TRY(check_index_dtype("input", input));
+  TNI_TRY(tni_check_rank(input->spec.rank + 1));
+  *results = input->spec;
+  results->dtype = weight->spec.dtype;
+  tni_spec_push(results, weight->spec.sizes[1], weight->spec.names[1]);
+  return NULL;
+}
+
+tn_error *tni_shape_nonzero(tni_spec *results, const tn_tensor *input) {
+  *results = (tni_spec){TN_INT64, 2, .sizes = {input->spec.rank, TNI_SIZE_UNKNOWN}};
+  return NULL;
+}
+
+tn_error *tni_shape_unravel_index(tni_spec *results, const tn_tensor *indices, tn_ints shape) {
+  tni_spec whole;
+  TNI_TRY(tni_spec_of_sizes(&whole, TN_INT64, shape));
+  if (tni_spec_numel(&whole) == TNI_SIZE_INVALID)
+    return tni_fail(TN_ERROR_SHAPE, "shape %s has too many elements", tni_sizes_phrase(shape).text);
+  TNI_TRY(tni_check_rank(indices->spec.rank + 1));
+  *results = (tni_spec){TN_INT64, 1, .sizes = {shape.count}};
+  for (int32_t axis = 0; axis < indices->spec.rank; axis++)
+    tni_spec_push(results, indices->spec.sizes[axis], indices->spec.names[axis]);
+  return NULL;
+}
+
+tn_error *tni_shape_repeat_positions(tni_spec *results, const tn_tensor *repeats,
+                                     tn_value output_size) {
+  TNI_TRY(check_index_dtype("repeats", repeats));
+  if (repeats->spec.rank != 1)
+    return tni_fail(TN_ERROR_SHAPE, "repeats must be a vector, got %s", tni_describe(repeats).text);
+  tni_size size = output_size.tag == TN_TAG_NONE ? TNI_SIZE_UNKNOWN : output_size.integer;
+  return tni_spec_of_sizes(results, repeats->spec.dtype, TN_INTS(size));
 }

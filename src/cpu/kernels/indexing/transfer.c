@@ -1,0 +1,208 @@
+#include "cpu/kernels/indexing/transfer.h"
+
+#include <inttypes.h>
+
+#include "cpu/copy.h"
+#include "cpu/kernels/indexing/row_loop.h"
+#include "cpu/kernels/lines.h"
+#include "cpu/threads.h"
+
+typedef struct job {
+  const tni_transfer *transfer;
+  atomic_bool failed;
+  /* Threads share out one axis of the walk in blocks; -1 if none can be. */
+  int32_t shared_axis;
+  int64_t block;
+} job;
+
+/* Removes the innermost axis from `walk`, and gives its size and steps. */
+static int64_t take_axis(tni_walk *walk, int64_t *steps) {
+  int64_t size = walk->sizes[0];
+  for (int array = 0; array < TNI_TRANSFER_ARRAYS; array++)
+    steps[array] = walk->steps[array][0];
+  walk->count /= size;
+  walk->sizes[0] = 1;
+  tni_walk_merge(walk);
+  return size;
+}
+
+/* A row with one index and no gaps moves whole, and as one element if it is as short as one. */
+static tni_row_loop *choose_loop(tni_action action, tni_walk *walk) {
+  tn_dtype dtype = walk->dtypes[TNI_PLAIN];
+  if (dtype != walk->dtypes[TNI_INDEXED])
+    return dtype == TN_FLOAT32 ? TNI_FOR_ISA(tni_float_rows)->add_f32_to_f64
+                               : TNI_FOR_ISA(tni_float_rows)->add_c64_to_c128;
+  int64_t bytes = tni_element_bytes(dtype);
+  if (action > TNI_WRITE || walk->steps[TNI_INDEX][0] != 0 || walk->steps[TNI_PLAIN][0] != bytes ||
+      walk->steps[TNI_INDEXED][0] != bytes)
+    return tni_row_loop_for(action, dtype);
+  tni_row_loop *as_element = tni_move_loop(action, walk->sizes[0] * bytes);
+  if (!as_element) return tni_run_loop(action);
+  int64_t steps[TNI_TRANSFER_ARRAYS];
+  take_axis(walk, steps);
+  return as_element;
+}
+
+static bool run_rows(const tni_transfer *transfer, tni_walk *walk) {
+  tni_walk_merge(walk);
+  tni_row_loop *loop = choose_loop(transfer->action, walk);
+  tni_rows rows = {.axis_size = transfer->axis_size, .axis_step = transfer->axis_step};
+  rows.length = take_axis(walk, rows.steps);
+  rows.count = take_axis(walk, rows.row_steps);
+  tni_cursor cursor;
+  tni_cursor_seek(&cursor, walk, NULL, 0);
+  for (int64_t done = 0; done < walk->count; done++) {
+    for (int array = 0; array < TNI_TRANSFER_ARRAYS; array++)
+      rows.data[array] = cursor.data[array];
+    if (!loop(&rows)) return false;
+    tni_cursor_advance(&cursor, walk, 1);
+  }
+  return true;
+}
+
+static void run_blocks(void *context, int64_t begin, int64_t end) {
+  job *job = context;
+  tni_walk walk = job->transfer->walk;
+  int32_t axis = job->shared_axis;
+  if (axis >= 0) {
+    int64_t first = begin * job->block;
+    int64_t size = tni_part_size(walk.sizes[axis], first, (end - begin) * job->block);
+    for (int array = 0; array < TNI_TRANSFER_ARRAYS; array++)
+      walk.data[array] += first * walk.steps[array][axis];
+    walk.count = walk.count / walk.sizes[axis] * size;
+    walk.sizes[axis] = size;
+  }
+  if (!run_rows(job->transfer, &walk)) job->failed = true;
+}
+
+/* Writes collide only along axes that do not move through the indexed array, so one thread takes
+ * all of those, in order. The innermost axis is shared in blocks of several cache lines. */
+bool tni_run_transfer(tni_transfer *transfer) {
+  enum { INNER_BLOCK_BYTES = 256, ENOUGH_BLOCKS = 16 };
+  tni_walk *walk = &transfer->walk;
+  if (walk->count == 0) return true;
+  tni_walk_merge(walk);
+  bool may_collide = transfer->action != TNI_READ && !transfer->distinct;
+  job job = {.transfer = transfer, .shared_axis = -1};
+  int64_t blocks = 1;
+  for (int32_t axis = walk->rank - 1; axis >= 0 && blocks < ENOUGH_BLOCKS; axis--) {
+    int64_t block = axis ? 1 : INNER_BLOCK_BYTES / tni_element_bytes(walk->dtypes[TNI_PLAIN]);
+    int64_t count = tni_parts_covering(walk->sizes[axis], block);
+    if (count <= blocks || (may_collide && walk->steps[TNI_INDEXED][axis] == 0)) continue;
+    job.shared_axis = axis;
+    job.block = block;
+    blocks = count;
+  }
+  tni_parallel_for(blocks, walk->count / blocks, run_blocks, &job);
+  return !job.failed;
+}
+
+/* A view of `tensor` in which each broadcast axis has one element. */
+static tni_view without_repeats(const tn_tensor *tensor) {
+  tni_view view = tni_view_of(tensor);
+  for (int32_t axis = 0; axis < view.spec.rank; axis++)
+    if (view.strides[axis] == 0 && view.spec.sizes[axis] > 1) view.spec.sizes[axis] = 1;
+  return view;
+}
+
+typedef struct range_check {
+  tni_walk walk;
+  int64_t least, size;
+  atomic_bool failed;
+} range_check;
+
+/* A sign bit is set in `index - least` or in `most - index` just if the index is out of range. */
+static bool all_inside(const int64_t *indices, int64_t count, uint64_t least, uint64_t most) {
+  uint64_t signs = 0;
+#pragma omp simd reduction(| : signs)
+  for (int64_t i = 0; i < count; i++)
+    signs |= ((uint64_t)indices[i] - least) | (most - (uint64_t)indices[i]);
+  return signs >> 63 == 0;
+}
+
+static const int64_t *find_outside(const range_check *check, int64_t begin, int64_t end) {
+  const tni_walk *walk = &check->walk;
+  tni_cursor cursor;
+  tni_cursor_seek(&cursor, walk, NULL, begin);
+  while (begin < end) {
+    int64_t count = tni_part_size(end, begin, tni_cursor_row_left(&cursor, walk));
+    bool cleared = walk->steps[0][0] == sizeof(int64_t) &&
+                   all_inside((const int64_t *)cursor.data[0], count, (uint64_t)check->least,
+                              (uint64_t)check->size - 1);
+    for (int64_t i = 0; !cleared && i < count; i++) {
+      const int64_t *index = (const int64_t *)(cursor.data[0] + i * walk->steps[0][0]);
+      if (*index < check->least || *index >= check->size) return index;
+    }
+    tni_cursor_advance(&cursor, walk, count);
+    begin += count;
+  }
+  return NULL;
+}
+
+static void check_part(void *context, int64_t begin, int64_t end) {
+  range_check *check = context;
+  if (find_outside(check, begin, end)) check->failed = true;
+}
+
+const int64_t *tni_first_outside(const tn_tensor *index, int64_t least, int64_t size) {
+  range_check check;
+  check.least = least;
+  check.size = size;
+  atomic_init(&check.failed, false);
+  tni_view distinct = without_repeats(index);
+  tni_walk_start(&check.walk, tni_spec_sizes(&distinct.spec));
+  tni_walk_add(&check.walk, index, NULL);
+  tni_walk_merge(&check.walk);
+  tni_parallel_for(check.walk.count, 1, check_part, &check);
+  return check.failed ? find_outside(&check, 0, check.walk.count) : NULL;
+}
+
+tn_error *tni_bad_index(int64_t index, const char *name, const tn_tensor *indexed, int32_t axis) {
+  return tni_fail(TN_ERROR_INDEX,
+                  "index %" PRId64 " is out of range for axis %d of %s %s, of size %" PRId64, index,
+                  axis, name, tni_describe(indexed).text,
+                  indexed->spec.rank ? indexed->spec.sizes[axis] : 1);
+}
+
+tn_error *tni_converted(const tn_tensor *source, tn_dtype dtype, tn_tensor **converted) {
+  if (source->spec.dtype == dtype) {
+    *converted = tn_keep((tn_tensor *)source);
+    return NULL;
+  }
+  tni_view view = without_repeats(source);
+  tn_tensor *distinct;
+  TNI_TRY(tni_tensor_over(source->storage, &view, &distinct));
+  tn_tensor *dense = NULL;
+  tn_error *error = tni_contiguous_as(distinct, dtype, &dense);
+  tn_release(distinct);
+  if (error) return error;
+  view = tni_view_of(dense);
+  for (int32_t axis = 0; axis < view.spec.rank; axis++) {
+    if (view.spec.sizes[axis] != source->spec.sizes[axis]) view.strides[axis] = 0;
+    view.spec.sizes[axis] = source->spec.sizes[axis];
+  }
+  error = tni_tensor_over(dense->storage, &view, converted);
+  tn_release(dense);
+  return error;
+}
+
+tn_error *tni_open_operands(tni_operands *operands, tni_action action, const tn_tensor *indexed,
+                            const tn_tensor *plain, int64_t count) {
+  /* With this many terms for each total, a wide copy of the totals costs next to nothing. */
+  enum { LONG_SUM = 128 };
+  tn_dtype terms = indexed->spec.dtype;
+  if (action > TNI_WRITE && (terms == TN_FLOAT16 || terms == TN_BFLOAT16)) terms = TN_FLOAT32;
+  tn_dtype totals = terms;
+  if (action == TNI_ADD && tni_is_inexact(terms) && count / LONG_SUM >= indexed->numel)
+    totals = tn_dtype_promote(terms, TN_FLOAT64);
+  TNI_TRY(tni_converted(plain, terms, &operands->plain));
+  tn_error *error = tni_converted(indexed, totals, &operands->indexed);
+  if (error) tn_release(operands->plain);
+  return error;
+}
+
+void tni_close_operands(tni_operands *operands, tn_tensor *target) {
+  if (target && target != operands->indexed) tni_copy_elements(target, operands->indexed);
+  tn_release(operands->indexed);
+  tn_release(operands->plain);
+}
