@@ -2,8 +2,10 @@
 
 import argparse
 import os
+import pkgutil
 import sys
 import warnings
+from importlib import import_module
 
 
 def parse_arguments():
@@ -32,6 +34,13 @@ def parse_arguments():
     return parser, parser.parse_args()
 
 
+def suites():
+    """Every module of this package that has jobs."""
+    names = [module.name for module in pkgutil.iter_modules(sys.modules[__package__].__path__)]
+    modules = [import_module(f".{name}", __package__) for name in names if name != "__main__"]
+    return [module for module in modules if hasattr(module, "jobs")]
+
+
 def main():
     parser, options = parse_arguments()
     warnings.simplefilter("ignore")
@@ -42,18 +51,6 @@ def main():
 
     torch.set_num_threads(1)  # Workers are forked, which an OpenMP pool does not survive.
 
-    from . import (
-        adamw,
-        examples,
-        interop,
-        opinfo,
-        printing,
-        programs,
-        promotion,
-        quantization,
-        randomness,
-    )
-    from . import required as required_names
     from .crossing import DTYPES
     from .report import Report
     from .runner import Selection, run_jobs
@@ -63,8 +60,7 @@ def main():
             parser.error(f"--dtype must be one of {', '.join(DTYPES)}, not {name}")
     dtypes = [DTYPES[name] for name in options.dtype or DTYPES]
     selection = Selection(options.patterns, dtypes, options.reference)
-    suites = required_names, interop, promotion, programs, printing, examples, adamw, randomness
-    jobs = [job for suite in (*suites, quantization, opinfo) for job in suite.jobs(selection)]
+    jobs = [job for suite in suites() for job in suite.jobs(selection)]
     if selection.unmatched():
         parser.error(f"nothing to compare is named {', '.join(selection.unmatched())}")
 
