@@ -90,6 +90,9 @@ static void check_out(const sample *sample, const tensors *outputs) {
   const json_t *first = json_array_get(json_object_get(sample->overload, "results"), 0);
   const json_t *tags = json_object_get(first, "tags");
   if (json_object_get(first, "is") || !(lists(tags, "tensor") || lists(tags, "tensors"))) return;
+  const json_t *results = json_object_get(sample->overload, "results");
+  for (size_t i = 0; i < json_array_size(results); i++)
+    if (lists(json_object_get(json_array_get(results, i), "tags"), "none")) return;
   tensors out = *outputs;
   for (int32_t i = 0; i < out.count; i++)
     out.items[i] = scattered(tn_zeros_like(out.items[i]));

@@ -193,7 +193,10 @@ static tn_error *find_destination(tni_call *call, const tn_value **destination) 
                     entry->params[0].name);
   if (request->out.tag == TN_TAG_NONE) return NULL;
   const tni_result *first = &entry->results[0];
-  if (in_place || first->written != TNI_NO_PARAM ||
+  bool some_optional = false;
+  for (int32_t i = 0; i < entry->result_count; i++)
+    some_optional |= (entry->results[i].types & TNI_TYPE_NONE) != 0;
+  if (in_place || first->written != TNI_NO_PARAM || some_optional ||
       !(first->types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS)))
     return tni_fail(TN_ERROR_ARGUMENT, "this form takes no out");
   tni_param out = {.name = "out",

@@ -91,8 +91,11 @@ static void check_example(tni_compiler *compiler, const tni_entry *entry, tni_ex
   bool several = entry->result_count > 1 || entry->results[0].types & TNI_TYPE_TENSORS;
   if (!expected) return;
   if (!several) natural_dtype(compiler, expected);
-  if (several && (expected->kind != TNI_LIST ||
-                  (entry->result_count > 1 && expected->count != entry->result_count)))
+  int32_t optional = 0;
+  for (int32_t i = 0; i < entry->result_count; i++)
+    optional += (entry->results[i].types & TNI_TYPE_NONE) != 0;
+  int32_t missing = entry->result_count > 1 ? entry->result_count - expected->count : 0;
+  if (several && (expected->kind != TNI_LIST || missing < 0 || missing > optional))
     tni_reject(compiler, expected->place, "expected the values of each result");
   for (int32_t i = 0; several && i < expected->count; i++)
     natural_dtype(compiler, expected->items[i]);

@@ -86,9 +86,10 @@ def matches(a, b):
     return close or (cmath.isnan(a) and cmath.isnan(b))
 
 
-def check_example(function, args, kwargs, example):
+def check_example(function, args, kwargs, example, several):
     try:
-        result = to_lists(function(*args, **kwargs))
+        result = function(*args, **kwargs)
+        result = to_lists([result] if several and isinstance(result, torch.Tensor) else result)
     except Exception as error:
         raise MismatchError(f"PyTorch raised {first_line(error)}") from error
     if "expected" in example:
@@ -103,4 +104,5 @@ def check_examples(entries, tally):
             for example in overload["examples"]:
                 args, kwargs = arguments_of(overload["params"], example)
                 case = describe_call(args, kwargs)
-                tally.check(name, None, case, check_example, function, args, kwargs, example)
+                call = function, args, kwargs, example, len(overload["results"]) > 1
+                tally.check(name, None, case, check_example, *call)

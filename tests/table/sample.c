@@ -139,8 +139,8 @@ tensors call(const sample *sample, const tensors *inputs, tn_status *failure) {
   tensors outputs = {0};
   tn_tensors returned = tni_tensors_in(&result.value);
   assert_true(returned.count <= MOST);
-  for (; outputs.count < returned.count; outputs.count++)
-    outputs.items[outputs.count] = adopt(tn_keep(returned.data[outputs.count]));
+  for (int32_t i = 0; i < returned.count; i++)
+    if (returned.data[i]) outputs.items[outputs.count++] = adopt(tn_keep(returned.data[i]));
   if (tni_is_scalar(result.value))
     outputs.items[outputs.count++] =
         tn_full(TN_EMPTY_INTS, result.value, .dtype = tni_exact_dtype(result.value));

@@ -58,7 +58,25 @@ static PyObject *list_item(tn_value list, int32_t index, const tnpy_arguments *a
   return tensor_object(tn_keep(list.tensors[index]), arguments);
 }
 
+/* The `present` results that were asked for, as a plain tuple, or alone if there is just one. */
+static PyObject *present_results(tn_value list, int32_t present, const tnpy_arguments *arguments) {
+  PyObject *tuple = present == 1 ? NULL : PyTuple_New(present);
+  for (int32_t i = 0, placed = 0; (tuple || present == 1) && i < list.count; i++) {
+    if (!list.tensors[i]) continue;
+    PyObject *item = list_item(list, i, arguments);
+    if (present == 1) return item;
+    if (!item || PyTuple_SetItem(tuple, placed++, item) < 0) Py_CLEAR(tuple);
+  }
+  return tuple;
+}
+
 static PyObject *list_object(const tn_result *result, const tnpy_arguments *arguments) {
+  if (tn_op_result_name(arguments->op, result->overload, 0)) {
+    int32_t present = 0;
+    for (int32_t i = 0; i < result->value.count; i++)
+      present += result->value.tensors[i] != NULL;
+    if (present < result->value.count) return present_results(result->value, present, arguments);
+  }
   PyObject *tuple = new_tuple(arguments->op, result->overload, result->value.count);
   for (int32_t i = 0; tuple && i < result->value.count; i++) {
     PyObject *item = list_item(result->value, i, arguments);
