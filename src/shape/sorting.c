@@ -1,4 +1,4 @@
-/* Shape rules for sorting and for order statistics. */
+/* Shape rules for sorting, order statistics, grouping and searching. */
 #include <inttypes.h>
 
 #include "generated/natives.h"
@@ -44,4 +44,31 @@ tn_error *tni_shape_kthvalue(tni_spec *results, const tn_tensor *input, int64_t 
   TNI_TRY(tni_shape_extreme_and_index(results, input, dim, keepdim));
   if (!tni_is_number(k)) k = TNI_SIZE_INVALID;
   return check_k(input, k, 1, dim, &axis);
+}
+
+tn_error *tni_shape_group_rows(tni_spec *results, const tn_tensor *matrix, bool labelled) {
+  results[0] = results[1] = results[2] =
+      (tni_spec){.dtype = TN_INT64, .rank = 1, .sizes = {TNI_SIZE_UNKNOWN}};
+  results[1].sizes[0] = labelled ? matrix->spec.sizes[0] : 0;
+  return NULL;
+}
+
+tn_error *tni_shape_bisect(tni_spec *results, const tn_tensor *sorted, const tn_tensor *values,
+                           bool narrow) {
+  int32_t last = sorted->spec.rank - 1;
+  results[0] = values->spec;
+  results->dtype = narrow ? TN_INT32 : TN_INT64;
+  if (last < 0 || (last > 0 && values->spec.rank != sorted->spec.rank))
+    return tni_fail(TN_ERROR_SHAPE, "sorted_sequence %s must have one axis, or several like input %s",
+                    tni_describe(sorted).text, tni_describe(values).text);
+  for (int32_t axis = 0; axis < last; axis++) {
+    tn_error *reason = tni_merge_axis(&results->sizes[axis], &results->names[axis],
+                                      sorted->spec.sizes[axis], sorted->spec.names[axis]);
+    TNI_TRY(tni_explain_mismatch(reason, "pair", "input", &values->spec, "sorted_sequence",
+                                 &sorted->spec));
+  }
+  if (narrow && sorted->spec.sizes[last] > INT32_MAX)
+    return tni_fail(TN_ERROR_VALUE, "out_int32 cannot hold the positions in %s",
+                    tni_describe(sorted).text);
+  return NULL;
 }

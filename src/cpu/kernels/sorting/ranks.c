@@ -2,6 +2,7 @@
  * elements, the one chosen is the one that a stable sort would put there. */
 #include <inttypes.h>
 
+#include "cpu/copy.h"
 #include "cpu/kernels/sorting/rows.h"
 #include "cpu/kernels/sorting/select.h"
 #include "generated/natives.h"
@@ -122,4 +123,14 @@ tn_error *tni_cpu_indices_at_ranks(tn_tensor *const *results, const tn_tensor *i
   job.step = job.count = ranks->numel / job.rows.count;
   if (!stage.error) stage.error = check_ranks(job.ranks, ranks->numel, job.rows.first.length);
   return tni_finish_rows(&stage, !stage.error && find_ranks(&job));
+}
+
+tn_error *tni_cpu_checked_fractions(tn_tensor *const *results, const tn_tensor *q) {
+  tni_stage stage = {0};
+  const double *fractions = tni_stage_input(&stage, q, TN_FLOAT64);
+  for (int64_t i = 0; !stage.error && i < q->numel; i++)
+    if (!(fractions[i] >= 0 && fractions[i] <= 1))
+      stage.error = tni_fail(TN_ERROR_VALUE, "q must be from 0 to 1, got %g", fractions[i]);
+  if (!stage.error) tni_copy_elements(results[0], q);
+  return tni_stage_finish(&stage);
 }
