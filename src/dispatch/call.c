@@ -159,6 +159,14 @@ static tn_error *run_case(tni_call *call, tn_value *result) {
   return tni_gather_results(call->targets, call->target_count, NULL, result);
 }
 
+static tn_error *check_exact_out(tn_tensors results, tn_tensors out) {
+  for (int32_t i = 0; i < results.count && i < out.count; i++)
+    if (results.data[i]->spec.dtype != out.data[i]->spec.dtype)
+      return tni_fail(TN_ERROR_DTYPE, "out must have the dtype of the result %s, got %s",
+                      tni_describe(results.data[i]).text, tni_describe(out.data[i]).text);
+  return NULL;
+}
+
 /* Only a pointwise loop can write anywhere. Other results are made first, and then moved. */
 static tn_error *run_then_move(tni_call *call, const tn_value *destination, tn_value *result) {
   tni_context *context = call->frame.context;
@@ -168,10 +176,8 @@ static tn_error *run_then_move(tni_call *call, const tn_value *destination, tn_v
   tn_error *error = run_case(call, result);
   context->doomed = doomed;
   TNI_TRY(error);
-  if (is_out && call->frame.entry->exact_out && result->tag == TN_TAG_TENSOR &&
-      result->tensor->spec.dtype != destination->tensor->spec.dtype)
-    return tni_fail(TN_ERROR_DTYPE, "out must have the dtype of the result %s, got %s",
-                    tni_describe(result->tensor).text, tni_describe(destination->tensor).text);
+  if (is_out && call->frame.entry->exact_out)
+    TNI_TRY(check_exact_out(tni_tensors_in(result), tni_tensors_in(destination)));
   TNI_TRY(tni_write_results(context, destination, is_out, result));
   tni_value_release(result);
   *result = *destination;
