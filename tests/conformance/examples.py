@@ -7,7 +7,7 @@ import torch
 
 import tenon as tn
 
-from .crossing import describe_call, lookup
+from .crossing import describe_call, leaves_of, lookup
 from .runner import Job
 from .tally import MismatchError, first_line, require
 
@@ -89,7 +89,7 @@ def matches(a, b):
 def check_example(function, args, kwargs, example, several):
     try:
         result = function(*args, **kwargs)
-        result = to_lists([result] if several and isinstance(result, torch.Tensor) else result)
+        result = to_lists(list(leaves_of(result)) if several else result)
     except Exception as error:
         raise MismatchError(f"PyTorch raised {first_line(error)}") from error
     if "expected" in example:
@@ -101,8 +101,9 @@ def check_examples(entries, tally):
     require(entries, "tn.schema knows no name that PyTorch has")
     for name, (schema, function) in entries.items():
         for overload in schema["overloads"]:
+            several = len(overload["results"]) > 1 or "tensors" in overload["results"][0]["tags"]
             for example in overload["examples"]:
                 args, kwargs = arguments_of(overload["params"], example)
                 case = describe_call(args, kwargs)
-                call = function, args, kwargs, example, len(overload["results"]) > 1
+                call = function, args, kwargs, example, several
                 tally.check(name, None, case, check_example, *call)

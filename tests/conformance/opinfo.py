@@ -5,7 +5,7 @@ from functools import partial
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
 
-from .crossing import Side, describe_call
+from .crossing import Side, describe_call, leaves_of
 from .gradients import differentiated
 from .judging import Rules, judge, judge_error
 from .runner import Job, seed_all
@@ -99,7 +99,7 @@ class Case:
         if isinstance(results, torch.Tensor):
             out = stale_like(results, strided)
         else:
-            out = tuple(stale_like(result, strided) for result in results)
+            out = tuple(stale_like(result, strided) for result in leaves_of(results))
         return judge(self.call(spelling, out=out), rules)
 
 

@@ -47,6 +47,7 @@ from ._named import (
     preserve_format,
     strided,
 )
+from ._nested_results import histogramdd
 from ._schema import schema
 from ._size import Size
 from ._tensor import is_complex, is_floating_point, is_tensor, numel
@@ -105,6 +106,7 @@ __all__ = [
     "get_num_threads",
     "get_rng_state",
     "half",
+    "histogramdd",
     "iinfo",
     "inf",
     "initial_seed",
