@@ -76,6 +76,7 @@ static function describe(tni_compiler *compiler, const tni_binding *binding) {
           ? tni_make_text(compiler, "tn_%s_results ", entry_c_name(compiler, binding->declaration))
       : single                   ? "tn_tensor *"
       : types & TNI_TYPE_TENSORS ? "tn_tensors "
+      : types == TNI_TYPE_INTS   ? "tn_ints "
                                  : "tn_value ";
   made.has_out = !binding->in_place && entry->results[0].written == TNI_NO_PARAM &&
                  types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS);
@@ -217,6 +218,7 @@ static void emit_definition(tni_text *out, const function *function) {
     OUT(out, "  return tni_call_for_%s(&function_, args_, options);\n}\n",
         types == TNI_TYPE_TENSOR   ? "tensor"
         : types & TNI_TYPE_TENSORS ? "list"
+        : types == TNI_TYPE_INTS   ? "ints"
                                    : "number");
     return;
   }

@@ -61,10 +61,11 @@ static json_t *params_json(const tni_declaration *declaration) {
     const tni_param *param = &declaration->entry.params[i];
     json_array_append_new(
         list,
-        json_pack("{sssssosbsbso*so*}", "name", param->name, "type", declaration->param_types[i],
+        json_pack("{sssssosbsbsbso*so*}", "name", param->name, "type", declaration->param_types[i],
                   "tags", tags_json(param->types), "keyword_only", param->flags & TNI_KEYWORD_ONLY,
-                  "written", param->flags & TNI_WRITTEN, "default",
-                  param->flags & TNI_HAS_DEFAULT ? value_json(param->fallback) : NULL, "choices",
+                  "variadic", param->flags & TNI_VARIADIC, "written", param->flags & TNI_WRITTEN,
+                  "default", param->flags & TNI_HAS_DEFAULT ? value_json(param->fallback) : NULL,
+                  "choices",
                   param->choice_count ? strings_json(param->choices, param->choice_count) : NULL));
   }
   return list;

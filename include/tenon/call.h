@@ -61,8 +61,9 @@ typedef struct tn_result {
 
 /* Calls the first overload of `op` that the arguments fit. `keywords` is NULL, or holds for each
  * argument its keyword, or NULL where it is positional. As in PyTorch, an int serves for a list of
- * one; ints may be spread out where a list is the only positional argument; a tensor without axes
- * serves for a number; and the keyword "out" names the tensors to write to. `context` may be NULL.
+ * one; ints may be spread out where a list is the only positional argument, and tensors where the
+ * parameter is variadic; a tensor without axes serves for a number; and the keyword "out" names the
+ * tensors to write to. `context` may be NULL.
  *
  * The caller owns all that `result` holds. A result that is a single tensor can be taken over as it
  * is; tn_result_release lets go of anything. */

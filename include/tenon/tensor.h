@@ -33,8 +33,9 @@ TN_API void tn_release(tn_tensor *tensor);
 /* Gives up a scope's reference early. Does nothing if no open scope of this thread holds one. */
 TN_API void tn_drop(tn_tensor *tensor);
 
-/* Gives up a list of tensors that an operator returned while no scope was open. */
+/* These give up a list that an operator returned while no scope was open. */
 TN_API void tn_release_list(tn_tensors list);
+TN_API void tn_release_ints(tn_ints list);
 
 /* The failure that `tensor` stands for, or NULL if it is a real tensor. */
 TN_API const tn_error *tn_tensor_error(const tn_tensor *tensor);

@@ -2,24 +2,26 @@
 #include <string.h>
 #include <tenon/autograd.h>
 
+#include "base/memory.h"
 #include "dispatch/bind.h"
 #include "dispatch/call.h"
 #include "dispatch/registry.h"
 
-enum { MOST_ARGUMENTS = 64 };
+/* A call with more takes its room from the heap. */
+enum { USUAL_ARGUMENTS = 64 };
 
 typedef struct given {
   const tn_value *values;
   const char *const *keywords;
   int32_t count;
   bool as_method;
+  void *spread; /* room for `count` ints or tensors */
 } given;
 
 typedef enum problem { FITS, TOO_MANY, UNKNOWN, TWICE, MISSING, WRONG_TYPE } problem;
 
 typedef struct match {
   tn_value args[TNI_MAX_PARAMS];
-  int64_t spread[MOST_ARGUMENTS];
   tn_value out;
   uint32_t filled;
   int32_t culprit; /* the parameter that a problem is with; for UNKNOWN, the argument */
@@ -45,15 +47,20 @@ static bool takes_spread(const tni_entry *entry, int32_t at) {
          (at + 1 == entry->param_count || entry->params[at + 1].flags & TNI_KEYWORD_ONLY);
 }
 
-/* Gathers the ints from argument `*index` on, and leaves `*index` at the last. */
-static tn_value gather_spread(const given *given, int32_t *index, match *match) {
+/* Gathers the ints, or the tensors, from argument `*index` on, and leaves `*index` at the last. */
+static tn_value gather_spread(const given *given, int32_t *index) {
+  int32_t tag = given->values[*index].tag;
   int32_t count = 0;
   for (int32_t i = *index; i < given->count && !keyword_of(given, i); i++) {
-    if (given->values[i].tag != TN_TAG_INT) break;
-    match->spread[count++] = given->values[i].integer;
+    if (given->values[i].tag != tag) break;
+    if (tag == TN_TAG_INT)
+      ((int64_t *)given->spread)[count++] = given->values[i].integer;
+    else
+      ((tn_tensor **)given->spread)[count++] = given->values[i].tensor;
     *index = i;
   }
-  return tn_value_ints(match->spread, count);
+  return tag == TN_TAG_INT ? tn_value_ints(given->spread, count)
+                           : tn_value_tensors((tn_tensor **)given->spread, count);
 }
 
 static problem place_arguments(const tni_entry *entry, const given *given, match *match) {
@@ -76,8 +83,9 @@ static problem place_arguments(const tni_entry *entry, const given *given, match
       next += given->as_method && next == entry->roles.receiver;
       at = next++;
       if (at >= entry->param_count || entry->params[at].flags & TNI_KEYWORD_ONLY) return TOO_MANY;
-      if (value.tag == TN_TAG_INT && takes_spread(entry, at))
-        value = gather_spread(given, &i, match);
+      if (value.tag == TN_TAG_TENSOR ? entry->params[at].flags & TNI_VARIADIC
+                                     : value.tag == TN_TAG_INT && takes_spread(entry, at))
+        value = gather_spread(given, &i);
     }
     match->culprit = at;
     if (match->filled >> at & 1) return TWICE;
@@ -96,8 +104,8 @@ static problem try_overload(const tni_entry *entry, const given *given, bool loo
     const tni_param *param = &entry->params[at];
     match->culprit = at;
     if (!(match->filled >> at & 1)) {
-      match->args[at] = param->fallback;
-      if (!(param->flags & TNI_HAS_DEFAULT)) found = MISSING;
+      match->args[at] = param->flags & TNI_VARIADIC ? tn_value_tensors(NULL, 0) : param->fallback;
+      if (!(param->flags & (TNI_HAS_DEFAULT | TNI_VARIADIC))) found = MISSING;
     } else if (!(param->types >> match->args[at].tag & 1) &&
                !tni_accepts(param, &match->args[at], loosely)) {
       found = WRONG_TYPE;
@@ -112,7 +120,10 @@ static void explain(tni_text *text, const tni_entry *entry, const given *given) 
   int32_t positional = 0;
   while (positional < entry->param_count && !(entry->params[positional].flags & TNI_KEYWORD_ONLY))
     positional++;
-  if (found == TOO_MANY) {
+  if (found == TOO_MANY && positional && entry->params[positional - 1].flags & TNI_VARIADIC) {
+    tni_text_add(text, "%s must be tensors, or one list of them",
+                 entry->params[positional - 1].name);
+  } else if (found == TOO_MANY) {
     tni_text_add(text, "expected at most %d positional arguments", positional);
   } else if (found == UNKNOWN) {
     tni_text_add(text, "there is no keyword '%.64s' among (", keyword_of(given, match.culprit));
@@ -144,16 +155,9 @@ static tn_error *choose_overload(const tn_op *op, const given *given, match *mat
   return tni_fail(TN_ERROR_ARGUMENT, "%s: %s", op->name, reasons);
 }
 
-static tn_error *call_by_name(const tn_op *op, given given, const tn_context *options,
-                              tn_result *result) {
-  if (!op) return tni_fail(TN_ERROR_ARGUMENT, "call: there is no such operator");
-  if (given.count < 0 || given.count > MOST_ARGUMENTS || (given.count && !given.values))
-    return tni_fail(TN_ERROR_ARGUMENT, "%s: expected from 0 to %d arguments, got %d", op->name,
-                    MOST_ARGUMENTS, given.count);
-  if (options->field_count != TN_CONTEXT_FIELDS)
-    return tni_fail(TN_ERROR_ARGUMENT, "%s: the context has %u fields, but this library knows %d",
-                    op->name, options->field_count, TN_CONTEXT_FIELDS);
-  tn_value admitted[MOST_ARGUMENTS];
+/* `admitted` has room for the arguments. */
+static tn_error *admit_and_call(const tn_op *op, given given, tn_value *admitted,
+                                const tn_context *options, tn_result *result) {
   for (int32_t i = 0; i < given.count; i++) {
     admitted[i] = given.values[i];
     TNI_TRY(tni_admit(op->name, keyword_of(&given, i) ? keyword_of(&given, i) : "an argument",
@@ -175,13 +179,39 @@ static tn_error *call_by_name(const tn_op *op, given given, const tn_context *op
   return tni_invoke(&context, &request, &result->value);
 }
 
+static tn_error *call_by_name(const tn_op *op, given given, const tn_context *options,
+                              tn_result *result) {
+  if (!op) return tni_fail(TN_ERROR_ARGUMENT, "call: there is no such operator");
+  if (given.count < 0 || (given.count && !given.values))
+    return tni_fail(TN_ERROR_ARGUMENT, "%s: there is no array of %d arguments", op->name,
+                    given.count);
+  if (options->field_count != TN_CONTEXT_FIELDS)
+    return tni_fail(TN_ERROR_ARGUMENT, "%s: the context has %u fields, but this library knows %d",
+                    op->name, options->field_count, TN_CONTEXT_FIELDS);
+  tn_value usual[USUAL_ARGUMENTS];
+  union {
+    int64_t ints[USUAL_ARGUMENTS];
+    tn_tensor *tensors[USUAL_ARGUMENTS];
+  } spread;
+  tn_value *admitted = usual;
+  given.spread = &spread;
+  if (given.count > USUAL_ARGUMENTS) {
+    admitted = tni_allocate((size_t)given.count * (sizeof(tn_value) + sizeof(int64_t)));
+    if (!admitted) return tni_out_of_memory();
+    given.spread = admitted + given.count;
+  }
+  tn_error *error = admit_and_call(op, given, admitted, options, result);
+  if (admitted != usual) tni_free(admitted);
+  return error;
+}
+
 tn_status tn_call(const tn_op *op, const tn_value *args, const char *const *keywords, int32_t count,
                   const tn_context *context, tn_result *result) {
   static const tn_context plain = {.field_count = TN_CONTEXT_FIELDS};
   if (!result) return TN_ERROR_ARGUMENT;
   *result = (tn_result){0};
-  result->error =
-      call_by_name(op, (given){args, keywords, count, false}, context ? context : &plain, result);
+  result->error = call_by_name(op, (given){args, keywords, count, false, NULL},
+                               context ? context : &plain, result);
   return result->error ? tn_error_status(result->error) : TN_OK;
 }
 

@@ -107,6 +107,12 @@ tn_tensors tni_call_for_list(const tni_c_function *function, tn_value *args, con
   return tni_deliver_list(tni_as_tensors(result), error);
 }
 
+tn_ints tni_call_for_ints(const tni_c_function *function, tn_value *args, const void *options) {
+  tn_value result;
+  tn_error *error = call(function, args, options, &result);
+  return tni_deliver_ints((tn_ints){result.ints, result.count}, error);
+}
+
 tn_value tni_call_for_number(const tni_c_function *function, tn_value *args, const void *options) {
   tn_value result;
   tni_report(call(function, args, options, &result), NULL);

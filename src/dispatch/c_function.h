@@ -36,6 +36,7 @@ typedef struct tni_c_function {
 
 tn_tensor *tni_call_for_tensor(const tni_c_function *function, tn_value *args, const void *options);
 tn_tensors tni_call_for_list(const tni_c_function *function, tn_value *args, const void *options);
+tn_ints tni_call_for_ints(const tni_c_function *function, tn_value *args, const void *options);
 tn_value tni_call_for_number(const tni_c_function *function, tn_value *args, const void *options);
 void tni_call_for_several(const tni_c_function *function, tn_value *args, const void *options,
                           tn_tensor **results);

@@ -25,7 +25,8 @@ enum {
   TNI_IS_DIM = 16,
   TNI_IS_SIZE = 32,
   TNI_IS_DEVICE = 64,
-  TNI_IS_HINT = 128
+  TNI_IS_HINT = 128,
+  TNI_VARIADIC = 256
 };
 
 typedef struct tni_param {

@@ -112,15 +112,23 @@ static void parse_params(tni_parser *parser, tni_declaration *declaration) {
   uint16_t flags = 0;
   tni_expect(parser, "(");
   for (int32_t index = 0; tni_more_items(parser, ")", index); index++) {
-    if (tni_accept(parser, "*")) {
+    bool starred = tni_accept(parser, "*");
+    const tni_token *next = tni_peek(parser, 0);
+    if (starred && next->kind != TNI_TOKEN_NAME) {
       flags = TNI_KEYWORD_ONLY;
       continue;
     }
     if (entry->param_count == TNI_MAX_PARAMS)
       tni_reject(parser->compiler, &tni_peek(parser, 0)->place,
                  "an entry has at most %d parameters", TNI_MAX_PARAMS);
-    params[entry->param_count].flags = flags;
-    parse_param(parser, declaration, &params[entry->param_count]);
+    tni_param *param = &params[entry->param_count];
+    param->flags = flags | (starred ? TNI_VARIADIC : 0);
+    parse_param(parser, declaration, param);
+    if (!starred) continue;
+    if (param->types != TNI_TYPE_TENSORS || param->flags != TNI_VARIADIC)
+      tni_reject(parser->compiler, &next->place,
+                 "only a positional Tensor[] without a default can follow a '*'");
+    flags = TNI_KEYWORD_ONLY;
   }
 }
 
@@ -143,7 +151,8 @@ static tni_result parse_result(tni_parser *parser, const tni_entry *entry, bool 
   tni_param type = {0};
   parse_type(parser, &type);
   bool allowed = one_of_several ? (type.types & ~TNI_TYPE_NONE) == TNI_TYPE_TENSOR
-                                : entry->is_private || !(type.types & ~TNI_TYPE_NUMBER) ||
+                                : entry->is_private || type.types == TNI_TYPE_INTS ||
+                                      !(type.types & ~TNI_TYPE_NUMBER) ||
                                       !(type.types & ~(TNI_TYPE_TENSOR | TNI_TYPE_TENSORS));
   if (!allowed)
     tni_reject(parser->compiler, &first->place, "this result cannot be %s",

@@ -139,6 +139,24 @@ tn_tensors tni_deliver_list(tn_tensors list, tn_error *error) {
   return list;
 }
 
+tn_ints tni_deliver_ints(tn_ints list, tn_error *error) {
+  tn_scope *scope = innermost;
+  if (!error && scope && !make_room(scope, 1)) {
+    tn_release_ints(list);
+    error = tni_out_of_memory();
+  }
+  if (error) {
+    record(error);
+    return (tn_ints){NULL, -1};
+  }
+  if (scope) scope->owned[scope->count++] = (possession){.array = (void *)list.data};
+  return list;
+}
+
+void tn_release_ints(tn_ints list) {
+  tni_free((void *)list.data);
+}
+
 void tn_release_list(tn_tensors list) {
   if (list.data == &tni_no_memory_tensor) return;
   for (int32_t i = 0; i < list.count; i++)

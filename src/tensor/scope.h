@@ -13,6 +13,10 @@ tn_tensor *tni_deliver(tn_tensor *tensor, tn_error *error);
 /* The same for a list, whose array came from tni_allocate. A failure gives one error tensor. */
 tn_tensors tni_deliver_list(tn_tensors list, tn_error *error);
 
+/* The same for a list of ints. A failure gives a count of -1 and no data, which every parameter
+ * that needs a list refuses. */
+tn_ints tni_deliver_ints(tn_ints list, tn_error *error);
+
 /* Stores `error` in `*destination`, or records it on the scope if that is NULL. */
 tn_status tni_report(tn_error *error, tn_error **destination);
 

@@ -65,7 +65,10 @@ def arguments_of(params, example):
             break
         if param["name"] == "dtype" and "dtype=" in example["text"]:
             break
-        args.append(kwargs.pop(param["name"]))
+        value = kwargs.pop(param["name"])
+        args.extend(value if param["variadic"] else [value])
+    if "dims_a" in (param["name"] for param in params):  # One argument, in Python.
+        args[-2:] = [args[-2:]]
     return args, kwargs
 
 

@@ -144,6 +144,11 @@ tensors call(const sample *sample, const tensors *inputs, tn_status *failure) {
   if (tni_is_scalar(result.value))
     outputs.items[outputs.count++] =
         tn_full(TN_EMPTY_INTS, result.value, .dtype = tni_exact_dtype(result.value));
+  if (result.value.tag == TN_TAG_INTS) {
+    tn_tensor *ints = tn_empty(TN_INTS(result.value.count), .dtype = TN_INT64);
+    memcpy(tn_tensor_data(ints), result.value.ints, (size_t)result.value.count * sizeof(int64_t));
+    outputs.items[outputs.count++] = ints;
+  }
   tn_result_release(&result);
   return outputs;
 }
