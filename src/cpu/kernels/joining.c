@@ -1,5 +1,5 @@
-/* cat and stack. The result is a matrix, whose rows are the positions of the axes before the joined
- * one, and each input fills some of its columns. */
+/* cat and stack. The result is a matrix, whose rows are the positions of the axes that lie outside
+ * the joined one in memory, and each input fills some of its columns. */
 #include <string.h>
 
 #include "cpu/cast.h"
@@ -9,7 +9,7 @@
 #include "shape/views.h"
 #include "tensor/cache.h"
 
-/* An input that is contiguous and of the result's dtype. All in bytes. */
+/* An input that is dense, in the order and of the result's dtype. All in bytes. */
 typedef struct piece {
   const char *data;
   int64_t column, width;
@@ -87,14 +87,22 @@ static tn_error *copy_general(tn_tensor *result, int32_t axis, int64_t offset,
   return NULL;
 }
 
+/* Whether `input` is stored as its columns of the result would be, without the others. */
+static bool is_in_order(const tn_tensor *result, const tn_tensor *input) {
+  if (result->contiguous) return input->contiguous;
+  int64_t strides[TN_MAX_RANK];
+  tni_channels_last_strides(&input->spec, strides);
+  for (int32_t axis = 0; axis < input->spec.rank; axis++)
+    if (input->spec.sizes[axis] > 1 && input->strides[axis] != strides[axis]) return false;
+  return true;
+}
+
 tn_error *tni_cpu_join(tn_tensor *const *results, tn_tensors tensors, int64_t dim) {
   tn_tensor *result = results[0];
   if (result->numel == 0) return NULL;
   int32_t axis;
   TNI_TRY(tni_resolve_axis(dim, result->spec.rank, &axis));
-  int64_t rows = 1;
-  for (int32_t outer = 0; outer < axis; outer++)
-    rows *= result->spec.sizes[outer];
+  int64_t rows = result->numel / (result->spec.sizes[axis] * result->strides[axis]);
   int64_t element = tni_element_bytes(result->spec.dtype);
   size_t scratch_bytes = (size_t)tensors.count * sizeof(piece);
   job job = {.result = tni_data(result),
@@ -108,7 +116,7 @@ tn_error *tni_cpu_join(tn_tensor *const *results, tn_tensors tensors, int64_t di
     const tn_tensor *input = tensors.data[i];
     int64_t width = input->numel / rows;
     if (width == 0) continue;
-    if (input->contiguous && input->spec.dtype == job.dtype)
+    if (input->spec.dtype == job.dtype && is_in_order(result, input))
       job.pieces[job.count++] = (piece){tni_data(input), column * element, width * element};
     else
       error = copy_general(result, axis, column, input);
