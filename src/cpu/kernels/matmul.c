@@ -11,6 +11,11 @@
 /* The work from which a library is worth its cost of entry. */
 enum { REAL_LIBRARY_WORK = 1 << 19, ROW_LIBRARY_WORK = 1 << 12, COMPLEX_LIBRARY_WORK = 256 };
 
+/* A whole batch of less work takes a few microseconds, so complex64 may as well be summed in
+ * double.
+ */
+enum { PRECISE_COMPLEX_WORK = 1 << 11 };
+
 /* Products of fewer rows spend most of their time on packing the right matrix. */
 enum { FEW_ROWS = 32 };
 
@@ -150,6 +155,8 @@ static bool tiles_beat_library(const batch *batch) {
 static bool wants_library(const batch *batch) {
   const tni_gemm *gemm = &batch->gemm;
   double work = tni_gemm_work(gemm);
+  if (gemm->dtype == TN_COMPLEX64 && work * (double)batch->walk.count < PRECISE_COMPLEX_WORK)
+    return false;
   if (tni_category_of(gemm->dtype) == TNI_COMPLEX) return work >= COMPLEX_LIBRARY_WORK;
   if (gemm->rows > 1) return work >= REAL_LIBRARY_WORK && !tiles_beat_library(batch);
   /* Tenon's inner products are as fast as the libraries', and long ones are more accurate. */
