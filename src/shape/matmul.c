@@ -77,8 +77,8 @@ tn_error *tni_shape_linear(tni_spec *results, const tn_tensor *input, const tn_t
   return bias ? add_to_product(results, "bias", bias) : NULL;
 }
 
-tn_error *tni_shape_addmm(tni_spec *results, const tn_tensor *input, const tn_tensor *mat1,
-                          const tn_tensor *mat2) {
-  TNI_TRY(contract_named(results, "mat1", mat1, "mat2", mat2, false));
+tn_error *tni_shape_addmm(tni_spec *results, const tn_tensor *input, const tn_tensor *left,
+                          const tn_tensor *right, const char *left_name, const char *right_name) {
+  TNI_TRY(contract_named(results, left_name, left, right_name, right, false));
   return add_to_product(results, "input", input);
 }

@@ -72,6 +72,12 @@ EXCEPTIONS = [
         "masks and several index tensors are refused: only basic indexing is offered",
         problem="^Tenon raised IndexingError: index: .* is not supported",
     ),
+    Excepted(
+        "addbmm",
+        "alone among in-place operators, it resizes a tensor that broadcasts to the result",
+        form="^Tensor.addbmm_$",
+        problem="cannot store a result",
+    ),
     Excepted("norm.nuc", "the nuclear norm needs singular values", problem="^Tenon raised"),
     *(
         Excepted(

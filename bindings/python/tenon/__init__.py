@@ -34,6 +34,7 @@ from ._core import (
     set_num_threads,
     uint8,
 )
+from ._call_forms import broadcast_shapes, einsum, tensordot
 from ._creation import as_tensor, from_dlpack, from_numpy, tensor
 from ._grad_mode import enable_grad, no_grad, set_grad_enabled
 from ._limits import finfo, iinfo
@@ -79,6 +80,7 @@ __all__ = [
     "autograd",
     "bfloat16",
     "bool",
+    "broadcast_shapes",
     "cached_bytes",
     "call",
     "cdouble",
@@ -93,6 +95,7 @@ __all__ = [
     "double",
     "dtype",
     "e",
+    "einsum",
     "empty_cache",
     "enable_grad",
     "errors",
@@ -138,6 +141,7 @@ __all__ = [
     "short",
     "strided",
     "tensor",
+    "tensordot",
     "uint8",
 ]  # fmt: skip
 

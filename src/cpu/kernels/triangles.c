@@ -57,3 +57,35 @@ tn_error *tni_cpu_triangle(tn_tensor *const *results, const tn_tensor *input, in
   tni_parallel_for(input->numel / sizes[1], sizes[1], cut_rows, &job);
   return NULL;
 }
+
+/* Writes the row `row` of `count` positions, and the columns from `first` on. */
+static void list_positions(const tn_tensor *result, int64_t at, int64_t row, int64_t first,
+                           int64_t count) {
+  int64_t second = result->spec.sizes[1];
+  if (result->spec.dtype == TN_INT64) {
+    int64_t *rows = (int64_t *)tni_data(result) + at;
+    for (int64_t i = 0; i < count; i++) {
+      rows[i] = row;
+      rows[second + i] = first + i;
+    }
+    return;
+  }
+  int32_t *rows = (int32_t *)tni_data(result) + at;
+  for (int64_t i = 0; i < count; i++) {
+    rows[i] = (int32_t)row;
+    rows[second + i] = (int32_t)(first + i);
+  }
+}
+
+tn_error *tni_cpu_triangle_indices(tn_tensor *const *results, int64_t rows, int64_t columns,
+                                   int64_t diagonal, bool upper) {
+  triangle triangle = triangle_of(rows, columns, diagonal, upper);
+  int64_t row = !upper && triangle.diagonal < 0 ? -triangle.diagonal : 0;
+  for (int64_t at = 0; at < results[0]->spec.sizes[1]; row++) {
+    int64_t edge = edge_of(&triangle, row);
+    int64_t count = upper ? columns - edge : edge;
+    list_positions(results[0], at, row, upper ? edge : 0, count);
+    at += count;
+  }
+  return NULL;
+}
