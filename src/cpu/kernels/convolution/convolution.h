@@ -1,0 +1,70 @@
+/* A convolution ties three tensors together, and any one of them follows from the other two:
+ *
+ *   response[sample, filter, place] = sum of weight[filter, channel, tap] * image[sample, channel,
+ *                                     where the tap is at that place]
+ *
+ * Computing the image is the transposed convolution, and computing the weight gives its gradient.
+ * There are three methods: matrix products, depthwise loops, and oneDNN. */
+#ifndef TENON_CPU_KERNELS_CONVOLUTION_CONVOLUTION_H
+#define TENON_CPU_KERNELS_CONVOLUTION_CONVOLUTION_H
+
+#include "cpu/isa.h"
+#include "cpu/kernels/convolution/patches.h"
+
+typedef enum tni_role { TNI_IMAGE, TNI_WEIGHT, TNI_RESPONSE, TNI_ROLE_COUNT } tni_role;
+
+/* How the axes [outer, channels, positions] of an operand lie in memory, without gaps. */
+typedef enum tni_order {
+  TNI_CHANNELS_FIRST, /* outer, channels, positions */
+  TNI_CHANNELS_LAST,  /* outer, positions, channels */
+  TNI_BY_CHANNEL,     /* channels, outer, positions */
+  TNI_BY_POSITION     /* positions, outer, channels */
+} tni_order;
+
+/* No operand is empty. */
+typedef struct tni_convolution {
+  tni_patches patches;
+  int32_t axes; /* those that the tensors really have */
+  int64_t batch, groups;
+  int64_t channels, filters; /* of one group */
+  tni_role wanted;
+  tn_dtype dtype; /* one of tni_summing_dtype's */
+  tni_order orders[TNI_ROLE_COUNT];
+  char *data[TNI_ROLE_COUNT];
+  const char *bias; /* for each channel of a wanted image or response; may be NULL */
+} tni_convolution;
+
+/* The number of multiplications. */
+static inline double tni_convolution_products(const tni_convolution *job) {
+  return (double)(job->batch * job->patches.places) * (double)(job->groups * job->filters) *
+         (double)(job->channels * job->patches.kernel);
+}
+
+/* A method returns false if there is no memory. */
+typedef bool tni_convolution_method(const tni_convolution *job);
+
+/* Takes everything. The image and weight have their channels first, and the response may also lie
+ * by channel, which makes one product serve many small images. */
+tni_convolution_method tni_convolve_by_products;
+
+/* Takes real floating dtypes with one channel and one filter in a group. The image and response
+ * have their channels last, and the weight lies by position. */
+TNI_DECLARE_PER_ISA(tni_convolution_method, tni_convolve_depthwise);
+
+/* Sums a weight over `count` items, each of `cost` units of cpu/threads.h. They are cut into pieces
+ * by size alone, so that the sum does not depend on the number of threads. `add` adds the items of
+ * one piece to `weight`, which starts as zeros. */
+typedef bool tni_weight_task(const void *context, int64_t begin, int64_t end, char *weight);
+bool tni_sum_weight(const tni_convolution *job, int64_t count, double cost, tni_weight_task *add,
+                    const void *context);
+
+#ifdef TNI_HAVE_ONEDNN
+/* Whether the geometry is one that oneDNN can be told. */
+bool tni_library_takes_convolution(const tni_convolution *job);
+
+/* Takes float32, with each operand's channels first or last. It does nothing and sets `declined` if
+ * oneDNN has no fast kernel for the job. */
+tn_error *tni_convolve_by_library(const tni_convolution *job, bool *declined);
+#endif
+
+#endif

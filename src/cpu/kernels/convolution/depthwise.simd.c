@@ -1,0 +1,128 @@
+/* Depthwise convolution, with a channel in each lane. The work is cut into stretches of a line,
+ * each of which stays in the first-level cache while the taps pass over it one by one. */
+#include <string.h>
+
+#include "cpu/kernels/convolution/convolution.h"
+#include "cpu/kernels/lines.h"
+#include "cpu/math/vector.h"
+#include "cpu/threads.h"
+
+enum { STRETCH_BYTES = 12 * 1024, SHORTEST_STRETCH = 16 };
+
+/* What one tap does in a stretch: `count` places, `stride` positions of the image apart. */
+typedef struct sweep {
+  char *data[TNI_ROLE_COUNT];
+  int64_t count, stride, channels;
+} sweep;
+
+typedef void sweep_task(tni_role wanted, const sweep *sweep);
+
+#define T f32
+#include "cpu/math/template.h"
+
+#include "cpu/kernels/convolution/depthwise.inc"
+#undef T
+
+#define T f64
+#include "cpu/kernels/convolution/depthwise.inc"
+
+/* Stretches are of the image if that is wanted, and otherwise of the response. */
+typedef struct plan {
+  const tni_convolution *job;
+  sweep_task *sweep;
+  bool of_image;
+  int64_t sizes[TNI_PATCH_AXES];
+  int64_t length, stretches; /* of a line */
+  int64_t bytes;             /* of the channels at one position */
+} plan;
+
+/* A position of the image, and a place, at which a tap brings the two together. */
+typedef struct meeting {
+  int64_t position, place;
+} meeting;
+
+/* Whether `tap` has a meeting at `at` along `axis`. If so, appends it to that of the outer axes. */
+static bool meet(const plan *plan, int32_t axis, int64_t tap, int64_t at, meeting *outer) {
+  const tni_patch_axis *along = &plan->job->patches.axes[axis];
+  int64_t first = plan->of_image ? at : 0, end = plan->of_image ? at + 1 : along->image;
+  tni_place_range range = tni_places_meeting(along, tap, first, end);
+  int64_t place = plan->of_image ? range.begin : at;
+  if (place < range.begin || place >= range.end) return false;
+  *outer = (meeting){outer->position * along->image + (place * along->stride + range.offset),
+                     outer->place * along->places + place};
+  return true;
+}
+
+/* Passes one line of the kernel over the stretch from `first` up to `end`. */
+static void sweep_line(const plan *plan, meeting line, char *taps, int64_t first, int64_t end) {
+  const tni_convolution *job = plan->job;
+  const tni_patch_axis *width = &job->patches.axes[2];
+  for (int64_t tap = 0; tap < width->kernel; tap++) {
+    tni_place_range range = plan->of_image ? tni_places_meeting(width, tap, first, end)
+                                           : tni_places_meeting(width, tap, 0, width->image);
+    if (!plan->of_image && range.begin < first) range.begin = first;
+    if (!plan->of_image && range.end > end) range.end = end;
+    if (range.begin >= range.end) continue;
+    int64_t position = line.position * width->image + (range.begin * width->stride + range.offset);
+    int64_t place = line.place * width->places + range.begin, count = range.end - range.begin;
+    plan->sweep(job->wanted,
+                &(sweep){{job->data[TNI_IMAGE] + position * plan->bytes, taps + tap * plan->bytes,
+                          job->data[TNI_RESPONSE] + place * plan->bytes},
+                         count,
+                         count > 1 ? width->stride : 1,
+                         job->groups});
+  }
+}
+
+static void start_stretch(const plan *plan, int64_t position, int64_t count) {
+  const tni_convolution *job = plan->job;
+  char *to = job->data[job->wanted] + position * plan->bytes;
+  if (!job->bias) memset(to, 0, (size_t)(count * plan->bytes));
+  for (int64_t i = 0; job->bias && i < count; i++)
+    memcpy(to + i * plan->bytes, job->bias, (size_t)plan->bytes);
+}
+
+static bool do_stretches(const void *context, int64_t begin, int64_t end, char *weight) {
+  const plan *plan = context;
+  const tni_patch_axis *axes = plan->job->patches.axes;
+  for (int64_t item = begin; item < end; item++) {
+    int64_t line = item / plan->stretches, first = item % plan->stretches * plan->length;
+    int64_t count = tni_part_size(plan->sizes[2], first, plan->length);
+    int64_t plane = line / plan->sizes[1], sample = plane / plan->sizes[0];
+    if (plan->job->wanted != TNI_WEIGHT) start_stretch(plan, line * plan->sizes[2] + first, count);
+    for (int64_t depth = 0; depth < axes[0].kernel; depth++) {
+      meeting in_plane = {sample, sample};
+      if (!meet(plan, 0, depth, plane % plan->sizes[0], &in_plane)) continue;
+      for (int64_t height = 0; height < axes[1].kernel; height++) {
+        meeting in_line = in_plane;
+        char *taps = weight + (depth * axes[1].kernel + height) * axes[2].kernel * plan->bytes;
+        if (meet(plan, 1, height, line % plan->sizes[1], &in_line))
+          sweep_line(plan, in_line, taps, first, first + count);
+      }
+    }
+  }
+  return true;
+}
+
+static void fill_stretches(void *context, int64_t begin, int64_t end) {
+  const plan *plan = context;
+  do_stretches(plan, begin, end, plan->job->data[TNI_WEIGHT]);
+}
+
+bool TNI_PER_ISA(tni_convolve_depthwise)(const tni_convolution *job) {
+  plan plan = {.job = job,
+               .sweep = job->dtype == TN_FLOAT64 ? f64_sweep : f32_sweep,
+               .of_image = job->wanted == TNI_IMAGE,
+               .bytes = job->groups * tni_element_bytes(job->dtype)};
+  for (int32_t axis = 0; axis < TNI_PATCH_AXES; axis++)
+    plan.sizes[axis] =
+        plan.of_image ? job->patches.axes[axis].image : job->patches.axes[axis].places;
+  plan.stretches = tni_parts_covering(plan.sizes[2], STRETCH_BYTES / plan.bytes + SHORTEST_STRETCH);
+  plan.length = tni_parts_covering(plan.sizes[2], plan.stretches);
+  plan.stretches = tni_parts_covering(plan.sizes[2], plan.length);
+  int64_t count = job->batch * plan.sizes[0] * plan.sizes[1] * plan.stretches;
+  double cost = tni_convolution_products(job) / (double)count;
+  if (job->wanted == TNI_WEIGHT) return tni_sum_weight(job, count, cost, do_stretches, &plan);
+  tni_parallel_for(count, cost < TNI_GRAIN ? 1 + (int64_t)cost : TNI_GRAIN, fill_stretches, &plan);
+  return true;
+}
