@@ -42,4 +42,12 @@ bool tni_library_takes_gemm(const tni_gemm *gemm);
 /* Returns false if there is no memory. */
 bool tni_library_gemm(const tni_gemm *gemm);
 
+/* Products of fewer rows spend most of their time on packing the right matrix. */
+enum { TNI_FEW_ROWS = 32 };
+
+/* Whether a library would be the faster, and the fastest loops that take the product. Neither looks
+ * at the data, so one choice can serve a batch. */
+bool tni_gemm_wants_library(const tni_gemm *gemm, bool has_addend);
+tni_gemm_loops *tni_choose_gemm(const tni_gemm *gemm, bool has_addend);
+
 #endif

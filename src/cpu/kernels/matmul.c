@@ -8,19 +8,8 @@
 #include "cpu/walk.h"
 #include "generated/natives.h"
 
-/* The work from which a library is worth its cost of entry. */
-enum { REAL_LIBRARY_WORK = 1 << 19, ROW_LIBRARY_WORK = 1 << 12, COMPLEX_LIBRARY_WORK = 256 };
-
-/* A whole batch of less work takes a few microseconds, so complex64 may as well be summed in
- * double.
- */
+/* A whole batch of less work takes a few microseconds, so complex64 is summed in double. */
 enum { PRECISE_COMPLEX_WORK = 1 << 11 };
-
-/* Products of fewer rows spend most of their time on packing the right matrix. */
-enum { FEW_ROWS = 32 };
-
-/* In float32 elements: half the span of a first-level cache's sets. */
-enum { CROWDING_STRIDE = 512 };
 
 /* The operands, which are also the arrays of a walk over the batch. */
 enum { RESULT, LEFT, RIGHT, ADDEND, OPERAND_COUNT };
@@ -142,27 +131,6 @@ static void plan_batch(batch *batch, const request *request) {
   }
 }
 
-/* With AVX2, Tenon's float32 tiles are within a few percent of oneDNN's, and two cases tip the
- * balance: they add the addend in the same pass, and they pack the right matrix where oneDNN reads
- * it in place at a stride that crowds a few cache sets, and takes up to twice as long. */
-static bool tiles_beat_library(const batch *batch) {
-  const tni_gemm *gemm = &batch->gemm;
-  if (gemm->dtype != TN_FLOAT32 || tni_active_isa != TNI_AVX2) return false;
-  return (batch->walk.arrays > ADDEND && gemm->rows >= FEW_ROWS) ||
-         (gemm->right.column_stride == 1 && gemm->right.row_stride % CROWDING_STRIDE == 0);
-}
-
-static bool wants_library(const batch *batch) {
-  const tni_gemm *gemm = &batch->gemm;
-  double work = tni_gemm_work(gemm);
-  if (gemm->dtype == TN_COMPLEX64 && work * (double)batch->walk.count < PRECISE_COMPLEX_WORK)
-    return false;
-  if (tni_category_of(gemm->dtype) == TNI_COMPLEX) return work >= COMPLEX_LIBRARY_WORK;
-  if (gemm->rows > 1) return work >= REAL_LIBRARY_WORK && !tiles_beat_library(batch);
-  /* Tenon's inner products are as fast as the libraries', and long ones are more accurate. */
-  return work >= ROW_LIBRARY_WORK && gemm->right.row_stride != 1 && gemm->columns > 1;
-}
-
 static void multiply_range(void *context, int64_t begin, int64_t end) {
   batch *batch = context;
   tni_gemm gemm = batch->gemm;
@@ -181,9 +149,9 @@ static void multiply_range(void *context, int64_t begin, int64_t end) {
 static tn_error *run_batch(batch *batch) {
   const tni_gemm *gemm = &batch->gemm;
   batch->out_of_memory = false;
-  batch->multiply = wants_library(batch) && tni_library_takes_gemm(gemm) ? tni_library_gemm
-                    : tni_category_of(gemm->dtype) == TNI_COMPLEX        ? tni_complex_gemm
-                                                                  : TNI_FOR_ISA(tni_real_gemm);
+  bool precise = gemm->dtype == TN_COMPLEX64 &&
+                 tni_gemm_work(gemm) * (double)batch->walk.count < PRECISE_COMPLEX_WORK;
+  batch->multiply = precise ? tni_complex_gemm : tni_choose_gemm(gemm, batch->walk.arrays > ADDEND);
   /* Threads take whole products, unless a few large ones would not go round evenly. */
   int64_t count = batch->walk.count;
   double work = tni_gemm_work(gemm);
@@ -205,11 +173,11 @@ static tn_dtype computing_dtype(tn_dtype dtype) {
 /* Which operands are worth a contiguous copy, as a set of bits. */
 static unsigned operands_to_copy(const batch *batch, const request *request) {
   const tni_gemm *gemm = &batch->gemm;
-  if (tni_category_of(gemm->dtype) == TNI_COMPLEX && gemm->depth && wants_library(batch) &&
-      !tni_library_takes_gemm(gemm))
+  if (tni_category_of(gemm->dtype) == TNI_COMPLEX && gemm->depth &&
+      tni_gemm_wants_library(gemm, false) && !tni_library_takes_gemm(gemm))
     return 1u << LEFT | 1u << RIGHT;
   bool would_fold = batch->walk.count > 1 && request->operands[RIGHT]->spec.rank == 2;
-  return would_fold && gemm->rows < FEW_ROWS && gemm->rows < gemm->columns ? 1u << LEFT : 0;
+  return would_fold && gemm->rows < TNI_FEW_ROWS && gemm->rows < gemm->columns ? 1u << LEFT : 0;
 }
 
 /* Leaves in `copies` the tensors that it makes, which then stand for the operands. */
