@@ -114,7 +114,8 @@ static tn_error *push_channels(tni_spec *result, const tn_tensor *input, const t
   const tni_size sizes[] = {spec->sizes[0], tni_size_multiply(spec->sizes[1], groups)};
   const tni_name names[] = {spec->names[0], groups == 1 ? spec->names[1] : 0};
   if (sizes[1] == TNI_SIZE_INVALID)
-    return tni_fail(TN_ERROR_SHAPE, "the channels of weight %s overflow", tni_describe(weight).text);
+    return tni_fail(TN_ERROR_SHAPE, "the channels of weight %s overflow",
+                    tni_describe(weight).text);
   tni_size size = input->spec.sizes[1];
   tni_name name = input->spec.names[1];
   tni_spec_push(result, sizes[transposed], names[transposed]);

@@ -107,7 +107,9 @@ def check_call(tally, name, args, options, orders, rules):
     dtype = args[0].dtype
     tally.check(name, dtype, text, judge, program, rules)
     for order in orders:
-        tally.check(f"gradient of order {order}", dtype, text, judge, differentiated(program, order))
+        tally.check(
+            f"gradient of order {order}", dtype, text, judge, differentiated(program, order)
+        )
 
 
 def check_geometries(name, axes, dtypes, tally):
@@ -119,7 +121,7 @@ def check_geometries(name, axes, dtypes, tally):
             for position, chance in enumerate((0.4, 0.2)):
                 if random.random() < chance:
                     args[position] = with_channels_last(args[position])
-            # Only oneDNN keeps PyTorch to its own rule for the layout, and it sees none in axes of 1.
+            # PyTorch follows its own rule for the layout only here, and axes of 1 have none.
             has_layout = dtype == torch.float32 and axes == 2 and 1 not in (*shapes[0], *shapes[1])
             orders = (1, 2) if index % 6 == 0 and dtype.itemsize > 2 else (1,)
             orders = () if dtype == torch.int64 else orders

@@ -78,6 +78,16 @@ EXCEPTIONS = [
         form="^Tensor.addbmm_$",
         problem="cannot store a result",
     ),
+    *(
+        Excepted(
+            f"nn.functional.{name}",
+            "the order of a float32 sum is not defined, and a few of these cancel from hundreds to "
+            "units, where one rounding exceeds the tolerance; the geometries check exact sums",
+            dtype="^float32$",
+            problem=r"is (-?\d+\.\d{2})\d*, expected \1\d* .* in double.*; \d of \d+ differ",
+        )
+        for name in ("conv3d", "conv_transpose3d")
+    ),
     Excepted("norm.nuc", "the nuclear norm needs singular values", problem="^Tenon raised"),
     *(
         Excepted(

@@ -58,7 +58,8 @@ static void execute(run *run, const onednn_step *step, argument *arguments, int 
     run->status = dnnl_memory_create(&bound[i].memory, arguments[i].layout, run->plan->engine,
                                      (void *)arguments[i].data);
   }
-  if (!run->status) run->status = dnnl_primitive_execute(step->primitive, run->stream, count, bound);
+  if (!run->status)
+    run->status = dnnl_primitive_execute(step->primitive, run->stream, count, bound);
   if (!run->status) run->status = dnnl_stream_wait(run->stream);
   for (int i = 0; i < count; i++)
     if (bound[i].memory) dnnl_memory_destroy(bound[i].memory);
@@ -142,7 +143,9 @@ tn_error *tni_convolve_by_library(const tni_convolution *job, bool *declined) {
   tni_library_call call = tni_enter_library(tni_convolution_products(job) / 4);
   onednn_plan *plan = tni_onednn_plan_for(job, call.threads);
   *declined = plan && !plan->convolution.primitive;
-  dnnl_status_t status = !plan ? dnnl_out_of_memory : *declined ? dnnl_success : run_plan(plan, job);
+  dnnl_status_t status = !plan       ? dnnl_out_of_memory
+                         : *declined ? dnnl_success
+                                     : run_plan(plan, job);
   if (plan) tni_onednn_plan_release(plan);
   tni_leave_library(call);
   if (status == dnnl_out_of_memory) return tni_out_of_memory();

@@ -140,7 +140,8 @@ static dnnl_status_t make_steps(onednn_plan *plan, draft *draft) {
   if (status) return status;
   /* Its kernels can take channels-last operands as they are. */
   const int64_t *orders = plan->key.orders;
-  bool as_given = orders[TNI_IMAGE] == TNI_CHANNELS_LAST && orders[TNI_RESPONSE] == orders[TNI_IMAGE];
+  bool as_given =
+      orders[TNI_IMAGE] == TNI_CHANNELS_LAST && orders[TNI_RESPONSE] == orders[TNI_IMAGE];
   status = describe_convolution(plan, draft, as_given);
   if (as_given && status == dnnl_unimplemented) status = describe_convolution(plan, draft, false);
   for (tni_role role = 0; role < TNI_ROLE_COUNT && !status; role++)

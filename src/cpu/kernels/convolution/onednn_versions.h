@@ -78,9 +78,9 @@ static inline dnnl_status_t onednn_describe(dnnl_primitive_desc_t *made, const o
                                                         x->image, x->weight, x->bias, x->response,
                                                         x->strides, x->gaps, x->before, x->after);
   else if (wanted == TNI_IMAGE)
-    status = dnnl_dilated_convolution_backward_data_desc_init(
-        &operation, direct, x->image, x->weight, x->response, x->strides, x->gaps, x->before,
-        x->after);
+    status = dnnl_dilated_convolution_backward_data_desc_init(&operation, direct, x->image,
+                                                              x->weight, x->response, x->strides,
+                                                              x->gaps, x->before, x->after);
   else
     status = dnnl_dilated_convolution_backward_weights_desc_init(
         &operation, direct, x->image, x->weight, NULL, x->response, x->strides, x->gaps, x->before,

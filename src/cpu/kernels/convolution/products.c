@@ -17,8 +17,6 @@ enum {
   MOST_COLUMNS = 1024,
   /* Blocks are whole panels of the product wide, for every instruction set. */
   COLUMN_STEP = 32,
-  /* The work from which a library is worth its cost of entry. */
-  LIBRARY_WORK = 256,
 };
 
 /* A sheet is the samples whose places are the columns of one matrix: one, or all of them. */
@@ -101,17 +99,11 @@ static tni_matrix transpose(tni_matrix matrix) {
   return (tni_matrix){matrix.data, matrix.column_stride, matrix.row_stride};
 }
 
-/* Tenon's own tiles match the libraries' wherever they have wide vectors to work with. */
 static bool multiply(const plan *plan, tni_gemm gemm, bool adds) {
   gemm.dtype = plan->job->dtype;
   gemm.alpha = gemm.beta = plan->one;
   if (adds) gemm.addend = gemm.result;
-  bool is_complex = tni_category_of(gemm.dtype) == TNI_COMPLEX;
-  double least = is_complex ? LIBRARY_WORK : TNI_GRAIN;
-  if ((is_complex || tni_active_isa == TNI_BASELINE) && tni_gemm_work(&gemm) >= least &&
-      tni_library_takes_gemm(&gemm))
-    return tni_library_gemm(&gemm);
-  return is_complex ? tni_complex_gemm(&gemm) : TNI_FOR_ISA(tni_real_gemm)(&gemm);
+  return tni_choose_gemm(&gemm, adds)(&gemm);
 }
 
 /* Fills `count` runs of `length` elements, each with its bias from `first` on, or with zeros. */
