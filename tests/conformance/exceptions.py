@@ -68,11 +68,6 @@ EXCEPTIONS = [
         )
     ),
     Excepted(
-        "__getitem__",
-        "masks and several index tensors are refused: only basic indexing is offered",
-        problem="^Tenon raised IndexingError: index: .* is not supported",
-    ),
-    Excepted(
         "addbmm",
         "alone among in-place operators, it resizes a tensor that broadcasts to the result",
         form="^Tensor.addbmm_$",

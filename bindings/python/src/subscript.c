@@ -1,6 +1,7 @@
 #include "subscript.h"
 
 #include "buffer.h"
+#include "call.h"
 #include "dtype.h"
 #include "nested.h"
 #include "number.h"
@@ -14,7 +15,7 @@ static bool refuse(const char *reason) {
 
 static bool refuse_type(PyObject *object) {
   tnpy_raise(TN_ERROR_INDEX,
-             "index: expected an int, slice, None, ..., bool, or a list or tensor of ints, got %R",
+             "index: expected an int, slice, None, ..., bool, list, array or tensor, got %R",
              Py_TYPE(object));
   return false;
 }
@@ -36,39 +37,47 @@ static bool read_slice(PyObject *slice, tnpy_index *index) {
   return true;
 }
 
-static bool read_scalar(PyObject *object, tn_dtype dtype, tnpy_index *index) {
+/* PyTorch reads uint8 tensors and arrays as masks. */
+static bool is_mask(const tn_tensor *tensor) {
+  return tn_tensor_dtype(tensor) == TN_BOOL || tn_tensor_dtype(tensor) == TN_UINT8;
+}
+
+/* Takes over `tensor`, which may be the NULL of a failure. */
+static bool add_tensor(tnpy_subscript *subscript, tn_tensor *tensor, tnpy_index *index) {
+  if (!tensor) return false;
+  subscript->tensors[subscript->tensor_count++] = tensor;
+  index->kind = TNPY_INDEX_TENSOR;
+  index->start = is_mask(tensor) ? tn_tensor_rank(tensor) : 1;
+  return true;
+}
+
+static bool read_scalar(tnpy_subscript *subscript, PyObject *object, tn_dtype dtype,
+                        tnpy_index *index) {
   tn_dtype wide = tnpy_dtype_widened(dtype);
-  if (wide != TN_INT64 && wide != TN_BOOL) {
+  if (wide == TN_BOOL) {
+    return add_tensor(subscript, tnpy_from_nested("index", object, TN_BOOL), index);
+  }
+  if (wide != TN_INT64) {
     tnpy_raise(TN_ERROR_INDEX, "index: expected an integer or a bool, got %R", object);
     return false;
   }
   tn_value value;
   if (!tnpy_number_read("index", object, wide, &value)) return false;
-  index->kind = wide == TN_BOOL ? TNPY_INDEX_BOOL : TNPY_INDEX_INTEGER;
+  index->kind = TNPY_INDEX_INTEGER;
   index->start = value.integer;
   return true;
 }
 
-static tn_tensor *positions_tensor(PyObject *object) {
-  if (tnpy_is_tensor(object)) return tn_keep(tnpy_unwrap(object));
-  if (PyObject_CheckBuffer(object)) return tnpy_from_buffer("index", object);
-  Py_ssize_t length = PyObject_Size(object);
-  if (length < 0) return NULL;
-  return tnpy_from_nested("index", object, length == 0 ? TN_INT64 : TN_NO_DTYPE);
-}
-
-static bool read_positions(tnpy_subscript *subscript, PyObject *object, tnpy_index *index) {
-  if (subscript->positions) return refuse("more than one tensor or list index is not supported");
-  subscript->positions = positions_tensor(object);
-  if (!subscript->positions) return false;
-  tn_dtype dtype = tn_tensor_dtype(subscript->positions);
-  if (dtype == TN_BOOL || dtype == TN_UINT8) return refuse("a mask is not supported");
-  if (tnpy_dtype_kind(dtype) != TNPY_SIGNED) return refuse("a tensor or list must hold integers");
-  if (tn_tensor_rank(subscript->positions) != 1) {
-    return refuse("a tensor or list index with more than one axis is not supported");
-  }
-  index->kind = TNPY_INDEX_POSITIONS;
-  return true;
+static tn_tensor *sequence_tensor(PyObject *object) {
+  bool is_array = PyObject_CheckBuffer(object);
+  tn_tensor *given =
+      is_array ? tnpy_from_buffer("index", object) : tnpy_from_nested("index", object, TN_NO_DTYPE);
+  if (!given || is_mask(given)) return given;
+  bool is_empty_list = !is_array && tn_tensor_numel(given) == 0;
+  if (!is_empty_list && tnpy_dtype_kind(tn_tensor_dtype(given)) != TNPY_SIGNED) return given;
+  tn_tensor *positions = tnpy_cast(given, TN_INT64);
+  tn_release(given);
+  return positions;
 }
 
 static bool read_index(tnpy_subscript *subscript, PyObject *object, tnpy_index *index) {
@@ -78,21 +87,33 @@ static bool read_index(tnpy_subscript *subscript, PyObject *object, tnpy_index *
     return true;
   }
   if (tnpy_is_tensor(object)) {
-    const tn_tensor *tensor = tnpy_unwrap(object);
-    if (tn_tensor_rank(tensor) > 0) return read_positions(subscript, object, index);
-    /* PyTorch reads uint8 tensors as masks. */
-    tn_dtype dtype = tn_tensor_dtype(tensor);
-    return read_scalar(object, dtype == TN_UINT8 ? TN_BOOL : dtype, index);
+    tn_tensor *tensor = tnpy_unwrap(object);
+    if (tn_tensor_rank(tensor) > 0 || is_mask(tensor)) {
+      return add_tensor(subscript, tn_keep(tensor), index);
+    }
+    return read_scalar(subscript, object, tn_tensor_dtype(tensor), index);
   }
   tn_dtype dtype = tnpy_number_dtype(object);
-  if (dtype) return read_scalar(object, dtype, index);
-  return tnpy_is_nested(object) ? read_positions(subscript, object, index) : refuse_type(object);
+  if (dtype) return read_scalar(subscript, object, dtype, index);
+  if (!tnpy_is_nested(object)) return refuse_type(object);
+  return add_tensor(subscript, sequence_tensor(object), index);
 }
 
-bool tnpy_subscript_read(tnpy_subscript *subscript, PyObject *key) {
-  subscript->consumed_axes = 0;
-  subscript->has_bool = false;
-  subscript->positions = NULL;
+/* As in PyTorch, a short list of anything but plain numbers stands for the tuple of its items. */
+static bool stands_for_tuple(PyObject *key) {
+  enum { TOO_LONG = 32 };
+  if (!PyList_Check(key) || PyList_Size(key) >= TOO_LONG) return false;
+  for (Py_ssize_t i = 0; i < PyList_Size(key); i++) {
+    PyObject *item = PyList_GetItem(key, i);
+    if (tnpy_is_tensor(item) || PySequence_Check(item) || PySlice_Check(item) || item == Py_None ||
+        item == Py_Ellipsis) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool read_indices(tnpy_subscript *subscript, PyObject *key) {
   bool is_tuple = PyTuple_Check(key);
   Py_ssize_t count = is_tuple ? PyTuple_Size(key) : 1;
   if (count > TNPY_MAX_INDICES) {
@@ -107,14 +128,26 @@ bool tnpy_subscript_read(tnpy_subscript *subscript, PyObject *key) {
     if (!read_index(subscript, is_tuple ? PyTuple_GetItem(key, i) : key, index)) return false;
     switch (index->kind) {
     case TNPY_INDEX_ELLIPSIS: ellipses++; break;
-    case TNPY_INDEX_BOOL: subscript->has_bool = true; break;
+    case TNPY_INDEX_TENSOR: subscript->consumed_axes += (int)index->start; break;
     case TNPY_INDEX_NEW_AXIS: break;
     default: subscript->consumed_axes++;
     }
   }
-  if (ellipses > 1) return refuse("there can be only one ellipsis");
-  if (subscript->has_bool && subscript->positions) {
-    return refuse("a bool beside a tensor or list index is not supported");
+  return ellipses <= 1 || refuse("there can be only one ellipsis");
+}
+
+bool tnpy_subscript_read(tnpy_subscript *subscript, PyObject *key) {
+  subscript->consumed_axes = 0;
+  subscript->tensor_count = 0;
+  if (!stands_for_tuple(key)) return read_indices(subscript, key);
+  PyObject *tuple = PyList_AsTuple(key);
+  bool read = tuple && read_indices(subscript, tuple);
+  Py_XDECREF(tuple);
+  return read;
+}
+
+void tnpy_subscript_release(tnpy_subscript *subscript) {
+  for (int i = 0; i < subscript->tensor_count; i++) {
+    tn_release(subscript->tensors[i]);
   }
-  return true;
 }

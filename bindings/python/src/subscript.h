@@ -12,13 +12,12 @@ typedef enum tnpy_index_kind {
   TNPY_INDEX_SLICE,
   TNPY_INDEX_NEW_AXIS,
   TNPY_INDEX_ELLIPSIS,
-  TNPY_INDEX_BOOL,
-  TNPY_INDEX_POSITIONS /* a list or 1-D tensor of integers */
+  TNPY_INDEX_TENSOR /* positions, or a mask; a bool is a mask without axes */
 } tnpy_index_kind;
 
 typedef struct tnpy_index {
   tnpy_index_kind kind;
-  int64_t start; /* also the integer, or the bool */
+  int64_t start; /* also the integer; for a tensor, how many axes it covers */
   int64_t end;
   int64_t step;
 } tnpy_index;
@@ -26,11 +25,13 @@ typedef struct tnpy_index {
 typedef struct tnpy_subscript {
   tnpy_index indices[TNPY_MAX_INDICES];
   int count;
-  int consumed_axes; /* by integers, slices and positions */
-  bool has_bool;
-  tn_tensor *positions; /* of the one such index, or NULL; the caller releases it, failure or not */
+  int consumed_axes; /* by integers, slices and tensors */
+  int tensor_count;
+  tn_tensor *tensors[TNPY_MAX_INDICES]; /* in the order of their indices */
 } tnpy_subscript;
 
+/* The caller releases the subscript, failure or not. */
 bool tnpy_subscript_read(tnpy_subscript *subscript, PyObject *key);
+void tnpy_subscript_release(tnpy_subscript *subscript);
 
 #endif
