@@ -32,6 +32,13 @@ def nan_in_pytorch(reason, inputs, *jobs):
 
 
 EXCEPTIONS = [
+    Excepted(
+        "scatters",
+        "PyTorch's product of bfloat16 slices of one element fails an internal assertion",
+        form="^index_reduce$",
+        dtype="^bfloat16$",
+        problem="^Tenon accepted .* INTERNAL ASSERT FAILED",
+    ),
     *nan_in_pytorch(
         "the function has a limit at infinity",
         r"\(?-?inf",

@@ -96,6 +96,8 @@ class Case:
             raise NotComparableError("PyTorch has no result to size `out` by") from error
         if isinstance(results, bool):
             raise NotComparableError("the result is no tensor, although its OpInfo offers `out`")
+        if self.kwargs.get("as_tuple"):
+            raise NotComparableError("PyTorch takes no `out` beside `as_tuple`")
         if isinstance(results, torch.Tensor):
             out = stale_like(results, strided)
         else:

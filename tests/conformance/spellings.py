@@ -16,6 +16,9 @@ from .crossing import lookup
 # Also functions of `torch` itself, which the OpInfos do not list as aliases.
 TOP_LEVEL_TOO = {"celu", "hardshrink", "prelu", "relu", "rrelu", "selu", "threshold"}
 
+# OpInfos that go by a private name of a public function.
+PUBLIC_NAMES = {"_segment_reduce": "segment_reduce"}
+
 
 @dataclass
 class Spelling:
@@ -69,14 +72,14 @@ def entries_of(info):
 
 
 def names_of(info):
-    return [entry.name for entry in entries_of(info)]
+    return [PUBLIC_NAMES.get(entry.name, entry.name) for entry in entries_of(info)]
 
 
 def spellings_of(info):
     """Every form of `info`, and of its aliases, whose name Tenon offers."""
     found = []
     for entry in entries_of(info):
-        name, is_alias = entry.name, entry is not info
+        name, is_alias = PUBLIC_NAMES.get(entry.name, entry.name), entry is not info
         attribute = attribute_called(name, entry.op)
         if lookup(tn, attribute) is None:
             continue
