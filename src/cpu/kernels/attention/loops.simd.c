@@ -1,0 +1,29 @@
+#include "cpu/kernels/attention/loops.h"
+
+#include "cpu/math/vector.h"
+
+enum {
+  PITCH = TNI_QUERY_PITCH,
+  TILE_ROWS = TNI_PART_BYTES == 64 ? 8 : 6 /* whose sums stay in registers */
+};
+
+/* exp(x) for x <= 0. Weights that would be subnormal are zero, since those slow a product down. */
+TNI_INLINE f32 f32_weight(f32 x) {
+  f32 least = f32_splat(-87);
+  f32 bounded = f32_larger(least, x), counter = f32_exp_counter(bounded);
+  f32 power = f32_mul(f32_exp_reduced(bounded, counter), f32_power_of_two(counter, 0));
+  return f32_select(f32_lt(x, least), f32_splat(0), power);
+}
+
+TNI_INLINE f64 f64_weight(f64 x) {
+  return f64_exp(x);
+}
+
+#define T f32
+#include "cpu/math/template.h"
+
+#include "cpu/kernels/attention/loops.inc"
+#undef T
+
+#define T f64
+#include "cpu/kernels/attention/loops.inc"
