@@ -62,7 +62,7 @@ static void push_axis(tni_spec *spec, const tn_tensor *from, int32_t back) {
   tni_spec_push(spec, from->spec.sizes[axis], from->spec.names[axis]);
 }
 
-/* The output, then the peak and the total of each query. */
+/* The output, then the peak and the total of each query, all in the dtype computed in. */
 tn_error *tni_shape_attention(tni_spec *results, const tn_tensor *query, const tn_tensor *key,
                               const tn_tensor *value, const tn_tensor *mask, bool grouped) {
   TNI_TRY(check_operand("query", query, query));
@@ -79,10 +79,9 @@ tn_error *tni_shape_attention(tni_spec *results, const tn_tensor *query, const t
   tni_spec scores = rows;
   push_axis(&scores, key, 2);
   if (mask) TNI_TRY(check_mask(mask, &scores));
-  results[0] = rows;
-  push_axis(&results[0], value, 1);
   if (rows.dtype != TN_FLOAT64) rows.dtype = TN_FLOAT32;
-  results[1] = results[2] = rows;
+  results[0] = results[1] = results[2] = rows;
+  push_axis(&results[0], value, 1);
   return NULL;
 }
 

@@ -45,7 +45,8 @@ static tni_queries begin(const backward_job *job, tni_attention_block *block, in
   tni_queries queries =
       tni_queries_of(call, tni_head_using(call, job->shared, matrix, member), turn);
   int64_t first = (queries.head * call->queries + queries.position) * block->element_bytes;
-  tni_begin_differentiating(block, queries, rows_of(job, call->output, queries),
+  bool one_block = tni_keys_for(call, queries).count <= TNI_KEY_BLOCK;
+  tni_begin_differentiating(block, queries, rows_of(job, one_block ? NULL : call->output, queries),
                             rows_of(job, job->upstream, queries), job->peaks + first,
                             job->totals + first);
   return queries;

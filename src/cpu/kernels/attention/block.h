@@ -73,7 +73,8 @@ typedef struct tni_attention_block {
   /* Going backward: */
   char *upstream; /* [value_width] */
   char *slopes;   /* [keys] the gradients of the scores */
-  char *expected; /* [1] */
+  char *expected; /* [1] see tni_attention_loops */
+  bool one_block; /* of keys is all there is */
   char *query_rows, *upstream_rows;
 } tni_attention_block;
 
@@ -88,7 +89,9 @@ void tni_begin_attending(tni_attention_block *block, tni_queries queries);
 void tni_attend(tni_attention_block *block, const tni_keys *keys);
 void tni_finish_attending(tni_attention_block *block, tni_operand output, void *peak, void *total);
 
-/* Going backward, from what the way forward gave and the gradient `upstream` of its output. */
+/* Going backward, from what the way forward gave and the gradient `upstream` of its output.
+ * The `output` may be absent if one block holds all the keys. The gradients then cancel exactly
+ * where one key takes all the weight. */
 void tni_begin_differentiating(tni_attention_block *block, tni_queries queries, tni_operand output,
                                tni_operand upstream, const void *peak, const void *total);
 

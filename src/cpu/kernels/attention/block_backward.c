@@ -30,6 +30,8 @@ void tni_begin_differentiating(tni_attention_block *block, tni_queries queries, 
   load_items(block, block->total, total);
   memset(block->sums, 0, (size_t)(form->width * TNI_QUERY_PITCH * block->element_bytes));
 
+  block->one_block = !output.data;
+  if (block->one_block) return;
   /* The sum of weights times slopes is the inner product of the output with its gradient. */
   tni_rows outputs = tni_load_rows(block, output, queries.count, form->value_width,
                                    (tni_rows){block->spare_rows, block->value_pitch});
@@ -75,8 +77,8 @@ bool tni_differentiate(tni_attention_block *block, const tni_keys *keys, tni_row
     loops->multiply(&(tni_block_product){panel.keys, loops->lanes, value_width, slopes, values,
                                          tni_columns_from(block, block->upstream, column),
                                          .left_step = 1});
-    loops->differentiate(&panel, slopes.data,
-                         tni_columns_from(block, block->expected, column).data);
+    char *expected = tni_columns_from(block, block->expected, column).data;
+    loops->differentiate(&panel, slopes.data, block->one_block ? NULL : expected);
     if (gradients.data)
       loops->multiply(&(tni_block_product){
           width, loops->lanes, panel.keys, .result = tni_columns_from(block, block->sums, column),

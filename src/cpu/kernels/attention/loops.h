@@ -74,7 +74,8 @@ typedef struct tni_attention_loops {
   /* Divides `rows` of a panel by the totals; a total of zero gives zeros. */
   void (*divide)(void *sums, int64_t rows, const void *total);
   /* Turns scores into weights, and `slopes`, the gradients of those, into the gradients of the
-   * scores. `expected` is each query's sum of weights times slopes. */
+   * scores. `expected` is each query's sum of weights times slopes, or NULL if the panel has all
+   * the keys and needs nothing from the way forward. */
   void (*differentiate)(const tni_score_panel *panel, void *slopes, const void *expected);
 } tni_attention_loops;
 

@@ -230,20 +230,43 @@ static void V(divide)(void *sums, int64_t rows, const void *totals) {
     V(store)(at, V(select)(blind, zero, V(mul)(V(load)(at), share)));
 }
 
-static void V(differentiate)(const tni_score_panel *given, void *all_slopes, const void *expected) {
-  V(hide_future)(given);
-  tni_score_panel panel = *given;
-  ELEMENT *scores = panel.scores, *slopes = all_slopes;
+/* Turns scores into weights, before dropout, from the peaks and totals of the way forward. */
+static void V(recall_weights)(tni_score_panel panel) {
+  V(hide_future)(&panel);
+  ELEMENT *scores = panel.scores;
   T zero = V(splat)(0), peak = V(load)(panel.peak), total = V(load)(panel.total);
   T share = V(select)(V(eq)(total, zero), zero, V(div)(V(splat)(1), total));
-  T mean = V(load)(expected), boost = V(splat)((ELEMENT)panel.boost);
   /* A lone query's scores were rounded otherwise, and so may now pass the peak. */
   for (int64_t at = 0; at < panel.keys * PITCH; at += PITCH) {
     T exponent = V(smaller)(zero, V(sub)(V(load)(scores + at), peak));
     V(store)(scores + at, V(mul)(V(weight)(exponent), share));
   }
+}
+
+/* The same for a panel with all the keys. Gives the sums of weights times slopes. */
+static T V(find_weights)(tni_score_panel panel, const ELEMENT *slopes) {
+  ELEMENT peak[LANES], total[LANES] = {0}, carry[LANES], *scores = panel.scores;
+  V(store)(peak, V(splat)(-PICK(FLT_MAX, DBL_MAX)));
+  tni_score_panel whole = {scores, panel.keys, panel.diagonal, .peak = peak, .total = total};
+  V(absorb)(&whole, carry);
+  V(divide)(scores, panel.keys, total);
+  T sum = V(splat)(0), boost = V(splat)((ELEMENT)panel.boost);
   for (int64_t key = 0, at = 0; key < panel.keys; key++, at += PITCH) {
-    T weight = V(load)(scores + at), slope = V(drop)(panel.dropped, key, boost, V(load)(slopes + at));
+    T slope = V(drop)(panel.dropped, key, boost, V(load)(slopes + at));
+    sum = V(fma)(V(load)(scores + at), slope, sum);
+  }
+  return sum;
+}
+
+static void V(differentiate)(const tni_score_panel *given, void *all_slopes, const void *expected) {
+  tni_score_panel panel = *given;
+  ELEMENT *scores = panel.scores, *slopes = all_slopes;
+  if (expected) V(recall_weights)(panel);
+  T mean = expected ? V(load)(expected) : V(find_weights)(panel, slopes);
+  T boost = V(splat)((ELEMENT)panel.boost);
+  for (int64_t key = 0, at = 0; key < panel.keys; key++, at += PITCH) {
+    T weight = V(load)(scores + at);
+    T slope = V(drop)(panel.dropped, key, boost, V(load)(slopes + at));
     V(store)(slopes + at, V(mul)(weight, V(sub)(slope, mean)));
     if (panel.dropped) V(store)(scores + at, V(drop)(panel.dropped, key, boost, weight));
   }
