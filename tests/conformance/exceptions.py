@@ -90,6 +90,19 @@ EXCEPTIONS = [
         )
         for name in ("conv3d", "conv_transpose3d")
     ),
+    Excepted(
+        "nn.functional.scaled_dot_product_attention",
+        "scores near 100 are rounded by 4e-6, so a few gradients miss the tolerance in PyTorch too",
+        form="^gradient$",
+        dtype="^float32$",
+        problem=r"in double\).*; \d of \d+ differ$",
+    ),
+    Excepted(
+        "examples",
+        "PyTorch takes a quantized tensor in place of integers, a scale and a zero point",
+        form="^quantized_batch_norm$",
+        problem="^PyTorch raised TypeError",
+    ),
     Excepted("norm.nuc", "the nuclear norm needs singular values", problem="^Tenon raised"),
     *(
         Excepted(

@@ -100,10 +100,9 @@ def compare_quantized(quantized, statistics, scale, zero_point):
     """The two may round a near tie apart, by one step."""
     expected = torch.quantized_batch_norm(quantized, *statistics, 1e-3, scale, zero_point)
     actual = tn.quantized_batch_norm(
-        *map(tn.from_dlpack, (quantized.int_repr(), *statistics)),
+        *(tn.from_dlpack(quantized.int_repr()), quantized.q_scale(), quantized.q_zero_point()),
+        *map(tn.from_dlpack, statistics),
         *(1e-3, scale, zero_point),
-        input_scale=quantized.q_scale(),
-        input_zero_point=quantized.q_zero_point(),
     )
     actual, expected = torch.from_dlpack(actual), expected.int_repr()
     require((actual.dtype, actual.shape) == (expected.dtype, expected.shape), "another type")
