@@ -52,3 +52,9 @@ tn_error *tni_shape_class_loss_backward(tni_spec *results, const tn_tensor *upst
                                         tn_ints sizes) {
   return tni_spec_of_sizes(results, upstream->spec.dtype, sizes);
 }
+
+tn_error *tni_shape_label_margins(tni_spec *results, const tn_tensor *input) {
+  results[0] = results[1] = input->spec;
+  results[0].rank = 1;
+  return NULL;
+}

@@ -60,6 +60,24 @@ EXCEPTIONS = [
         )
         for job in ("gcd", "nn.functional.softsign")
     ),
+    Excepted(
+        "nn.functional.ctc_loss",
+        "PyTorch adds exp(log_probs) to the gradient, and so fails its own finite differences",
+        form="^gradient$",
+        problem=r"^result 0\[",
+    ),
+    Excepted(
+        "nn.functional.binary_cross_entropy",
+        "PyTorch's second derivative adds 1e-12 to its denominators, which shows near 0 and 1",
+        form="^second gradient$",
+        problem=r"^result 0\[.* is -?\d{9,}",
+    ),
+    Excepted(
+        "fft.hfft2",
+        "single precision: a small element among ones near 100 is off by a rounding of theirs",
+        dtype="^(int(8|16|32)|complex64)$",
+        problem=r"in double\).*; [1-3] of \d{3,} differ",
+    ),
     *nan_in_pytorch("zero to the power zero is one", r"0j, 0j\]", "pow", "float_power"),
     *nan_in_pytorch("the terms overflow or vanish", r"(4988429\.0|1e\+20), ", "special.zeta"),
     *(
@@ -104,14 +122,4 @@ EXCEPTIONS = [
         problem="^PyTorch raised TypeError",
     ),
     Excepted("norm.nuc", "the nuclear norm needs singular values", problem="^Tenon raised"),
-    *(
-        Excepted(
-            job,
-            "for a vector input, PyTorch resizes a strided out, and writes between its elements",
-            form="^out=$",
-            case=r"^\(\w+\[\d+\]",
-            problem=r"expected a view .* with strides \(1,\)",
-        )
-        for job in ("matmul", "nn.functional.linear")
-    ),
 ]

@@ -7,10 +7,10 @@ from torch.testing._internal.common_methods_invocations import op_db
 
 from .crossing import Side, describe_call, leaves_of
 from .gradients import differentiated
-from .judging import Rules, judge, judge_error
+from .judging import Rules, agreement, judge, judge_error
 from .runner import Job, seed_all
 from .spellings import names_of, spellings_of
-from .tally import NotComparableError
+from .tally import MismatchError, NotComparableError
 
 GRADIENT_ORDERS = {torch.float32: (1,), torch.float64: (1, 2), torch.complex128: (1, 2)}
 
@@ -102,7 +102,32 @@ class Case:
             out = stale_like(results, strided)
         else:
             out = tuple(stale_like(result, strided) for result in leaves_of(results))
-        return judge(self.call(spelling, out=out), rules)
+        try:
+            return judge(self.call(spelling, out=out), rules)
+        except MismatchError:
+            if rules.random or fills_out(self.call(spelling, out=out), out, results):
+                raise
+        return judge(partial(self.call_then_copy, spelling, out), rules)
+
+    def call_then_copy(self, spelling, out, side):
+        """What `out=` means, for the few operators in which PyTorch itself fails to do that."""
+        if side.library is not torch:
+            return self.call(spelling, out=out)(side)
+        result = self.call(spelling)(side)
+        return side.receive(out).copy_(result)
+
+
+def fills_out(program, out, result):
+    """Whether PyTorch, unless it refuses, leaves its one result in the elements of `out`."""
+    side = Side(torch)
+    try:
+        program(side)
+    except Exception:
+        return True
+    if not isinstance(out, torch.Tensor):
+        return True
+    memory = side.memories[out.untyped_storage(), out.dtype]
+    return agreement(memory.as_strided(out.shape, out.stride(), out.storage_offset()), result).all()
 
 
 def stale_like(tensor, strided):

@@ -1,0 +1,141 @@
+/* Transforms from and to real rows. A row of even length is taken as half as many complex numbers,
+ * whose spectrum is then untangled. One of odd length is simply widened to complex numbers.
+ * A template over T: see cpu/math/template.h. */
+
+typedef struct V(real_job) {
+  const tni_fft_job *job;
+  int64_t length, half; /* a row of the spectrum has half + 1 frequencies */
+  V(pair) * weights, *rows, *spectra;
+} V(real_job);
+
+/* Mixes each frequency from 1 to half - 1 with its mirror image. `to` may be `from`. */
+static void V(untangle_row)(V(pair) * to, const V(pair) * from, const V(real_job) * real) {
+  int64_t half = real->half;
+  int64_t low = 1;
+  for (; 2 * (low + PAIRS - 1) < half; low += PAIRS) {
+    int64_t high = half - low - (PAIRS - 1);
+    T own = V(load_pairs)(from + low, PAIRS);
+    T mirrored = V(conjugate)(V(reverse_pairs)(V(load_pairs)(from + high, PAIRS)));
+    V(factor) weights = V(factor_of)(V(load_pairs)(real->weights + low, PAIRS));
+    T moved = V(times)(V(sub)(own, mirrored), weights);
+    V(store_pairs)(to + low, V(add)(mirrored, moved), PAIRS);
+    V(store_pairs)(to + high, V(reverse_pairs)(V(conjugate)(V(sub)(own, moved))), PAIRS);
+  }
+  for (; 2 * low <= half; low++) {
+    V(pair) own = from[low];
+    V(pair) other = from[half - low];
+    V(pair) gap = {own.real - other.real, own.imaginary + other.imaginary};
+    V(pair) moved = V(pair_product)(gap, real->weights[low]);
+    to[low] = (V(pair)){other.real + moved.real, moved.imaginary - other.imaginary};
+    to[half - low] = (V(pair)){own.real - moved.real, moved.imaginary - own.imaginary};
+  }
+}
+
+static void V(untangle)(void *context, int64_t begin, int64_t end) {
+  const V(real_job) *real = context;
+  for (int64_t line = begin; line < end; line++) {
+    V(pair) *row = (V(pair) *)real->job->result + line * (real->half + 1);
+    V(pair) first = row[0];
+    row[0] = (V(pair)){first.real + first.imaginary, 0};
+    row[real->half] = (V(pair)){first.real - first.imaginary, 0};
+    V(untangle_row)(row, row, real);
+  }
+}
+
+/* The imaginary parts of the first and last frequencies do not count. */
+static void V(tangle)(void *context, int64_t begin, int64_t end) {
+  const V(real_job) *real = context;
+  for (int64_t line = begin; line < end; line++) {
+    const V(pair) *from = (const V(pair) *)real->job->input + line * (real->half + 1);
+    V(pair) *row = real->rows + line * real->half;
+    ELEMENT first = from[0].real / 2;
+    ELEMENT last = from[real->half].real / 2;
+    row[0] = (V(pair)){first + last, first - last};
+    V(untangle_row)(row, from, real);
+  }
+}
+
+static bool V(transform_even)(V(real_job) * real) {
+  const tni_fft_job *job = real->job;
+  tni_circle circle;
+  if (!tni_circle_open(&circle, real->length)) return false;
+  for (int64_t at = 0; at <= real->half / 2; at++) {
+    tni_root root = tni_circle_root(&circle, at);
+    real->weights[at] = V(rounded)(
+        (tni_root){(1 + root.imaginary) / 2, (job->inverse ? root.real : -root.real) / 2});
+  }
+  tni_circle_close(&circle);
+  tni_lines rows = {job->lines.outer, real->half, 1};
+  if (job->inverse) {
+    tni_parallel_for(rows.outer, 2 * real->half, V(tangle), real);
+    return V(transform_complex)(
+        &(transform){real->half, rows, rows, true, 2 * job->scale, real->rows, job->result});
+  }
+  tni_lines spectra = {rows.outer, real->half + 1, 1};
+  if (!V(transform_complex)(
+          &(transform){real->half, rows, spectra, false, job->scale, job->input, job->result}))
+    return false;
+  tni_parallel_for(rows.outer, 2 * real->half, V(untangle), real);
+  return true;
+}
+
+static void V(widen)(void *context, int64_t begin, int64_t end) {
+  const V(real_job) *real = context;
+  const ELEMENT *input = real->job->input;
+  for (int64_t line = begin; line < end; line++) {
+    V(pair) *row = real->rows + line * real->length;
+    if (!real->job->inverse) {
+      for (int64_t at = 0; at < real->length; at++)
+        row[at] = (V(pair)){input[line * real->length + at], 0};
+      continue;
+    }
+    memcpy(row, input + 2 * line * (real->half + 1), (size_t)(real->half + 1) * sizeof *row);
+    row[0].imaginary = 0;
+    for (int64_t at = 1; at <= real->half; at++)
+      row[real->length - at] = (V(pair)){row[at].real, -row[at].imaginary};
+  }
+}
+
+static void V(narrow)(void *context, int64_t begin, int64_t end) {
+  const V(real_job) *real = context;
+  ELEMENT *result = real->job->result;
+  for (int64_t line = begin; line < end; line++) {
+    V(pair) *row = real->spectra + line * real->length;
+    if (real->job->inverse) {
+      for (int64_t at = 0; at < real->length; at++)
+        result[line * real->length + at] = row[at].real;
+      continue;
+    }
+    row[0].imaginary = 0;
+    memcpy(result + 2 * line * (real->half + 1), row, (size_t)(real->half + 1) * sizeof *row);
+  }
+}
+
+static bool V(transform_odd)(V(real_job) * real) {
+  const tni_fft_job *job = real->job;
+  tni_lines rows = job->lines;
+  tni_parallel_for(rows.outer, 2 * rows.length, V(widen), real);
+  if (!V(transform_complex)(&(transform){rows.length, rows, rows, job->inverse, job->scale,
+                                         real->rows, real->spectra}))
+    return false;
+  tni_parallel_for(rows.outer, 2 * rows.length, V(narrow), real);
+  return true;
+}
+
+bool TNI_PER_ISA(TNI_JOIN(tni_fft, T))(const tni_fft_job *job) {
+  tni_lines lines = job->lines;
+  if (job->form == TNI_FFT_COMPLEX)
+    return V(transform_complex)(&(transform){lines.length, lines, lines, job->inverse, job->scale,
+                                             job->input, job->result});
+  V(real_job) real = {job, lines.length, .half = lines.length / 2};
+  bool even = lines.length % 2 == 0;
+  int64_t samples = lines.outer * lines.length;
+  int64_t in_rows = !even ? samples : job->inverse ? samples / 2 : 0;
+  size_t bytes = (size_t)(in_rows + (even ? real.half / 2 + 1 : samples)) * sizeof(V(pair));
+  real.rows = tni_cache_take(bytes);
+  if (!real.rows) return false;
+  real.weights = real.spectra = real.rows + in_rows;
+  bool done = even ? V(transform_even)(&real) : V(transform_odd)(&real);
+  tni_cache_give(real.rows, bytes);
+  return done;
+}
