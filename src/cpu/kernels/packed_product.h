@@ -1,0 +1,24 @@
+/* Many products with one right matrix, which is laid out for the vector loops once and for all.
+ * Each element of a result is summed in one order, whatever the number of rows or threads. */
+#ifndef TENON_CPU_KERNELS_PACKED_PRODUCT_H
+#define TENON_CPU_KERNELS_PACKED_PRODUCT_H
+
+#include "cpu/kernels/gemm.h"
+
+/* The elements that a packed matrix needs room for, with any instruction set. */
+static inline int64_t tni_packed_elements(int64_t depth, int64_t columns) {
+  return (columns + 31) / 32 * 32 * depth;
+}
+
+/* Neither reads the dtype, the addend or the factors of `gemm`. */
+typedef struct tni_packed_loops {
+  /* Copies the right matrix to `packed`. */
+  void (*pack)(const tni_gemm *gemm, void *packed);
+  /* Stores left @ `packed` in the result, or `adds` it. The elements of a row of `left` are
+   * adjacent. */
+  void (*multiply)(const tni_gemm *gemm, const void *packed, bool adds);
+} tni_packed_loops;
+TNI_DECLARE_PER_ISA(const tni_packed_loops, tni_packed_f32);
+TNI_DECLARE_PER_ISA(const tni_packed_loops, tni_packed_f64);
+
+#endif
