@@ -187,6 +187,20 @@ static void narrow_dtypes_reduce_wide(void **state) {
   }
 }
 
+static void bfloat16_bags_sum_at_any_width_and_alignment(void **state) {
+  (void)state;
+  tn_tensor *wide = tn_to(scrambled(TN_INTS(9, 302), -2, 3), TN_BFLOAT16);
+  tn_tensor *bags = scrambled(TN_INTS(2, 40), 0, 9);
+  tn_tensor *scales = tn_to(scrambled(TN_INTS(2, 40), -1, 3), TN_BFLOAT16);
+  static const int64_t widths[] = {2, 7, 34, 128, 300};
+  for (int i = 0; i < 10; i++) {
+    tn_tensor *table = tn_narrow(wide, 1, i % 2, widths[i / 2]);
+    tn_tensor *sums = tn_embedding_bag(bags, table, .mode = "sum", .per_sample_weights = scales);
+    tn_tensor *terms = tn_mul(tn_embedding(bags, table), tn_unsqueeze(scales, 2));
+    assert_values(tn_count_nonzero(tn_sub(sums, tn_sum(terms, .dim = TN_INTS(1)))), 0);
+  }
+}
+
 static void nan_wins_at_any_position_and_width(void **state) {
   (void)state;
   for (int64_t width = 1; width < 70; width += 17) {
@@ -263,6 +277,7 @@ int main(void) {
       SCOPED(accumulation_does_not_depend_on_the_threads),
       SCOPED(long_sums_do_not_drift),
       SCOPED(narrow_dtypes_reduce_wide),
+      SCOPED(bfloat16_bags_sum_at_any_width_and_alignment),
       SCOPED(nan_wins_at_any_position_and_width),
       SCOPED(gradients_hold_at_zeros_ties_and_repeats),
       SCOPED(bad_arguments_are_named),

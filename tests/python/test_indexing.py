@@ -180,6 +180,11 @@ def test_positions_may_be_a_list_tensor_or_array(kind):
     assert_same(tensor[1, ..., kind(positions)], cube()[1][..., positions])
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int16", "uint16", "uint32", "uint64", ">u4"])
+def test_an_array_of_positions_may_have_any_width(dtype):
+    assert_same(tn.tensor(cube())[np.array([1, 0], dtype)], cube()[[1, 0]])
+
+
 def test_integers_apply_before_the_tensors_are_placed():
     assert_same(tn.tensor(cube())[0, :, [1, 2]], cube()[0][:, [1, 2]])
 
@@ -231,6 +236,8 @@ def test_what_is_written_is_broadcast_and_converted():
     x[:] = tn.tensor([[[1, 2]]])
     x[1] = [3, 4]
     x[2] = np.array([5, 6])
+    x[[0]] = np.array([1, 2])
+    x[True] = x.long()
     assert x.tolist() == [[1, 2], [3, 4], [5, 6]]
 
 
@@ -259,6 +266,7 @@ def test_gradients_flow_through_reading_and_writing():
         ([0, -3], IndexError, r"-3 is out of range for axis 0 of input i64\[2,3,4\], of size 2"),
         (([0], [1], [-(2**63)]), IndexError, "-9223372036854775808 is out of range for axis 2"),
         (([0], slice(0, 0), [4]), IndexError, "4 is out of range"),
+        (np.array([2**64 - 1], "uint64"), IndexError, "out of range"),
         ([0.5], IndexError, "integers"),
         ([True, False, True], IndexError, r"mask bool\[3\] does not match"),
         (([0, 1], [0, 1, 2]), IndexError, "cannot broadcast indices"),

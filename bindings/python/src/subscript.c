@@ -8,6 +8,8 @@
 #include "package.h"
 #include "tensor.h"
 
+#include <string.h>
+
 static bool refuse(const char *reason) {
   tnpy_raise(TN_ERROR_INDEX, "index: %s", reason);
   return false;
@@ -68,10 +70,38 @@ static bool read_scalar(tnpy_subscript *subscript, PyObject *object, tn_dtype dt
   return true;
 }
 
+/* The bytes of an element of a NumPy array of unsigned integers; 0 for any other array. */
+static Py_ssize_t unsigned_width(PyObject *array) {
+  Py_buffer view;
+  if (!PyObject_HasAttrString(array, "astype")) return 0;
+  if (PyObject_GetBuffer(array, &view, PyBUF_RECORDS_RO) < 0) {
+    PyErr_Clear(); /* reading the array says why */
+    return 0;
+  }
+  const char *code = view.format ? view.format + strspn(view.format, "@=<>!") : "B";
+  Py_ssize_t width = *code && strchr("BHILQ", *code) ? view.itemsize : 0;
+  PyBuffer_Release(&view);
+  return width;
+}
+
+/* Wide unsigned integers have no dtype here. One beyond int64 must not come to count from the end.
+ */
+static tn_tensor *array_tensor(PyObject *array) {
+  Py_ssize_t width = unsigned_width(array);
+  if (width <= 1) return tnpy_from_buffer("index", array);
+  PyObject *limited = width == 8 ? PyObject_CallMethod(array, "clip", "iL", 0, (long long)INT64_MAX)
+                                 : Py_NewRef(array);
+  PyObject *wide = limited ? PyObject_CallMethod(limited, "astype", "s", "int64") : NULL;
+  tn_tensor *tensor = wide ? tnpy_from_buffer("index", wide) : NULL;
+  Py_XDECREF(limited);
+  Py_XDECREF(wide);
+  return tensor;
+}
+
 static tn_tensor *sequence_tensor(PyObject *object) {
   bool is_array = PyObject_CheckBuffer(object);
   tn_tensor *given =
-      is_array ? tnpy_from_buffer("index", object) : tnpy_from_nested("index", object, TN_NO_DTYPE);
+      is_array ? array_tensor(object) : tnpy_from_nested("index", object, TN_NO_DTYPE);
   if (!given || is_mask(given)) return given;
   bool is_empty_list = !is_array && tn_tensor_numel(given) == 0;
   if (!is_empty_list && tnpy_dtype_kind(tn_tensor_dtype(given)) != TNPY_SIGNED) return given;

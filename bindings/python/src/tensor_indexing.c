@@ -138,6 +138,10 @@ static tn_tensor *write_selection(const walk *walk, const tnpy_subscript *subscr
   tn_tensor *source = number ? TNPY_APPLY(&new_full_entry, tn_value_tensor(walk->view),
                                           tn_value_ints(walk->dims, 0), *number)
                              : source_for(walk->view, value, 0);
+  /* As in PyTorch, a tensor is converted only if the subscript is a bool. */
+  if (source && subscript->count == 1 && tn_tensor_rank(subscript->tensors[0]) == 0) {
+    replace(&source, tnpy_cast(source, tn_tensor_dtype(walk->view)));
+  }
   if (!source) return NULL;
   tn_value values[] = {tn_value_tensor(walk->view),
                        tn_value_tensors(subscript->tensors, subscript->tensor_count),

@@ -15,6 +15,7 @@ typedef enum index_form {
 typedef struct request {
   tni_action action;
   index_form form;
+  bool into_result; /* a write whose target is thrown away if it fails */
   int32_t axis;
   const tn_tensor *index; /* of int64 */
 } request;
@@ -75,76 +76,87 @@ static tn_error *read_into(const request *request, tn_tensor *target, const tn_t
                                                                    : check_range(request, source);
 }
 
-/* A write looks first, so as to leave nothing half done. */
+/* A write that the caller would see looks first, so as to leave nothing half done. */
 static tn_error *write_into(const request *request, tn_tensor *target, const tn_tensor *source) {
-  TNI_TRY(check_range(request, target));
-  if (source->numel == 0) return NULL;
+  if (source->numel == 0) return check_range(request, target);
   tni_operands operands;
   TNI_TRY(tni_open_operands(&operands, request->action, target, source,
                             request->form == BY_ELEMENT ? request->index->numel : source->numel));
-  run_request(request, operands.indexed, operands.plain);
-  tni_close_operands(&operands, target);
-  return NULL;
+  bool is_seen = !request->into_result && operands.indexed == target;
+  tn_error *error = is_seen ? check_range(request, target) : NULL;
+  if (!error && !run_request(request, operands.indexed, operands.plain))
+    error = check_range(request, target);
+  tni_close_operands(&operands, error ? NULL : target);
+  return error;
 }
 
-static tn_error *transfer(tni_action action, index_form form, tn_tensor *target,
-                          const tn_tensor *source, int64_t dim, const tn_tensor *index) {
+static tn_error *transfer(request request, tn_tensor *target, const tn_tensor *source, int64_t dim,
+                          const tn_tensor *index) {
   if (index->numel == 0) return NULL;
-  request request = {.action = action, .form = form};
-  TNI_TRY(tni_resolve_axis(dim, (action == TNI_READ ? source : target)->spec.rank, &request.axis));
+  bool reads = request.action == TNI_READ;
+  TNI_TRY(tni_resolve_axis(dim, (reads ? source : target)->spec.rank, &request.axis));
   tn_tensor *wide;
   TNI_TRY(tni_converted(index, TN_INT64, &wide));
   request.index = wide;
-  tn_error *error = (action == TNI_READ ? read_into : write_into)(&request, target, source);
+  tn_error *error = (reads ? read_into : write_into)(&request, target, source);
   tn_release(wide);
   return error;
 }
 
 tn_error *tni_cpu_index_select(tn_tensor *const *results, const tn_tensor *input, int64_t dim,
                                const tn_tensor *index) {
-  return transfer(TNI_READ, BY_VECTOR, results[0], input, dim, index);
+  return transfer((request){TNI_READ, .form = BY_VECTOR}, results[0], input, dim, index);
 }
 
 tn_error *tni_cpu_index_copy(tn_tensor *const *results, int64_t dim, const tn_tensor *index,
                              const tn_tensor *source) {
-  return transfer(TNI_WRITE, BY_VECTOR, results[0], source, dim, index);
+  return transfer((request){TNI_WRITE, .form = BY_VECTOR}, results[0], source, dim, index);
 }
 
 tn_error *tni_cpu_index_add(tn_tensor *const *results, int64_t dim, const tn_tensor *index,
                             const tn_tensor *source) {
-  return transfer(TNI_ADD, BY_VECTOR, results[0], source, dim, index);
+  return transfer((request){TNI_ADD, .form = BY_VECTOR}, results[0], source, dim, index);
 }
 
 tn_error *tni_cpu_embedding(tn_tensor *const *results, const tn_tensor *weight,
                             const tn_tensor *input) {
-  return transfer(TNI_READ, BY_ROW, results[0], weight, 0, input);
+  return transfer((request){TNI_READ, .form = BY_ROW}, results[0], weight, 0, input);
 }
 
 tn_error *tni_cpu_gather(tn_tensor *const *results, const tn_tensor *input, int64_t dim,
                          const tn_tensor *index) {
-  return transfer(TNI_READ, BY_ELEMENT, results[0], input, dim, index);
+  return transfer((request){TNI_READ, .form = BY_ELEMENT}, results[0], input, dim, index);
 }
 
 tn_error *tni_cpu_scatter(tn_tensor *const *results, int64_t dim, const tn_tensor *index,
                           const tn_tensor *src) {
-  return transfer(TNI_WRITE, BY_ELEMENT, results[0], src, dim, index);
+  return transfer((request){TNI_WRITE, .form = BY_ELEMENT}, results[0], src, dim, index);
 }
 
 tn_error *tni_cpu_scatter_add(tn_tensor *const *results, int64_t dim, const tn_tensor *index,
                               const tn_tensor *src) {
-  return transfer(TNI_ADD, BY_ELEMENT, results[0], src, dim, index);
+  return transfer((request){TNI_ADD, .form = BY_ELEMENT}, results[0], src, dim, index);
+}
+
+tn_error *tni_cpu_scatter_on_copy(tn_tensor *const *results, const tn_tensor *input, int64_t dim,
+                                  const tn_tensor *index, const tn_tensor *src, bool adds) {
+  tni_copy_elements(results[0], input);
+  return transfer((request){adds ? TNI_ADD : TNI_WRITE, BY_ELEMENT, .into_result = true},
+                  results[0], src, dim, index);
 }
 
 tn_error *tni_cpu_scatter_multiply(tn_tensor *const *results, int64_t dim, const tn_tensor *index,
                                    const tn_tensor *src) {
-  return transfer(TNI_MULTIPLY, BY_ELEMENT, results[0], src, dim, index);
+  return transfer((request){TNI_MULTIPLY, .form = BY_ELEMENT}, results[0], src, dim, index);
 }
 
 tn_error *tni_cpu_scatter_extreme(tn_tensor *const *results, int64_t dim, const tn_tensor *index,
                                   const tn_tensor *src, bool largest) {
-  return transfer(largest ? TNI_MAXIMUM : TNI_MINIMUM, BY_ELEMENT, results[0], src, dim, index);
+  return transfer((request){largest ? TNI_MAXIMUM : TNI_MINIMUM, BY_ELEMENT, .into_result = true},
+                  results[0], src, dim, index);
 }
 
 tn_error *tni_cpu_running_products(tn_tensor *const *results, int64_t dim, const tn_tensor *index) {
-  return transfer(TNI_RUNNING_PRODUCT, BY_ELEMENT, results[0], results[1], dim, index);
+  return transfer((request){TNI_RUNNING_PRODUCT, .form = BY_ELEMENT}, results[0], results[1], dim,
+                  index);
 }

@@ -46,7 +46,7 @@ static bags open_bags(tni_stage *stage, const tn_tensor *table, const tn_tensor 
 static void for_each_bag(tni_stage *stage, bags *job, tni_range_task *task) {
   enum { ROW_COST = 16 };
   if (stage->error || job->count == 0) return;
-  int64_t rows = job->table.pick_count / job->count + 1;
+  int64_t rows = job->table.length / job->count + 1;
   tni_parallel_for(job->count, rows * (job->width + ROW_COST), task, job);
 }
 
@@ -57,7 +57,7 @@ static tni_patch patch_of(const bags *job, int64_t bag, int64_t column) {
 
 static void sum_bags(void *context, int64_t begin, int64_t end) {
   const bags *job = context;
-  tni_batch room;
+  tni_room room;
   for (int64_t bag = begin; bag < end; bag++)
     for (int64_t column = 0; column < job->width; column += tni_block_width(job->table.working))
       tni_fold_patch(&job->table, patch_of(job, bag, column), TNI_FOLD_SUM,
@@ -77,20 +77,18 @@ tn_error *tni_cpu_bag_sums(tn_tensor *const *results, const tn_tensor *weight,
 
 /* An empty bag gives zeros, which come from the row after the last. */
 static void choose_in_patch(const bags *job, tni_patch patch, void *best, int64_t *chosen,
-                            tni_batch *batch) {
+                            tni_room *room) {
   bool is_empty = true;
   for (tni_patch part = patch; part.begin < patch.end; part.begin = part.end) {
     part.end = part.begin + tni_part_size(patch.end, part.begin, TNI_BATCH_ROWS);
-    tni_read_batch(&job->table, part, batch);
+    const tni_batch *batch = tni_read_batch(&job->table, part, false, room);
     if (is_empty && batch->count > 0) {
       is_empty = false;
       memcpy(best, batch->rows[0], (size_t)(patch.width * job->bytes));
       for (int64_t i = 0, label = batch->labels[0]; i < patch.width; i++)
         chosen[i] = label;
     }
-    if (!is_empty)
-      job->math->choose_largest(best, chosen, batch->rows, batch->labels, batch->count,
-                                patch.width);
+    if (!is_empty) job->math->choose_largest(best, chosen, batch);
   }
   if (!is_empty) return;
   memset(best, 0, (size_t)(patch.width * job->bytes));
@@ -100,7 +98,7 @@ static void choose_in_patch(const bags *job, tni_patch patch, void *best, int64_
 
 static void choose_in_bags(void *context, int64_t begin, int64_t end) {
   const bags *job = context;
-  tni_batch room;
+  tni_room room;
   for (int64_t bag = begin; bag < end; bag++) {
     for (int64_t column = 0; column < job->width; column += tni_block_width(job->table.working)) {
       int64_t at = bag * job->width + column;
@@ -120,6 +118,12 @@ tn_error *tni_cpu_bag_maxima(tn_tensor *const *results, const tn_tensor *weight,
   return tni_stage_finish(&stage);
 }
 
+static double scale_at(const tni_row_source *source, int64_t position) {
+  return !source->scales                 ? 1
+         : source->working == TN_FLOAT64 ? ((const double *)source->scales)[position]
+                                         : ((const float *)source->scales)[position];
+}
+
 /* Each thread owns a range of the table's rows, and reads every index, so that no two write to one
  * row and the terms of each arrive in order. */
 static void spread_to_rows(void *context, int64_t begin, int64_t end) {
@@ -130,11 +134,11 @@ static void spread_to_rows(void *context, int64_t begin, int64_t end) {
   memset(job->result + begin * row_bytes, 0, (size_t)((end - begin) * row_bytes));
   for (int64_t bag = 0; bag < job->count; bag++) {
     for (int64_t at = job->bounds[bag]; at < job->bounds[bag + 1]; at++) {
-      int64_t later = picks[at + AHEAD < job->table.pick_count ? at + AHEAD : at];
+      int64_t later = picks[at + AHEAD < job->table.length ? at + AHEAD : at];
       if (later >= begin && later < end) __builtin_prefetch(job->result + later * row_bytes);
       if (picks[at] < begin || picks[at] >= end || picks[at] == job->table.skipped) continue;
       job->math->add_scaled(job->result + picks[at] * row_bytes, job->of_bags + bag * row_bytes,
-                            tni_scale_at(&job->table, at), job->width);
+                            scale_at(&job->table, at), job->width);
     }
   }
 }
@@ -154,13 +158,13 @@ tn_error *tni_cpu_spread_bags(tn_tensor *const *results, const tn_tensor *of_bag
   return tni_stage_finish(&stage);
 }
 
-static double dot_with_bag(const bags *job, int64_t bag, int64_t position, tni_batch *batch) {
+static double dot_with_bag(const bags *job, int64_t bag, int64_t position, tni_room *room) {
   double sum = 0;
   for (int64_t column = 0; column < job->width; column += tni_block_width(job->table.working)) {
     tni_patch patch = patch_of(job, bag, column);
     patch.begin = position;
     patch.end = position + 1;
-    tni_read_batch(&job->table, patch, batch);
+    const tni_batch *batch = tni_read_batch(&job->table, patch, false, room);
     if (batch->count > 0)
       sum += job->math->dot(batch->rows[0], job->of_bags + (bag * job->width + column) * job->bytes,
                             patch.width);
@@ -170,7 +174,7 @@ static double dot_with_bag(const bags *job, int64_t bag, int64_t position, tni_b
 
 static void dot_with_bags(void *context, int64_t begin, int64_t end) {
   const bags *job = context;
-  tni_batch room;
+  tni_room room;
   for (int64_t bag = begin; bag < end; bag++)
     for (int64_t at = job->bounds[bag]; at < job->bounds[bag + 1]; at++)
       ((double *)job->result)[at] = dot_with_bag(job, bag, at, &room);

@@ -18,45 +18,77 @@ TNI_INLINE T V(combine)(tni_fold fold, T a, T b) {
                                     : V(minimum)(a, b);
 }
 
-TNI_INLINE T V(take_in)(tni_fold fold, T total, T a, const double *scales, int64_t row) {
-  return scales ? V(fma)(a, V(splat)((ELEMENT)scales[row]), total) : V(combine)(fold, total, a);
+/* Reads from element `at` of a row, and asks for the same part of a later one. */
+TNI_INLINE T V(read_row)(const tni_batch *batch, int64_t row, int64_t at, int64_t count) {
+  enum { LINE = 64 };
+  for (int64_t byte = 0; byte < (int64_t)sizeof(T); byte += LINE)
+    if (byte < count * (int64_t)sizeof(ELEMENT))
+      __builtin_prefetch(batch->later_rows[row] + at * (int64_t)sizeof(ELEMENT) + byte, 0, 2);
+  return V(load_up_to)((const ELEMENT *)batch->rows[row] + at, count, 0);
 }
 
-TNI_INLINE void V(fold_columns)(tni_fold fold, ELEMENT *to, const ELEMENT *const *rows,
-                                const double *scales, int64_t count, int64_t width) {
+TNI_INLINE T V(take_in)(tni_fold fold, T total, T a, const ELEMENT *scales, int64_t row) {
+  return scales ? V(fma)(a, V(splat)(scales[row]), total) : V(combine)(fold, total, a);
+}
+
+TNI_INLINE void V(fold_columns)(tni_fold fold, ELEMENT *to, const tni_batch *batch,
+                                const ELEMENT *scales) {
   const T identity = V(splat)((ELEMENT)identities[fold]);
+  int64_t width = batch->width;
   int64_t at = 0;
   for (; at + 2 * LANES <= width; at += 2 * LANES) {
     T left = identity;
     T right = identity;
-    for (int64_t row = 0; row < count; row++) {
-      left = V(take_in)(fold, left, V(load)(rows[row] + at), scales, row);
-      right = V(take_in)(fold, right, V(load)(rows[row] + at + LANES), scales, row);
+    for (int64_t row = 0; row < batch->count; row++) {
+      left = V(take_in)(fold, left, V(read_row)(batch, row, at, LANES), scales, row);
+      right = V(take_in)(fold, right, V(read_row)(batch, row, at + LANES, LANES), scales, row);
     }
     V(store)(to + at, left);
     V(store)(to + at + LANES, right);
   }
   for (; at < width; at += LANES) {
     T total = identity;
-    for (int64_t row = 0; row < count; row++)
-      total = V(take_in)(fold, total, V(load_up_to)(rows[row] + at, width - at, 0), scales, row);
+    for (int64_t row = 0; row < batch->count; row++)
+      total = V(take_in)(fold, total, V(read_row)(batch, row, at, width - at), scales, row);
     V(store_up_to)(to + at, total, width - at);
   }
 }
 
-static void V(fold_rows)(tni_fold fold, void *to, const void *const *any_rows, const double *scales,
-                         int64_t count, int64_t width) {
-  const ELEMENT *const *rows = (const ELEMENT *const *)any_rows;
-  if (scales)
-    V(fold_columns)(TNI_FOLD_SUM, to, rows, scales, count, width);
+/* A bfloat16 is the upper half of a float32, so each lane reads two columns. */
+static void V(sum_bfloat16)(ELEMENT *to, const tni_batch *batch) {
+  const T upper_half = V(bits_splat)(0xffff0000);
+  for (int64_t at = 0, pairs = batch->width / 2; at < pairs; at += LANES) {
+    T even = V(splat)(0);
+    T odd = V(splat)(0);
+    for (int64_t row = 0; row < batch->count; row++) {
+      T both = V(read_row)(batch, row, at, pairs - at);
+      T scale = V(splat)(batch->is_scaled ? batch->scales.T[row] : 1);
+      even = V(fma)(V(bits_left)(both, 16), scale, even);
+      odd = V(fma)(V(bits_and)(both, upper_half), scale, odd);
+    }
+    ELEMENT sums[2][LANES];
+    V(store)(sums[0], even);
+    V(store)(sums[1], odd);
+    for (int64_t lane = 0; lane < LANES && at + lane < pairs; lane++) {
+      to[2 * (at + lane)] = sums[0][lane];
+      to[2 * (at + lane) + 1] = sums[1][lane];
+    }
+  }
+}
+
+static void V(fold_rows)(tni_fold fold, void *to, const tni_batch *batch) {
+  if (PICK(batch->is_bfloat16, false))
+    V(sum_bfloat16)(to, batch);
+  else if (batch->is_scaled)
+    V(fold_columns)(TNI_FOLD_SUM, to, batch, batch->scales.T);
   else if (fold == TNI_FOLD_SUM)
-    V(fold_columns)(TNI_FOLD_SUM, to, rows, NULL, count, width);
+    V(fold_columns)(TNI_FOLD_SUM, to, batch, NULL);
   else if (fold == TNI_FOLD_PRODUCT)
-    V(fold_columns)(TNI_FOLD_PRODUCT, to, rows, NULL, count, width);
+    V(fold_columns)(TNI_FOLD_PRODUCT, to, batch, NULL);
   else if (fold == TNI_FOLD_MAX)
-    V(fold_columns)(TNI_FOLD_MAX, to, rows, NULL, count, width);
+    V(fold_columns)(TNI_FOLD_MAX, to, batch, NULL);
   else
-    V(fold_columns)(TNI_FOLD_MIN, to, rows, NULL, count, width);
+    V(fold_columns)(TNI_FOLD_MIN, to, batch, NULL);
 }
 
 /* A product is taken in order, since the products of lanes can overflow where it does not. */
@@ -93,13 +125,13 @@ static void V(fold_runs)(tni_fold fold, void *to, const void *elements, const in
   }
 }
 
-static void V(choose_largest)(void *best, int64_t *chosen, const void *const *rows,
-                              const int64_t *labels, int64_t count, int64_t width) {
+static void V(choose_largest)(void *best, int64_t *chosen, const tni_batch *batch) {
+  int64_t width = batch->width;
   for (int64_t at = 0; at < width; at += LANES) {
     T largest = V(load_up_to)((ELEMENT *)best + at, width - at, 0);
     T winner = V(splat)(-1);
-    for (int64_t row = 0; row < count; row++) {
-      T a = V(load_up_to)((const ELEMENT *)rows[row] + at, width - at, 0);
+    for (int64_t row = 0; row < batch->count; row++) {
+      T a = V(read_row)(batch, row, at, width - at);
       V(mask) stays = V(mask_or)(V(le)(a, largest), V(ne)(largest, largest));
       largest = V(select)(stays, largest, a);
       winner = V(select)(stays, winner, V(splat)((ELEMENT)row));
@@ -109,7 +141,7 @@ static void V(choose_largest)(void *best, int64_t *chosen, const void *const *ro
     V(store)(winners, winner);
     for (int64_t lane = 0; lane < LANES && at + lane < width; lane++) {
       int64_t row = (int64_t)winners[lane];
-      chosen[at + lane] = *(row < 0 ? &chosen[at + lane] : &labels[row]);
+      chosen[at + lane] = *(row < 0 ? &chosen[at + lane] : &batch->labels[row]);
     }
   }
 }

@@ -79,10 +79,11 @@ tn_error *tni_cpu_segment_numbers(tn_tensor *const *results, const tn_tensor *bo
   for (int64_t line = 0; line < bounds->numel / (count + 1); line++) {
     const int64_t *own = (const int64_t *)tni_data(bounds) + line * (count + 1);
     int64_t *numbers = (int64_t *)tni_data(results[0]) + line * size;
-    for (int64_t at = 0, ended = 0; at < size; at++) {
-      while (ended < count && at >= own[ended + 1])
-        ended++;
-      numbers[at] = at < own[0] ? count : ended;
+    int64_t at = 0;
+    for (int64_t segment = -1; segment <= count; segment++) {
+      int64_t number = segment < 0 ? count : segment;
+      for (int64_t end = segment < count ? own[segment + 1] : size; at < end; at++)
+        numbers[at] = number;
     }
   }
   return NULL;
@@ -119,8 +120,10 @@ static void fold_patches(void *context, int64_t begin, int64_t end) {
   int64_t bytes = tni_element_bytes(job->dtype);
   int64_t inner = job->lines.inner;
   int64_t block = tni_block_width(job->dtype);
-  tni_row_source source = {NULL, inner * bytes, bytes, job->dtype, job->dtype, .skipped = -1};
-  tni_batch room;
+  tni_row_source source = {NULL,         inner * bytes, bytes,
+                           job->dtype,   job->dtype,    .length = job->lines.length,
+                           .skipped = -1};
+  tni_room room;
   for (int64_t item = begin; item < end; item++) {
     int64_t segment = item / job->blocks;
     int64_t line = segment / job->count;
