@@ -1,5 +1,6 @@
 /* Softmax, as a template over T: see cpu/math/template.h. Functions that take a `form` are inlined
  * where it is a constant. */
+#include "cpu/kernels/partial.inc"
 
 /* Where a row or a panel starts in each array. */
 typedef struct V(place) {
@@ -10,23 +11,6 @@ typedef struct V(place) {
 TNI_INLINE V(place) V(place_at)(const tni_softmax_job *job, int64_t offset) {
   return (V(place)){(const ELEMENT *)job->input + offset, (const ELEMENT *)job->upstream + offset,
                     (ELEMENT *)job->result + offset};
-}
-
-/* Up to `count` elements. */
-TNI_INLINE T V(read)(const ELEMENT *from, int64_t count, ELEMENT fill) {
-  return count >= LANES ? V(load)(from) : V(load_first)(from, count, fill);
-}
-
-TNI_INLINE void V(write)(ELEMENT *to, T a, int64_t count) {
-  if (count >= LANES)
-    V(store)(to, a);
-  else
-    V(store_first)(to, a, count);
-}
-
-/* Zeros all lanes but the first `count`. */
-TNI_INLINE T V(keep)(T a, int64_t count) {
-  return count >= LANES ? a : V(select)(V(mask_first)(count), a, V(splat)(0));
 }
 
 /* A peak passes over NaN, which then spoils the sum of its line. */

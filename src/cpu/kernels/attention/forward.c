@@ -6,20 +6,40 @@
 typedef struct forward_job {
   tni_attention_call call;
   char *peaks, *totals;
+  int64_t together; /* heads of one query each that go as one block, since they share their keys */
 } forward_job;
+
+enum { MOST_TOGETHER = 8 };
+
+static int64_t heads_together(const tni_attention_call *call) {
+  if (call->queries > 1 || call->form.causal || call->form.dropout.probability > 0) return 1;
+  int64_t heads = tni_size_from_end(call->output, 3), count = MOST_TOGETHER;
+  int64_t per_key = heads / tni_size_from_end(call->key, 3);
+  int64_t per_value = heads / tni_size_from_end(call->value, 3);
+  while (per_key % count || per_value % count)
+    count--;
+  return count;
+}
 
 static void do_queries(void *context, int64_t item, tni_attention_block *block) {
   const forward_job *job = context;
   const tni_attention_call *call = &job->call;
-  tni_queries queries = tni_queries_of(call, item / call->query_blocks, item % call->query_blocks);
+  int64_t head = item / call->query_blocks * job->together;
+  tni_queries queries = tni_queries_of(call, head, item % call->query_blocks);
   tni_keys keys = tni_keys_for(call, queries);
+  tni_operand output = tni_operand_of(call, call->output, head);
+  if (job->together > 1) {
+    queries.count = job->together;
+    queries.rows.row_stride = tni_stride_from_end(call->query, 3);
+    output.row_stride = tni_stride_from_end(call->output, 3);
+    if (call->mask) keys.mask.row_stride = tni_stride_from_end(call->mask, 3);
+  }
   tni_begin_attending(block, queries);
   for (int64_t position = 0; position < keys.count; position += TNI_KEY_BLOCK) {
     tni_keys some = tni_key_block(&keys, position);
     tni_attend(block, &some);
   }
-  tni_operand output = tni_operand_of(call, call->output, queries.head);
-  int64_t first = (queries.head * call->queries + queries.position) * block->element_bytes;
+  int64_t first = (head * call->queries + queries.position) * block->element_bytes;
   tni_finish_attending(block, tni_operand_from(output, queries.position, 0), job->peaks + first,
                        job->totals + first);
 }
@@ -29,11 +49,12 @@ tn_error *tni_cpu_attention(tn_tensor *const *results, const tn_tensor *query, c
                             double scale, double dropout_p, const tn_tensor *seed) {
   if (results[1]->numel == 0) return NULL;
   forward_job job = {{query, key, value, mask, .output = results[0]},
-                     tni_data(results[1]),
-                     tni_data(results[2])};
+                     .peaks = tni_data(results[1]),
+                     .totals = tni_data(results[2])};
   tni_attention_call *call = &job.call;
   tni_plan_attention(call, causal, scale, dropout_p, seed);
-  tni_attention_for_each(call, false, call->heads * call->query_blocks, 1, do_queries, &job);
+  job.together = heads_together(call);
+  tni_attention_for_each(call, false, call->heads / job.together * call->query_blocks, job.together, do_queries, &job);
   return call->out_of_memory ? tni_out_of_memory() : NULL;
 }
 

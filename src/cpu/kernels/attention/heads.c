@@ -6,31 +6,22 @@
 #include "cpu/kernels/staging.h"
 #include "cpu/threads.h"
 
-/* Axes are counted back from the last, which is 1. One that a tensor lacks has size 1. */
-static int64_t size_from_end(const tn_tensor *tensor, int32_t back) {
-  return back > tensor->spec.rank ? 1 : tensor->spec.sizes[tensor->spec.rank - back];
-}
-
-static int64_t stride_from_end(const tn_tensor *tensor, int32_t back) {
-  return size_from_end(tensor, back) == 1 ? 0 : tensor->strides[tensor->spec.rank - back];
-}
-
 int64_t tni_matrices_in(const tn_tensor *tensor) {
   int64_t count = 1;
   for (int32_t back = 3; back <= tensor->spec.rank; back++)
-    count *= size_from_end(tensor, back);
+    count *= tni_size_from_end(tensor, back);
   return count;
 }
 
 void tni_plan_attention(tni_attention_call *call, bool causal, double scale, double dropout_p,
                         const tn_tensor *seed) {
   call->heads = tni_matrices_in(call->output);
-  call->queries = size_from_end(call->query, 2);
-  call->keys = size_from_end(call->key, 2);
+  call->queries = tni_size_from_end(call->query, 2);
+  call->keys = tni_size_from_end(call->key, 2);
   call->query_blocks = tni_parts_covering(call->queries, TNI_QUERY_BLOCK);
   call->form = (tni_attention_form){.dtype = tni_working_float(call->query->spec.dtype),
-                                    .width = size_from_end(call->query, 1),
-                                    .value_width = size_from_end(call->value, 1),
+                                    .width = tni_size_from_end(call->query, 1),
+                                    .value_width = tni_size_from_end(call->value, 1),
                                     .scale = scale,
                                     .causal = causal};
   if (seed)
@@ -44,19 +35,19 @@ tni_operand tni_operand_of(const tni_attention_call *call, const tn_tensor *tens
   if (tensor->numel == 0) return (tni_operand){(char *)&nothing, dtype, 0, 0};
   int64_t offset = 0;
   for (int32_t back = 3; back <= tensor->spec.rank; back++) {
-    int64_t heads = size_from_end(call->output, back), run = heads / size_from_end(tensor, back);
-    offset += head % heads / run * stride_from_end(tensor, back);
+    int64_t heads = tni_size_from_end(call->output, back), run = heads / tni_size_from_end(tensor, back);
+    offset += head % heads / run * tni_stride_from_end(tensor, back);
     head /= heads;
   }
   return (tni_operand){tni_data(tensor) + offset * tni_element_bytes(dtype), dtype,
-                       stride_from_end(tensor, 2), stride_from_end(tensor, 1)};
+                       tni_stride_from_end(tensor, 2), tni_stride_from_end(tensor, 1)};
 }
 
 int64_t tni_head_using(const tni_attention_call *call, const tn_tensor *tensor, int64_t matrix,
                        int64_t member) {
   int64_t head = 0, unit = 1;
   for (int32_t back = 3; back <= call->output->spec.rank; back++) {
-    int64_t heads = size_from_end(call->output, back), own = size_from_end(tensor, back);
+    int64_t heads = tni_size_from_end(call->output, back), own = tni_size_from_end(tensor, back);
     int64_t run = heads / own;
     head += (matrix % own * run + member % run) * unit;
     matrix /= own;

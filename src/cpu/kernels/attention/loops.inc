@@ -1,13 +1,8 @@
 /* The loops of loops.h, as a template over T: see cpu/math/template.h. */
+#include "cpu/kernels/partial.inc"
+
 #define SQUARE PICK(4, 2)
 #define ROW(rows, row) ((ELEMENT *)(rows).data + (row) * (rows).stride)
-
-typedef ELEMENT V(short_run) __attribute__((vector_size(16), aligned(1), may_alias));
-
-/* Up to `count` elements. */
-TNI_INLINE T V(read)(const ELEMENT *from, int64_t count, ELEMENT fill) {
-  return count >= LANES ? V(load)(from) : V(load_first)(from, count, fill);
-}
 
 /* Moving data. */
 
@@ -123,12 +118,7 @@ TNI_INLINE ELEMENT V(dot)(const ELEMENT *a, const ELEMENT *b, int64_t count) {
     sum = V(fma)(V(load)(a + at), V(load)(b + at), sum);
   if (at < count)
     sum = V(fma)(V(load_first)(a + at, count - at, 0), V(load_first)(b + at, count - at, 0), sum);
-  V(part) whole = sum.low + sum.high;
-  V(short_run) folded = ((V(short_run) *)&whole)[0];
-#pragma GCC unroll 4
-  for (int i = 1; i < TNI_PART_BYTES / 16; i++)
-    folded += ((V(short_run) *)&whole)[i];
-  return PICK((folded[0] + folded[2]) + (folded[1] + folded[3]), folded[0] + folded[1]);
+  return V(fold)(sum);
 }
 
 static void V(dots)(void *to, tni_rows a, tni_rows b, int64_t rows, int64_t columns) {
@@ -212,7 +202,7 @@ static void V(absorb_lone)(const tni_lone_query *query) {
     sum = V(add)(sum, weight);
   }
   T carry = V(weight)(V(sub)(old_peak, peak));
-  *(ELEMENT *)query->total = *(ELEMENT *)query->total * carry.low[0] + V(sum_lanes)(sum);
+  *(ELEMENT *)query->total = *(ELEMENT *)query->total * carry.low[0] + V(fold)(sum);
 
   int64_t column = 0, width = query->value_width;
   for (; column + 4 * LANES <= width; column += 4 * LANES)

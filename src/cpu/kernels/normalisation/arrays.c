@@ -1,7 +1,6 @@
 #include "cpu/kernels/normalisation/arrays.h"
 
 #include "cpu/cast.h"
-#include "cpu/kernels/lines.h"
 #include "cpu/threads.h"
 #include "tensor/cache.h"
 
@@ -56,16 +55,6 @@ tni_norm_block tni_norm_fetch(tni_norm_window *window, int64_t offset, int64_t r
 
 void tni_norm_deliver(const tni_norm_window *window) {
   if (window->scratch) convert(window, window->arrays->result, window->scratch, false);
-}
-
-tni_norm_block tni_norm_rows(const tni_norm_arrays *arrays, tni_norm_block block, int64_t first,
-                             int64_t count) {
-  int64_t start = first * block.stride * tni_element_bytes(tni_working_float(arrays->dtype));
-  block.rows = tni_part_size(block.rows, first, count);
-  block.input = (const char *)block.input + start;
-  block.result = (char *)block.result + start;
-  if (block.upstream) block.upstream = (const char *)block.upstream + start;
-  return block;
 }
 
 typedef struct sharing {

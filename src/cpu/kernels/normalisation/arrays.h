@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "cpu/kernels/lines.h"
 #include "cpu/kernels/normalisation/loops.h"
 #include "cpu/kernels/staging.h"
 
@@ -35,8 +36,15 @@ tni_norm_block tni_norm_fetch(tni_norm_window *window, int64_t offset, int64_t r
 void tni_norm_deliver(const tni_norm_window *window);
 
 /* Up to `count` rows of a block, from `first`. */
-tni_norm_block tni_norm_rows(const tni_norm_arrays *arrays, tni_norm_block block, int64_t first,
-                             int64_t count);
+static inline tni_norm_block tni_norm_rows(const tni_norm_arrays *arrays, tni_norm_block block,
+                                           int64_t first, int64_t count) {
+  int64_t start = first * block.stride * (arrays->dtype == TN_FLOAT64 ? 8 : 4);
+  block.rows = tni_part_size(block.rows, first, count);
+  block.input = (const char *)block.input + start;
+  block.result = (char *)block.result + start;
+  if (block.upstream) block.upstream = (const char *)block.upstream + start;
+  return block;
+}
 
 typedef void tni_norm_task(void *job, int64_t item, tni_norm_window *window);
 
@@ -45,11 +53,12 @@ typedef void tni_norm_task(void *job, int64_t item, tni_norm_window *window);
 void tni_norm_for_each(tni_norm_arrays *arrays, int64_t count, int64_t elements, int64_t largest,
                        tni_norm_task *task, void *job);
 
-/* The terms that standardise. What the mean loses on becoming a float32 goes into the offset. */
-static inline tni_norm_terms tni_standardising(tn_dtype dtype, double mean, double variance,
-                                               double eps) {
+/* Sets the terms that standardise. What the mean loses on becoming a float32 goes into the offset. */
+static inline void tni_standardise(tni_norm_terms *terms, tn_dtype dtype, double mean,
+                                   double variance, double eps) {
   double centre = dtype == TN_FLOAT64 ? mean : (float)mean, scale = 1 / sqrt(variance + eps);
-  return (tni_norm_terms){centre, scale, centre == mean ? -0.0 : (centre - mean) * scale, .gain = 1};
+  *terms = (tni_norm_terms){centre, scale, .offset = -0.0, .gain = 1};
+  if (centre != mean) terms->offset = (centre - mean) * scale;
 }
 
 #endif

@@ -32,34 +32,34 @@ static inline void tni_record_moments(const tni_channel_job *job, int64_t set,
 }
 
 static inline tni_norm_terms tni_set_terms(const tni_channel_job *job, int64_t set) {
-  return tni_standardising(job->arrays.dtype, job->mean[set], job->variance[set], job->eps);
+  tni_norm_terms terms;
+  tni_standardise(&terms, job->arrays.dtype, job->mean[set], job->variance[set], job->eps);
+  return terms;
 }
 
 /* Going backward, completes the terms of a set from the sums of its cells. */
 void tni_add_set_sums(const tni_channel_job *job, int64_t set, tni_norm_terms *terms);
 
-/* The terms that give the results of one channel, from those of its set. */
-static inline tni_norm_terms tni_channel_terms(const tni_channel_job *job, tni_norm_terms terms,
-                                               int64_t channel) {
+/* Turns the terms of a set into those that give the results of one of its channels. */
+static inline void tni_apply_parameters(const tni_channel_job *job, int64_t channel,
+                                        tni_norm_terms *terms) {
   double weight = job->weight ? job->weight[channel] : 1;
-  if (job->arrays.upstream && job->given) return (tni_norm_terms){.scale = terms.scale * weight};
-  if (job->arrays.upstream) {
-    terms.gain = weight;
+  if (!job->arrays.upstream) {
+    terms->scale *= weight;
+    terms->offset = terms->offset * weight + (job->bias ? job->bias[channel] : 0);
+  } else if (job->given) {
+    *terms = (tni_norm_terms){.scale = terms->scale * weight};
   } else {
-    terms.scale *= weight;
-    terms.offset = terms.offset * weight + (job->bias ? job->bias[channel] : 0);
+    terms->gain = weight;
   }
-  return terms;
 }
 
-/* The block to which those terms apply. With given statistics, the gradient of the input only
- * scales the upstream one. */
-static inline tni_norm_block tni_channel_source(const tni_channel_job *job, tni_norm_block block) {
-  if (block.upstream && job->given) {
-    block.input = block.upstream;
-    block.upstream = NULL;
-  }
-  return block;
+/* Makes `block` the one to which those terms apply. With given statistics, the gradient of the input
+ * only scales the upstream one. */
+static inline void tni_choose_source(const tni_channel_job *job, tni_norm_block *block) {
+  if (!block->upstream || !job->given) return;
+  block->input = block->upstream;
+  block->upstream = NULL;
 }
 
 #endif

@@ -17,6 +17,7 @@ typedef struct tni_norm_block {
   const void *upstream; /* the gradient of the output, or NULL going forward */
   void *result;
   const void *weight, *bias; /* NULL, or one for each column. Only the row loops use them */
+  int64_t ahead; /* how far on the elements lie that should be brought into the cache meanwhile */
 } tni_norm_block;
 
 /* `spread` is the sum of the squared deviations from the mean. */

@@ -1,25 +1,30 @@
 /* The loops of loops.h, as a template over T: see cpu/math/template.h. A function that takes a
  * `count` of elements is inlined once for whole vectors, and once for the rest. */
+#include "cpu/kernels/partial.inc"
 
 typedef struct V(terms) {
   T centre, scale, offset, gain, average, slope;
 } V(terms);
 
-TNI_INLINE T V(read)(const void *array, int64_t at, int64_t count) {
-  const ELEMENT *from = (const ELEMENT *)array + at;
-  return count >= LANES ? V(load)(from) : V(load_first)(from, count, 0);
+TNI_INLINE T V(take)(const void *array, int64_t at, int64_t count) {
+  return V(read)((const ELEMENT *)array + at, count, 0);
 }
 
-TNI_INLINE void V(write)(void *array, int64_t at, int64_t count, T a) {
-  if (count >= LANES)
-    V(store)((ELEMENT *)array + at, a);
-  else
-    V(store_first)((ELEMENT *)array + at, a, count);
+TNI_INLINE void V(put)(void *array, int64_t at, int64_t count, T a) {
+  V(write)((ELEMENT *)array + at, a, count);
 }
 
-/* Zeros all lanes but the first `count`. */
-TNI_INLINE T V(keep)(T a, int64_t count) {
-  return count >= LANES ? a : V(select)(V(mask_first)(count), a, V(splat)(0));
+/* Asks for the vector at `at`, which may lie past the end of the array. */
+TNI_INLINE void V(foresee)(const void *array, int64_t at) {
+  uintptr_t address = (uintptr_t)array + (uintptr_t)at * sizeof(ELEMENT);
+  __builtin_prefetch((const void *)address);
+  if (sizeof(T) > 64) __builtin_prefetch((const void *)(address + 64));
+}
+
+TNI_INLINE void V(foresee_all)(tni_norm_block block, bool backward, int64_t at) {
+  V(foresee)(block.input, at);
+  V(foresee)(block.result, at);
+  if (backward) V(foresee)(block.upstream, at);
 }
 
 TNI_INLINE void V(add_to_doubles)(double *restrict totals, T a, int64_t count) {
@@ -71,12 +76,12 @@ TNI_INLINE ELEMENT V(run_sum)(const ELEMENT *x, int64_t count) {
     odd = V(add)(odd, V(load)(x + at + LANES));
   }
   for (; at < count; at += LANES)
-    even = V(add)(even, V(read)(x, at, count - at));
-  return V(sum_lanes)(V(add)(even, odd));
+    even = V(add)(even, V(take)(x, at, count - at));
+  return V(fold)(V(add)(even, odd));
 }
 
 TNI_INLINE tni_moments V(run_moments)(const ELEMENT *x, int64_t count, bool centred) {
-  ELEMENT pivot = centred ? V(run_sum)(x, count) / (ELEMENT)count : 0;
+  ELEMENT pivot = centred ? V(run_sum)(x, count) * (1 / (ELEMENT)count) : 0;
   T centre = V(splat)(pivot), sum = V(splat)(0), even = sum, odd = sum;
   int64_t at = 0;
   for (; at + 2 * LANES <= count; at += 2 * LANES) {
@@ -86,13 +91,13 @@ TNI_INLINE tni_moments V(run_moments)(const ELEMENT *x, int64_t count, bool cent
     odd = V(fma)(b, b, odd);
   }
   for (; at < count; at += LANES) {
-    T a = V(keep)(V(sub)(V(read)(x, at, count - at), centre), count - at);
+    T a = V(keep)(V(sub)(V(take)(x, at, count - at), centre), count - at);
     sum = V(add)(sum, a);
     even = V(fma)(a, a, even);
   }
-  ELEMENT squares = V(sum_lanes)(V(add)(even, odd));
+  ELEMENT squares = V(fold)(V(add)(even, odd));
   if (!isfinite(squares)) return V(wide_moments)(x, count, 1, centred);
-  return centred ? moments_about(pivot, count, V(sum_lanes)(sum), squares)
+  return centred ? moments_about(pivot, count, V(fold)(sum), squares)
                  : (tni_moments){(double)count, 0, squares};
 }
 
@@ -110,14 +115,14 @@ static void V(row_moments)(const tni_norm_block *block, bool centred, tni_moment
 }
 
 TNI_INLINE T V(weighted_upstream)(tni_norm_block block, int64_t start, int64_t at, int64_t count) {
-  T g = V(read)(block.upstream, start + at, count);
-  return block.weight ? V(mul)(g, V(read)(block.weight, at, count)) : g;
+  T g = V(take)(block.upstream, start + at, count);
+  return block.weight ? V(mul)(g, V(take)(block.weight, at, count)) : g;
 }
 
 TNI_INLINE void V(add_row_sums)(tni_norm_block block, const V(terms) * terms, int64_t start,
                                 int64_t at, int64_t count, T *plain, T *weighted) {
   T g = V(weighted_upstream)(block, start, at, count);
-  T z = V(keep)(V(standardise)(terms, V(read)(block.input, start + at, count)), count);
+  T z = V(keep)(V(standardise)(terms, V(take)(block.input, start + at, count)), count);
   *plain = V(add)(*plain, g);
   *weighted = V(fma)(g, z, *weighted);
 }
@@ -134,8 +139,8 @@ static void V(row_sums)(const tni_norm_block *given, const tni_norm_terms *all,
       for (; at + LANES <= end; at += LANES)
         V(add_row_sums)(block, &terms, start, at, LANES, &plain, &weighted);
       if (at < end) V(add_row_sums)(block, &terms, start, at, end - at, &plain, &weighted);
-      total.plain += V(sum_lanes)(plain);
-      total.weighted += V(sum_lanes)(weighted);
+      total.plain += V(fold)(plain);
+      total.weighted += V(fold)(weighted);
       at = end;
     }
     sums[row] = total;
@@ -144,15 +149,16 @@ static void V(row_sums)(const tni_norm_block *given, const tni_norm_terms *all,
 
 TNI_INLINE void V(row_result)(tni_norm_block block, const V(terms) * terms, bool backward,
                               int64_t start, int64_t at, int64_t count) {
-  T a = V(read)(block.input, start + at, count);
+  T a = V(take)(block.input, start + at, count);
+  V(foresee_all)(block, backward, start + at + block.ahead);
   if (backward) {
     a = V(gradient)(terms, a, V(mul)(V(weighted_upstream)(block, start, at, count), terms->gain));
   } else {
     a = V(standardise)(terms, a);
-    if (block.weight) a = V(mul)(a, V(read)(block.weight, at, count));
-    if (block.bias) a = V(add)(a, V(read)(block.bias, at, count));
+    if (block.weight) a = V(mul)(a, V(take)(block.weight, at, count));
+    if (block.bias) a = V(add)(a, V(take)(block.bias, at, count));
   }
-  V(write)(block.result, start + at, count, a);
+  V(put)(block.result, start + at, count, a);
 }
 
 TNI_INLINE void V(each_row_result)(tni_norm_block block, const tni_norm_terms *all, bool backward) {
@@ -196,9 +202,9 @@ static void V(add_parameter_sums)(const tni_norm_block *given, const tni_norm_te
         V(terms) terms = {.centre = V(splat)(centres[row]),
                           .scale = V(splat)(scales[row]),
                           .offset = V(splat)(offsets[row])};
-        T g = V(read)(block.upstream, at, count);
+        T g = V(take)(block.upstream, at, count);
         plain = V(add)(plain, g);
-        weighted = V(fma)(g, V(standardise)(&terms, V(read)(block.input, at, count)), weighted);
+        weighted = V(fma)(g, V(standardise)(&terms, V(take)(block.input, at, count)), weighted);
       }
       V(add_to_doubles)(plain_totals + column, plain, count);
       V(add_to_doubles)(weighted_totals + column, weighted, count);
@@ -240,9 +246,11 @@ TNI_INLINE void V(add_column_sums)(tni_norm_block block, const V(panel) * panel,
   if (backward) terms = V(column_terms)(panel, column);
   T plain = V(load)(partial[0] + column), weighted = V(load)(partial[1] + column);
   for (int64_t at = start + column; rows > 0; rows--, at += block.stride) {
-    T x = V(read)(block.input, at, count);
+    T x = V(take)(block.input, at, count);
+    V(foresee)(block.input, at + block.ahead);
+    if (backward) V(foresee)(block.upstream, at + block.ahead);
     T z = backward ? V(standardise)(&terms, x) : V(sub)(x, terms.centre);
-    T g = backward ? V(read)(block.upstream, at, count) : z;
+    T g = backward ? V(take)(block.upstream, at, count) : z;
     plain = V(add)(plain, g);
     weighted = V(fma)(g, z, weighted);
   }
@@ -312,12 +320,13 @@ TNI_INLINE void V(column_result)(tni_norm_block block, const V(panel) * panel, i
                                  int64_t column, int64_t count) {
   V(terms) terms = V(column_terms)(panel, column);
   int64_t at = start + column;
-  T a = V(read)(block.input, at, count);
+  T a = V(take)(block.input, at, count);
+  V(foresee_all)(block, block.upstream, at + block.ahead);
   if (block.upstream)
-    a = V(gradient)(&terms, a, V(mul)(V(read)(block.upstream, at, count), terms.gain));
+    a = V(gradient)(&terms, a, V(mul)(V(take)(block.upstream, at, count), terms.gain));
   else
     a = V(standardise)(&terms, a);
-  V(write)(block.result, at, count, a);
+  V(put)(block.result, at, count, a);
 }
 
 static void V(column_results)(const tni_norm_block *given, const tni_norm_terms *terms) {

@@ -2,7 +2,11 @@
  * through every stage, while it is in the cache. */
 #include "cpu/kernels/normalisation/channels.h"
 
-enum { BATCH = 16 }; /* rows for one call of a loop */
+enum {
+  BATCH = 16,        /* rows for one call of a loop */
+  SMALL_SET = 16384, /* elements, of which the next set is brought into the cache in advance */
+  NEAR = 512         /* how far ahead to look in a larger one */
+};
 
 static void find_moments(const tni_channel_job *job, int64_t set, tni_norm_block block) {
   if (block.stride == block.width) {
@@ -42,8 +46,10 @@ static void write_results(const tni_channel_job *job, int64_t set, tni_norm_bloc
   int64_t channel = set * job->group % job->channels;
   for (int64_t first = 0; first < block.rows; first += BATCH) {
     tni_norm_block batch = tni_norm_rows(&job->arrays, block, first, BATCH);
-    for (int64_t row = 0; row < batch.rows; row++)
-      terms[row] = tni_channel_terms(job, set_terms, channel + (job->pooled ? 0 : first + row));
+    for (int64_t row = 0; row < batch.rows; row++) {
+      terms[row] = set_terms;
+      tni_apply_parameters(job, channel + (job->pooled ? 0 : first + row), &terms[row]);
+    }
     job->arrays.loops->rows.results(&batch, terms);
   }
 }
@@ -60,7 +66,9 @@ static void do_set(void *context, int64_t set, tni_norm_window *window) {
     find_sums(job, set, block, terms);
     tni_add_set_sums(job, set, &terms);
   }
-  write_results(job, set, tni_channel_source(job, block), terms);
+  tni_choose_source(job, &block);
+  block.ahead = block.rows * width <= SMALL_SET ? job->group * width : NEAR;
+  write_results(job, set, block, terms);
   tni_norm_deliver(window);
 }
 

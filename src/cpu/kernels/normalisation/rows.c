@@ -45,11 +45,13 @@ static tni_norm_block fetch_rows(const row_job *job, tni_norm_window *window, in
       window, first * job->width, tni_part_size(job->rows, first, count), job->width, job->width);
   block.weight = job->weight;
   block.bias = job->bias;
+  block.ahead = job->batch * job->width;
   return block;
 }
 
-static tni_norm_terms terms_of(const row_job *job, int64_t row) {
-  return tni_standardising(job->arrays.dtype, job->mean[row], job->variance[row], job->eps);
+static void find_terms(const row_job *job, int64_t first, int64_t count, tni_norm_terms *terms) {
+  for (int64_t row = first; row < first + count; row++, terms++)
+    tni_standardise(terms, job->arrays.dtype, job->mean[row], job->variance[row], job->eps);
 }
 
 static void normalise_batch(void *context, int64_t batch, tni_norm_window *window) {
@@ -62,8 +64,8 @@ static void normalise_batch(void *context, int64_t batch, tni_norm_window *windo
   for (int64_t row = 0; row < block.rows; row++) {
     job->mean[first + row] = moments[row].mean;
     job->variance[first + row] = moments[row].spread / moments[row].count;
-    terms[row] = terms_of(job, first + row);
   }
+  find_terms(job, first, block.rows, terms);
   job->arrays.loops->rows.results(&block, terms);
   tni_norm_deliver(window);
 }
@@ -89,11 +91,10 @@ tn_error *tni_cpu_row_norm(tn_tensor *const *results, const tn_tensor *input,
 static void differentiate_batch(const row_job *job, const tni_norm_block *block,
                                 tni_norm_terms *terms) {
   tni_norm_sums sums[BATCH];
-  double share = 1 / (double)job->width;
   job->arrays.loops->rows.sums(block, terms, sums);
   for (int64_t row = 0; row < block->rows; row++) {
     terms[row].average = job->centred ? sums[row].plain / (double)job->width : 0;
-    terms[row].slope = sums[row].weighted * share;
+    terms[row].slope = sums[row].weighted / (double)job->width;
   }
   job->arrays.loops->rows.results(block, terms);
 }
@@ -108,8 +109,7 @@ static void differentiate_chunk(void *context, int64_t chunk, tni_norm_window *w
   for (; first < end; first += BATCH / 2) {
     tni_norm_block block = fetch_rows(job, window, first, BATCH / 2);
     tni_norm_terms terms[BATCH];
-    for (int64_t row = 0; row < block.rows; row++)
-      terms[row] = terms_of(job, first + row);
+    find_terms(job, first, block.rows, terms);
     for (int64_t row = 0; row < block.rows; row += job->batch) {
       tni_norm_block batch = tni_norm_rows(&job->arrays, block, row, job->batch);
       differentiate_batch(job, &batch, terms + row);
@@ -143,7 +143,8 @@ tn_error *tni_cpu_row_norm_backward(tn_tensor *const *results, const tn_tensor *
   job.variance = (double *)tni_stage_input(stage, variance, TN_FLOAT64);
   job.weight_gradient = (double *)tni_data(results[1]);
   job.bias_gradient = (double *)tni_data(results[2]);
-  job.chunk_rows = tni_parts_covering(job.rows, MOST_CHUNKS * BATCH) * BATCH;
+  int64_t least = job.rows < 16 * BATCH ? BATCH : 2 * BATCH;
+  job.chunk_rows = tni_parts_covering(job.rows, MOST_CHUNKS * least) * least;
   job.chunks = tni_parts_covering(job.rows, job.chunk_rows);
   if (affine) job.partial = tni_stage_scratch(stage, 2 * job.chunks * job.width, TN_FLOAT64);
   tni_norm_for_each(&job.arrays, job.chunks, 2 * job.chunk_rows * job.width,

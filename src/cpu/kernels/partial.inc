@@ -1,0 +1,35 @@
+/* Vectors that may be only partly filled, as a template over T: see cpu/math/template.h. Where
+ * `count` is a constant, the test of it costs nothing. */
+
+typedef ELEMENT V(short_run) __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* Up to `count` elements. */
+TNI_INLINE T V(read)(const ELEMENT *from, int64_t count, ELEMENT fill) {
+  return count >= LANES ? V(load)(from) : V(load_first)(from, count, fill);
+}
+
+TNI_INLINE void V(write)(ELEMENT *to, T a, int64_t count) {
+  if (count >= LANES)
+    V(store)(to, a);
+  else
+    V(store_first)(to, a, count);
+}
+
+/* Zeros all lanes but the first `count`. */
+TNI_INLINE T V(keep)(T a, int64_t count) {
+  return count >= LANES ? a : V(select)(V(mask_first)(count), a, V(splat)(0));
+}
+
+/* The sum of the lanes, by halves. For short rows, this is most of the work. */
+TNI_INLINE ELEMENT V(fold)(T a) {
+  V(part) whole = a.low + a.high;
+  const V(short_run) *runs = (const V(short_run) *)&whole;
+  V(short_run) sum = runs[0];
+#if TNI_PART_BYTES == 32
+  sum += runs[1];
+#elif TNI_PART_BYTES == 64
+  sum = (sum + runs[2]) + (runs[1] + runs[3]);
+#endif
+  sum += PICK(__builtin_shufflevector(sum, sum, 2, 3, 0, 1), __builtin_shufflevector(sum, sum, 1, 0));
+  return PICK(sum[0] + sum[1], sum[0]);
+}
