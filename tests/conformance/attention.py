@@ -18,7 +18,7 @@ from .tally import require
 
 NAME = "nn.functional.scaled_dot_product_attention"
 CASES = 80
-QUERIES = 1, 1, 2, 5, 16, 33, 64, 67, 131, 300
+QUERIES = 1, 1, 1, 2, 5, 16, 33, 64, 67, 131, 300
 KEYS = 2, 7, 31, 96, 97, 200, 333
 WIDTHS = 1, 3, 8, 20, 64, 67, 128
 
@@ -34,6 +34,7 @@ BATCHES = (
     ((2, 4), (2, 2), (2, 2), True),
     ((2, 6), (1, 1), (1, 1), True),
     ((6,), (2,), (3,), True),
+    ((16,), (2,), (1,), True),
 )
 
 

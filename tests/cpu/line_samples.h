@@ -115,6 +115,19 @@ static inline void assert_elements(tn_tensor *actual, tn_floats expected, double
     assert_within(elements[i], expected.data[i], relative * fabs(expected.data[i]));
 }
 
+/* Allows each element an error of `relative` times the largest. */
+static inline void assert_near(tn_tensor *actual, tn_tensor *expected, double relative) {
+  assert_int_equal(tn_tensor_numel(actual), tn_tensor_numel(expected));
+  const double *got = elements_of(actual), *want = elements_of(expected);
+  double largest = 0;
+  for (int64_t i = 0; i < expected->numel; i++)
+    largest = fmax(largest, fabs(want[i]));
+  for (int64_t i = 0; i < expected->numel; i++) {
+    assert_false(isnan(want[i]));
+    assert_within(got[i], want[i], relative * largest);
+  }
+}
+
 static inline void assert_identical(tn_tensor *a, tn_tensor *b) {
   assert_int_equal(tn_tensor_numel(a), tn_tensor_numel(b));
   assert_memory_equal(elements_of(a), elements_of(b), sizeof(double) * (size_t)tn_tensor_numel(a));

@@ -197,8 +197,33 @@ static void attention_is_inferred_from_end_to_end(void **state) {
   assert_spec(tn_add(tn_flatten(mixed, .start_dim = 2), x), "f32[batch,seq,d=64]");
 }
 
+static void normalisation_keeps_symbols_and_names(void **state) {
+  (void)state;
+  tn_tensor *image = meta("batch,channel=8,height,width"), *eight = meta("8");
+  const char *same = "f32[batch,channel=8,height,width]";
+  assert_spec(tn_layer_norm(meta("batch,seq,64"), TN_INTS(64), .weight = meta("d=64")),
+              "f32[batch,seq,d=64]");
+  assert_spec(tn_group_norm(image, 2, .bias = eight), same);
+  assert_spec(tn_batch_norm(image, eight, eight, .training = true), same);
+  assert_spec(tn_instance_norm(image, .running_mean = eight, .running_var = eight), same);
+  assert_refused(tn_group_norm(image, 2, .bias = meta("row=8")), "axis channel is not axis row");
+}
+
+static void attention_keeps_symbols_and_names(void **state) {
+  (void)state;
+  tn_tensor *query = meta("batch,head=8,seq,d"), *key = meta("batch,2,past,d");
+  assert_spec(tn_scaled_dot_product_attention(query, key, meta("batch,2,past,16"),
+                                              .attn_mask = meta_of(TN_BOOL, "batch,1,seq,past"),
+                                              .dropout_p = 0.5, .enable_gqa = true),
+              "f32[batch,head=8,seq,16]");
+  assert_spec(tn_scaled_dot_product_attention(query, query, query), "f32[batch,head=8,seq,d]");
+  assert_refused(tn_scaled_dot_product_attention(query, key, query), "axis past is not axis seq");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      SCOPED(normalisation_keeps_symbols_and_names),
+      SCOPED(attention_keeps_symbols_and_names),
       SCOPED(add_broadcasts_symbols_and_names),
       SCOPED(add_refuses_axes_of_equal_size_and_other_names),
       SCOPED(add_refuses_sizes_that_surely_differ),

@@ -61,7 +61,7 @@ static void store_sums(const backward_job *job, int64_t matrix, char *sums) {
   tni_rows rows = {sums, job->sums_pitch};
   tni_store_rows(form, tni_operand_of(call, job->gradients[1], head), rows, call->keys,
                  form->width);
-  rows.data += tni_attention_pitch(form->width) * tni_element_bytes(form->dtype);
+  rows.data += tni_padded_width(form, form->width) * tni_element_bytes(form->dtype);
   tni_store_rows(form, tni_operand_of(call, job->gradients[2], head), rows, call->keys,
                  form->value_width);
 }
@@ -116,7 +116,7 @@ static void find_gradients(backward_job *job, tni_stage *stage) {
   int64_t worthwhile = tni_parts_covering(job->members * call->queries, 2 * TNI_QUERY_BLOCK);
   job->parts = tni_part_size(worthwhile, 0, tni_parts_covering(ENOUGH_ITEMS, job->matrices));
   job->sums_pitch =
-      tni_attention_pitch(call->form.width) + tni_attention_pitch(call->form.value_width);
+      tni_padded_width(&call->form, call->form.width) + tni_padded_width(&call->form, call->form.value_width);
   int64_t elements = call->keys * job->sums_pitch, items = job->matrices * job->parts;
   job->sums_bytes = (size_t)(elements * tni_element_bytes(call->form.dtype));
   if (job->parts > 1) job->all_sums = tni_stage_scratch(stage, items * elements, call->form.dtype);

@@ -97,7 +97,7 @@ void tni_begin_differentiating(tni_attention_block *block, tni_queries queries, 
 
 /* Fills the block's `slopes`, and `scores` with the weights. Returns false, with neither filled, if
  * all the keys are hidden. Unless `gradients` has no data, it adds to the gradients of the queries,
- * and to those rows: each has a key's gradient, and `pitch` elements on, its value's. */
+ * and to those rows: each has a key's gradient and then its value's, with padded widths. */
 bool tni_differentiate(tni_attention_block *block, const tni_keys *keys, tni_rows gradients);
 void tni_finish_differentiating(tni_attention_block *block, tni_operand query_gradient);
 
@@ -105,10 +105,7 @@ void tni_finish_differentiating(tni_attention_block *block, tni_operand query_gr
 void tni_store_rows(const tni_attention_form *form, tni_operand to, tni_rows from, int64_t rows,
                     int64_t columns);
 
-/* The stride of rows of `width` elements that has room for whole vectors, and does not crowd a
- * column into a few sets of the cache. */
-static inline int64_t tni_attention_pitch(int64_t width) {
-  return (width + TNI_QUERY_STRIP - 1) / TNI_QUERY_STRIP * TNI_QUERY_STRIP + 16;
-}
+/* The least multiple of a vector's lanes that is at least `width`. */
+int64_t tni_padded_width(const tni_attention_form *form, int64_t width);
 
 #endif

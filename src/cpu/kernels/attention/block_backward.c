@@ -92,7 +92,7 @@ bool tni_differentiate(tni_attention_block *block, const tni_keys *keys, tni_row
   }
   add_to_keys(block, gradients, keys->count, width, block->slopes,
               (tni_rows){block->query_rows, block->pitch}, first_seeing);
-  gradients.data += block->pitch * block->element_bytes;
+  gradients.data += tni_padded_width(&block->form, width) * block->element_bytes;
   add_to_keys(block, gradients, keys->count, value_width, block->scores,
               (tni_rows){block->upstream_rows, block->value_pitch}, first_seeing);
   return true;

@@ -26,6 +26,16 @@ void tni_draw_dropped(uint8_t *flags, const tni_attention_dropout *dropout, int6
 
 /* Memory. */
 
+static const tni_attention_loops *loops_for(const tni_attention_form *form) {
+  return form->dtype == TN_FLOAT64 ? TNI_FOR_ISA(tni_attention_loops_f64)
+                                   : TNI_FOR_ISA(tni_attention_loops_f32);
+}
+
+int64_t tni_padded_width(const tni_attention_form *form, int64_t width) {
+  int64_t lanes = loops_for(form)->lanes;
+  return tni_parts_covering(width, lanes) * lanes;
+}
+
 static char *carve(tni_attention_block *block, int64_t elements) {
   char *start = block->memory ? block->memory + block->bytes : NULL;
   block->bytes += (size_t)(elements * block->element_bytes);
@@ -57,14 +67,13 @@ static void lay_out(tni_attention_block *block, bool backward) {
 bool tni_attention_block_open(tni_attention_block *block, const tni_attention_form *form,
                               bool backward) {
   *block = (tni_attention_block){.form = *form,
-                                 .loops = form->dtype == TN_FLOAT64
-                                              ? TNI_FOR_ISA(tni_attention_loops_f64)
-                                              : TNI_FOR_ISA(tni_attention_loops_f32),
-                                 .element_bytes = tni_element_bytes(form->dtype)};
+                                 .loops = loops_for(form),
+.element_bytes = tni_element_bytes(form->dtype)};
   /* An expanded tensor can be wider than any memory. */
   if (form->width > INT32_MAX || form->value_width > INT32_MAX) return false;
-  block->pitch = tni_attention_pitch(form->width);
-  block->value_pitch = tni_attention_pitch(form->value_width);
+  /* The gap spreads a column over the sets of the cache. */
+  block->pitch = tni_padded_width(form, form->width) + 16;
+  block->value_pitch = tni_padded_width(form, form->value_width) + 16;
   lay_out(block, backward);
   block->memory = tni_cache_take(block->bytes);
   lay_out(block, backward);
