@@ -21,7 +21,8 @@ static tn_error *check_k(const tn_tensor *input, tni_size k, int64_t least, int6
                          int32_t *axis) {
   TNI_TRY(tni_resolve_axis(dim, input->spec.rank, axis));
   tni_size length = input->spec.rank ? input->spec.sizes[*axis] : 1;
-  bool too_small = k == TNI_SIZE_INVALID || (tni_is_number(k) && k < least);
+  bool may_be_symbolic = tni_device_of(input) == &tni_meta_device && k != TNI_SIZE_INVALID;
+  bool too_small = k < least && (tni_is_number(k) || !may_be_symbolic);
   if (too_small || (tni_is_number(k) && tni_is_number(length) && k > length))
     return tni_fail(TN_ERROR_VALUE,
                     "k must be from %" PRId64 " to %s, the size of axis %d of input %s, got %s",
@@ -46,10 +47,11 @@ tn_error *tni_shape_kthvalue(tni_spec *results, const tn_tensor *input, int64_t 
   return check_k(input, k, 1, dim, &axis);
 }
 
-tn_error *tni_shape_group_rows(tni_spec *results, const tn_tensor *matrix, bool labelled) {
+tn_error *tni_shape_group_rows(tni_spec *results, const tn_tensor *matrix, bool labelled, bool sized) {
   results[0] = results[1] = results[2] =
       (tni_spec){.dtype = TN_INT64, .rank = 1, .sizes = {TNI_SIZE_UNKNOWN}};
   results[1].sizes[0] = labelled ? matrix->spec.sizes[0] : 0;
+  if (!sized) results[2].sizes[0] = 0;
   return NULL;
 }
 

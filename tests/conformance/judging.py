@@ -29,6 +29,7 @@ class Rules:
     uninitialised: bool = False  # by shape and dtype
     strides: bool = False  # the layout of a new tensor is part of the result
     values_at: Callable | None = None  # maps indices to the values that they pick, for ties
+    mixed: bool = False  # PyTorch's double result is only as precise as a narrow argument
 
 
 EXACT = Rules()
@@ -194,7 +195,8 @@ def compare_values(actual, expected, rules, doubles):
         good = agreement(got, want)
         if good.all():
             continue
-        double = doubles()[index] if want.dtype in DOUBLE_OF and doubles() else None
+        is_narrow = want.dtype in DOUBLE_OF or rules.mixed
+        double = doubles()[index] if is_narrow and doubles() else None
         if double is not None and double.shape == want.shape:
             good |= agreement_with_double(got, want, double)
             narrow_dtype = want.dtype

@@ -52,6 +52,12 @@ def values_at(source, dim, indices):
     return source.gather(dim, indices.unsqueeze(dim)).squeeze(dim)
 
 
+def is_mixed(info, kwargs):
+    """PyTorch's cov sums `aweights` in their own dtype, whatever that of its input."""
+    weights = kwargs.get("aweights") if info.name == "cov" else None
+    return weights is not None and weights.dtype != torch.float64
+
+
 def rules_for(info, args, kwargs):
     picker = None
     if info.name in INDEXING and info.variant_test_name not in ("binary", "reduction_no_dim"):
@@ -64,6 +70,7 @@ def rules_for(info, args, kwargs):
         uninitialised=info.name in UNINITIALISED,
         strides=info.name == "contiguous" or "memory_format" in kwargs,
         values_at=picker,
+        mixed=is_mixed(info, kwargs),
     )
 
 
@@ -195,7 +202,7 @@ def check_gradients(info, spellings, dtype, sample, tally):
     orders = [o for o in GRADIENT_ORDERS.get(dtype, ()) if o == 1 or info.supports_gradgrad]
     if not orders:
         return
-    rules = Rules(random=is_random(info))
+    rules = Rules(random=is_random(info), mixed=is_mixed(info, sample.kwargs))
     plain, *gapped = layouts_of(info, sample)
 
     def check(form, case, program, order):

@@ -103,13 +103,16 @@ static void locate_integers(const tally *job, int64_t *places, int64_t first, in
 }
 
 static tn_error *settle_bin_count(tn_tensor *result, const tally *job, int64_t minlength) {
-  uint64_t greatest = 0, block[BLOCK]; /* a negative element is greater than any other */
+  uint64_t greatest = 0, other = 0, block[BLOCK]; /* a negative element is greater than any other */
   for (int64_t first = 0; first < job->count; first += BLOCK) {
     int64_t count = tni_part_size(job->count, first, BLOCK);
     read_block(block, TN_INT64, job->points, first, 1, count);
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0, j = count - 1; i <= j; i++, j--) {
       greatest = block[i] > greatest ? block[i] : greatest;
+      other = block[j] > other ? block[j] : other;
+    }
   }
+  if (other > greatest) greatest = other;
   if (greatest >= INT64_MAX)
     return tni_fail(TN_ERROR_VALUE, "input must hold numbers from 0 to %" PRId64 ", got %" PRId64,
                     INT64_MAX - 1, (int64_t)greatest);
@@ -127,15 +130,19 @@ tn_error *tni_cpu_bincount(tn_tensor *const *results, const tn_tensor *input,
   return finish_tally(&job, &stage, results[0]);
 }
 
-static int64_t search_bins(scale axis, double x) {
-  int64_t bin = 0;
+/* Stores the bin of each value, or -1. The searches advance together, so that loads overlap. */
+static void search_bins(int64_t *bins, scale axis, const double *values, int64_t count) {
+  double low = axis.edges[0], high = axis.edges[axis.bins];
+  memset(bins, 0, (size_t)count * sizeof *bins);
   for (int64_t left = axis.bins, half; (half = left / 2); left -= half)
-    bin += half & -(int64_t)(axis.edges[bin + half] <= x);
-  return bin;
+    for (int64_t i = 0; i < count; i++)
+      bins[i] += half & -(int64_t)(axis.edges[bins[i] + half] <= values[i]);
+  for (int64_t i = 0; i < count; i++)
+    bins[i] |= (int64_t)((values[i] >= low) & (values[i] <= high)) - 1;
 }
 
-/* Stores the bin of each value, or -1. It is guessed as if the bins were equal, and the edges are
- * searched if that is wrong. After a few wrong guesses, it stops guessing. */
+/* The same, but each bin is guessed as if they were equal, and the edges are searched only if that
+ * is wrong. After a few wrong guesses, it stops guessing. */
 static void find_bins(int64_t *bins, scale axis, const double *values, int64_t count) {
   double low = axis.edges[0], high = axis.edges[axis.bins], last = (double)(axis.bins - 1);
   double density = (double)axis.bins / (high - low);
@@ -146,13 +153,12 @@ static void find_bins(int64_t *bins, scale axis, const double *values, int64_t c
     int64_t bin = (int64_t)(guess < last ? guess : last);
     bool inside = (x >= low) & (x <= high);
     if (inside & ((x < axis.edges[bin]) | (x >= axis.edges[bin + 1]))) {
-      bin = search_bins(axis, x);
+      search_bins(&bin, axis, &values[i], 1);
       misses++;
     }
     bins[i] = bin | -(int64_t)!inside;
   }
-  for (; i < count; i++)
-    bins[i] = search_bins(axis, values[i]) | -(int64_t) !((values[i] >= low) & (values[i] <= high));
+  search_bins(bins + i, axis, values + i, count - i);
 }
 
 static void locate_among_edges(const tally *job, int64_t *places, int64_t first, int64_t count) {

@@ -1,7 +1,5 @@
 /* Where values belong in sorted sequences. Searches advance several at a time and without branches,
  * so that their loads overlap. */
-#include "cpu/kernels/sorting/bisect.h"
-
 #include <inttypes.h>
 
 #include "cpu/cast.h"
@@ -30,8 +28,10 @@ static inline void bisect_together(uint64_t *keys, int count, const uint64_t *so
     keys[i] = (uint64_t)(bounds[i] < keys[i] ? length : lows[i] - sorted + (*lows[i] < bounds[i]));
 }
 
-void tni_bisect_keys(uint64_t *keys, int64_t count, const uint64_t *sorted, int64_t length,
-                     bool right) {
+/* Replaces each of `count` keys with the number of `sorted` keys that are less than it, or with
+ * `right`, not greater. There is at least one of those. */
+static void bisect_keys(uint64_t *keys, int64_t count, const uint64_t *sorted, int64_t length,
+                        bool right) {
   int64_t done = 0;
   for (; done + TOGETHER <= count; done += TOGETHER)
     bisect_together(keys + done, TOGETHER, sorted, length, right);
@@ -61,7 +61,7 @@ static void load_sorted_keys(void *context, int64_t begin, int64_t end) {
   }
 }
 
-/* As tni_bisect_keys, but it makes only the keys that it looks at. */
+/* As bisect_keys, but it makes only the keys that it looks at. */
 static void bisect_elements(const search *job, int64_t row, uint64_t *keys, int64_t count) {
   tni_sequence sorted = tni_nth_sequence(&job->sorted, row);
   const uint64_t *sorter = sorter_of(job, row);
@@ -91,7 +91,7 @@ static void search_blocks(void *context, int64_t begin, int64_t end) {
     int64_t first = row * job->values.length + within;
     tni_load_keys(keys, &job->values, first, count);
     if (job->sorted_keys)
-      tni_bisect_keys(keys, count, job->sorted_keys + row * length, length, job->right);
+      bisect_keys(keys, count, job->sorted_keys + row * length, length, job->right);
     else
       bisect_elements(job, row, keys, count);
     store(tni_data(job->result) + first * bytes, bytes, (char *)keys, sizeof *keys, count);

@@ -1,5 +1,7 @@
 /* Groups equal rows of a matrix, after sorting them or where they are neighbours. The rows start as
  * one run, and each column in turn splits the runs that are left. NaN equals nothing. */
+#include <string.h>
+
 #include "cpu/kernels/lines.h"
 #include "cpu/kernels/sorting/items.h"
 #include "cpu/kernels/sorting/rows.h"
@@ -55,34 +57,115 @@ static bool find_runs(grouping *job, const tni_rows *columns) {
   return true;
 }
 
-/* The results are the first row of each run, the run of each row, and the size of each run. */
-static tn_error *describe_runs(const grouping *job, tn_tensor *const *results) {
-  TNI_TRY(tni_settle_sizes(results[0], TN_INTS(job->runs)));
-  TNI_TRY(tni_settle_sizes(results[2], TN_INTS(job->runs)));
-  if (job->runs == 0) return NULL;
-  int64_t *firsts = (int64_t *)tni_data(results[0]), *counts = (int64_t *)tni_data(results[2]);
-  int64_t *labels = results[1]->numel ? (int64_t *)tni_data(results[1]) : NULL;
-  for (int64_t at = job->rows - 1, run = job->runs - 1; at >= 0; at--) {
-    firsts[run] = at;
-    if (labels) labels[job->order ? (int64_t)job->order[at] : at] = run;
-    run -= job->starts[at];
-  }
-  for (int64_t run = 0; run < job->runs; run++) {
-    counts[run] = (run + 1 < job->runs ? firsts[run + 1] : job->rows) - firsts[run];
-    if (job->order) firsts[run] = (int64_t)job->order[firsts[run]];
-  }
+typedef struct groups {
+  int64_t *firsts, *labels, *sizes; /* the last two may be NULL */
+} groups;
+
+static int64_t *elements_if_wanted(const tn_tensor *result) {
+  return result->numel ? (int64_t *)tni_data(result) : NULL;
+}
+
+static tn_error *make_room(tn_tensor *const *results, int64_t count, bool sized, groups *room) {
+  TNI_TRY(tni_settle_sizes(results[0], TN_INTS(count)));
+  if (sized) TNI_TRY(tni_settle_sizes(results[2], TN_INTS(count)));
+  *room = (groups){(int64_t *)tni_data(results[0]), elements_if_wanted(results[1]),
+                   elements_if_wanted(results[2])};
   return NULL;
 }
 
-tn_error *tni_cpu_group_rows(tn_tensor *const *results, const tn_tensor *matrix, bool sort) {
-  grouping job = {.rows = matrix->spec.sizes[0]};
-  if (matrix->numel == 0) return describe_runs(&job, results);
+static void describe_runs(grouping job, groups found) {
+  for (int64_t at = job.rows - 1, run = job.runs - 1; at >= 0; run -= job.starts[at--])
+    found.firsts[run] = at;
+  for (int64_t at = 0, run = -1; found.labels && at < job.rows; at++)
+    found.labels[job.order ? (int64_t)job.order[at] : at] = run += job.starts[at];
+  for (int64_t run = 0; found.sizes && run < job.runs; run++)
+    found.sizes[run] = (run + 1 < job.runs ? found.firsts[run + 1] : job.rows) - found.firsts[run];
+  for (int64_t run = 0; job.order && run < job.runs; run++)
+    found.firsts[run] = (int64_t)job.order[found.firsts[run]];
+}
+
+static tn_error *group_by_runs(tn_tensor *const *results, tni_stage *stage, const tni_rows *columns,
+                               bool sort, bool sized) {
+  grouping job = {.rows = columns->first.length};
+  job.starts = tni_stage_scratch(stage, job.rows, TN_UINT8);
+  if (sort) job.order = tni_stage_scratch(stage, job.rows, TN_INT64);
+  if (sort && columns->count > 1) job.spare = tni_stage_scratch(stage, job.rows, TN_INT64);
+  groups found;
+  if (stage->error || !find_runs(&job, columns)) return tni_finish_rows(stage, false);
+  if (!(stage->error = make_room(results, job.runs, sized, &found))) describe_runs(job, found);
+  return tni_stage_finish(stage);
+}
+
+/* Whether the keys span no more values than there are elements, and none is NaN. */
+static bool has_few_keys(const tni_sequence *column, tni_key_range *range) {
+  uint64_t keys[BLOCK];
+  *range = (tni_key_range){UINT64_MAX, 0};
+  for (int64_t first = 0; first < column->length; first += BLOCK) {
+    int64_t count = tni_part_size(column->length, first, BLOCK);
+    tni_load_keys(keys, column, first, count);
+    *range = tni_join_ranges(*range, tni_range_of(keys, count));
+    if (range->greatest - range->least >= (uint64_t)column->length) return false;
+  }
+  return !tni_is_inexact(column->dtype) || range->greatest != tni_greatest_key(column->dtype);
+}
+
+typedef struct slot {
+  int64_t first, size; /* `size` ends as the label */
+} slot;
+
+static void fill_slots(slot *slots, const tni_sequence *column, uint64_t least) {
+  uint64_t keys[BLOCK];
+  for (int64_t first = (column->length - 1) / BLOCK * BLOCK; first >= 0; first -= BLOCK) {
+    int64_t count = tni_part_size(column->length, first, BLOCK);
+    tni_load_keys(keys, column, first, count);
+    for (int64_t i = count - 1; i >= 0; i--) {
+      slot *own = &slots[keys[i] - least];
+      own->first = first + i;
+      own->size++;
+    }
+  }
+}
+
+static void describe_slots(slot *slots, int64_t count, const tni_sequence *column, uint64_t least,
+                           groups found) {
+  for (int64_t i = 0, label = 0; i < count; i++) {
+    if (!slots[i].size) continue;
+    found.firsts[label] = slots[i].first;
+    if (found.sizes) found.sizes[label] = slots[i].size;
+    slots[i].size = label++;
+  }
+  uint64_t keys[BLOCK];
+  for (int64_t first = 0; found.labels && first < column->length; first += BLOCK) {
+    int64_t size = tni_part_size(column->length, first, BLOCK);
+    tni_load_keys(keys, column, first, size);
+    for (int64_t i = 0; i < size; i++)
+      found.labels[first + i] = slots[keys[i] - least].size;
+  }
+}
+
+/* Labels and masks take few values. They need no sorting, just a slot for each key. */
+static tn_error *group_by_slots(tn_tensor *const *results, tni_stage *stage,
+                                const tni_sequence *column, tni_key_range range, bool sized) {
+  int64_t count = (int64_t)(range.greatest - range.least) + 1, used = 0;
+  slot *slots = tni_stage_scratch(stage, 2 * count, TN_INT64);
+  if (stage->error) return tni_stage_finish(stage);
+  memset(slots, 0, (size_t)count * sizeof *slots);
+  fill_slots(slots, column, range.least);
+  for (int64_t i = 0; i < count; i++)
+    used += slots[i].size != 0;
+  groups found;
+  if (!(stage->error = make_room(results, used, sized, &found)))
+    describe_slots(slots, count, column, range.least, found);
+  return tni_stage_finish(stage);
+}
+
+tn_error *tni_cpu_group_rows(tn_tensor *const *results, const tn_tensor *matrix, bool sort,
+                             bool sized) {
+  if (matrix->numel == 0) return make_room(results, 0, sized, &(groups){0});
   tni_stage stage = {0};
   tni_rows columns = tni_stage_rows(&stage, matrix, 0, false);
-  job.starts = tni_stage_scratch(&stage, job.rows, TN_UINT8);
-  if (sort) job.order = tni_stage_scratch(&stage, job.rows, TN_INT64);
-  if (sort && columns.count > 1) job.spare = tni_stage_scratch(&stage, job.rows, TN_INT64);
-  bool found = !stage.error && find_runs(&job, &columns);
-  if (found) stage.error = describe_runs(&job, results);
-  return tni_finish_rows(&stage, found);
+  tni_key_range range;
+  if (!stage.error && sort && columns.count == 1 && has_few_keys(&columns.first, &range))
+    return group_by_slots(results, &stage, &columns.first, range, sized);
+  return group_by_runs(results, &stage, &columns, sort, sized);
 }

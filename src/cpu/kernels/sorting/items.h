@@ -11,7 +11,6 @@
 /* With the next bit set, an item is a positive normal double, and every instruction set has the
  * minimum and maximum of those. */
 enum { TNI_ITEM_BITS = 61 };
-#define TNI_ITEM_AS_DOUBLE (UINT64_C(1) << TNI_ITEM_BITS)
 
 typedef struct tni_packing {
   uint64_t least_key;
@@ -47,11 +46,23 @@ void tni_sort_sequence(const tni_sequence *sequence, uint64_t *order, uint64_t *
 /* The same for one that outgrows the caches, on several threads. False if there is no memory. */
 bool tni_sort_long_sequence(const tni_sequence *sequence, uint64_t *order);
 
-/* Sorts each column of a matrix of items as doubles, which has `tni_network_lanes` columns. Its
- * `rows` are a multiple of TNI_NETWORK_BLOCK. */
-enum { TNI_NETWORK_BLOCK = 8, TNI_MOST_NETWORK_LANES = 8 };
-typedef void tni_network(uint64_t *matrix, int64_t rows);
-TNI_DECLARE_PER_ISA(tni_network, tni_sort_columns);
+/* Replaces rows of keys, `tni_network_lanes` at a time, with their sorted items in `orders`, which
+ * may be `keys`. Unless bits are dropped, just the positions are kept. */
+typedef struct tni_short_rows {
+  const uint64_t *keys;
+  uint64_t *orders;
+  int64_t count, length;
+  tni_packing packing;
+  uint64_t *matrix; /* room for a row of each lane, and TNI_NETWORK_BLOCK more words each */
+} tni_short_rows;
+enum { TNI_NETWORK_BLOCK = 8 };
+typedef void tni_network(const tni_short_rows *rows);
+TNI_DECLARE_PER_ISA(tni_network, tni_sort_in_lanes);
 TNI_DECLARE_PER_ISA(const int, tni_network_lanes);
+
+/* Up to this many items, the network is the fastest way even with its other lanes idle. */
+enum { TNI_MOST_IN_ONE_LANE = 384 };
+typedef void tni_lone_network(uint64_t *items, int64_t count);
+TNI_DECLARE_PER_ISA(tni_lone_network, tni_sort_in_one_lane);
 
 #endif

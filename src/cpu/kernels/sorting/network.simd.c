@@ -10,6 +10,10 @@
 
 enum { LANES = TNI_PART_BYTES / 8, GROUP = TNI_NETWORK_BLOCK };
 
+#define AS_DOUBLE (UINT64_C(1) << TNI_ITEM_BITS)
+
+typedef uint64_t words __attribute__((vector_size(TNI_PART_BYTES)));
+
 const int TNI_PER_ISA(tni_network_lanes) = LANES;
 
 TNI_INLINE void exchange(f64_part *rows, int low, int high) {
@@ -75,7 +79,8 @@ TNI_INLINE void merge_pass(uint64_t *matrix, int64_t length, int64_t size, int c
     }
 }
 
-void TNI_PER_ISA(tni_sort_columns)(uint64_t *matrix, int64_t rows) {
+/* `rows` is a multiple of GROUP. */
+static void sort_columns(uint64_t *matrix, int64_t rows) {
   sort_groups(matrix, rows);
   /* The first pass of a merge takes as many stages as leave three for each of the others. */
   int count = 2;
@@ -86,5 +91,53 @@ void TNI_PER_ISA(tni_sort_columns)(uint64_t *matrix, int64_t rows) {
     for (int64_t block = size / count; block > 1; block /= GROUP)
       merge_pass(matrix, rows, block, GROUP, false);
     count = count == GROUP ? 2 : 2 * count;
+  }
+}
+
+/* Adds rows that come after every item, up to a multiple of GROUP, which it gives. */
+static int64_t pad(uint64_t *matrix, int64_t length) {
+  int64_t padded = (length + GROUP - 1) / GROUP * GROUP;
+  for (int64_t i = length * LANES; i < padded * LANES; i++)
+    matrix[i] = 2 * AS_DOUBLE;
+  return padded;
+}
+
+void TNI_PER_ISA(tni_sort_in_one_lane)(uint64_t *items, int64_t count) {
+  _Alignas(64) uint64_t matrix[(TNI_MOST_IN_ONE_LANE + GROUP) * LANES];
+  for (int64_t i = 0; i < count; i++) {
+    words copies = (words){0} + (items[i] | AS_DOUBLE);
+    memcpy(matrix + i * LANES, &copies, sizeof copies);
+  }
+  sort_columns(matrix, pad(matrix, count));
+  for (int64_t i = 0; i < count; i++)
+    items[i] = matrix[i * LANES] ^ AS_DOUBLE;
+}
+
+void TNI_PER_ISA(tni_sort_in_lanes)(const tni_short_rows *rows) {
+  const uint64_t *keys = rows->keys;
+  uint64_t *matrix = rows->matrix, *orders = rows->orders;
+  tni_packing packing = rows->packing;
+  uint64_t kept = packing.dropped_bits ? AS_DOUBLE - 1 : (UINT64_C(1) << packing.position_bits) - 1;
+  int64_t length = rows->length, padded = pad(matrix, length);
+  for (int64_t first = 0; first < rows->count; first += LANES) {
+    int64_t starts[LANES]; /* lanes that have no row repeat the last */
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+      starts[lane] = (first + lane < rows->count ? first + lane : rows->count - 1) * length;
+    }
+    words positions = (words){0} + AS_DOUBLE;
+    for (int64_t i = 0; i < length; i++, positions += 1) {
+      words items = {0};
+      UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        items[lane] = keys[starts[lane] + i];
+      }
+      items = (items - packing.least_key) >> packing.dropped_bits << packing.position_bits;
+      items |= positions;
+      memcpy(matrix + i * LANES, &items, sizeof items);
+    }
+    sort_columns(matrix, padded);
+    for (int64_t i = 0; i < length; i++)
+      UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        orders[starts[lane] + i] = matrix[i * LANES + lane] & kept;
+      }
   }
 }

@@ -20,7 +20,13 @@ enum {
   PASS_COST = 12,
 };
 
-typedef struct partition {
+typedef struct partition partition;
+
+/* Is given the keys of `count` elements from `first` on. */
+typedef void block_task(partition *job, int64_t chunk, const uint64_t *keys, int64_t first,
+                        int64_t count);
+
+struct partition {
   const tni_sequence *sequence;
   uint64_t *items;
   int64_t chunks, chunk_length; /* a chunk is one thread's part of the sequence */
@@ -31,9 +37,8 @@ typedef struct partition {
   int64_t *counters; /* [chunks, bins]: sizes of bins, and then cursors of buckets */
   uint16_t *bucket_of_bin;
   int64_t starts[MOST_BUCKETS + 2];
-  void (*pass)(struct partition *job, int64_t chunk, const uint64_t *keys, int64_t first,
-               int64_t count);
-} partition;
+  block_task *pass;
+};
 
 static void pass_over_chunks(void *context, int64_t begin, int64_t end) {
   partition *job = context;
@@ -79,7 +84,7 @@ static void deal(partition *job, int64_t chunk, const uint64_t *keys, int64_t fi
   }
 }
 
-static void run_pass(partition *job, __typeof__(job->pass) pass) {
+static void run_pass(partition *job, block_task *pass) {
   job->pass = pass;
   tni_parallel_for(job->chunks, PASS_COST * job->chunk_length, pass_over_chunks, job);
 }

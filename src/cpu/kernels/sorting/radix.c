@@ -6,9 +6,8 @@
 #include "cpu/kernels/sorting/items.h"
 
 enum {
-  FEW_ITEMS = 40, /* are sorted by insertion */
+  FEW_ITEMS = 4, /* are sorted by insertion */
   MOST_PASSES = 3,
-  FEWEST_DIGIT_BITS = 7,
   MOST_DIGIT_BITS = 11,
   /* Beyond those that could just tell the items apart: floats crowd into a few exponents. */
   EXTRA_BITS = 12,
@@ -85,7 +84,7 @@ static void sort_items_within(uint64_t *items, uint64_t *spare, int64_t count, i
   int varying = tni_bit_width((range.greatest - plan.base) >> position_bits);
   if (varying == 0) return;
   int count_bits = tni_bit_width((uint64_t)count);
-  int widest = tni_clamp_bits(count_bits, FEWEST_DIGIT_BITS, MOST_DIGIT_BITS);
+  int widest = tni_clamp_bits(count_bits, 1, MOST_DIGIT_BITS);
   int wanted = tni_clamp_bits(count_bits + EXTRA_BITS, 1, varying);
   plan.passes = tni_clamp_bits((wanted + widest - 1) / widest, 1, MOST_PASSES);
   int used = tni_clamp_bits(plan.passes * widest, 1, varying);
@@ -101,6 +100,8 @@ static void sort_items_within(uint64_t *items, uint64_t *spare, int64_t count, i
 void tni_sort_items(uint64_t *items, uint64_t *spare, int64_t count, int position_bits) {
   if (count <= FEW_ITEMS)
     sort_by_insertion(items, count);
+  else if (count <= TNI_MOST_IN_ONE_LANE)
+    TNI_FOR_ISA(tni_sort_in_one_lane)(items, count);
   else
     sort_items_within(items, spare, count, position_bits, tni_range_of(items, count));
 }
@@ -131,8 +132,8 @@ static void sort_loaded(const tni_sequence *sequence, uint64_t *positions, uint6
   tni_packing packing = tni_packing_for(range, sequence->length);
   for (int64_t i = 0; i < count; i++)
     positions[i] = tni_pack(packing, spare[i], positions[i]);
-  if (count <= FEW_ITEMS)
-    sort_by_insertion(positions, count);
+  if (count <= TNI_MOST_IN_ONE_LANE)
+    tni_sort_items(positions, spare, count, packing.position_bits);
   else
     sort_items_within(positions, spare, count, packing.position_bits,
                       (tni_key_range){0, tni_pack(packing, range.greatest, 0)});

@@ -31,18 +31,29 @@ static bool counts_nans(const ranking *job) {
   return job->rule != GIVEN && tni_is_inexact(job->rows.first.dtype);
 }
 
-static void pick_from_order(void *context, int64_t row, const uint64_t *order) {
-  const ranking *job = context;
-  tni_sequence sequence = tni_nth_sequence(&job->rows.first, row);
+static int64_t trailing_nans(tni_sequence sequence, const uint64_t *order) {
   int64_t nans = 0;
-  for (uint64_t key; counts_nans(job) && nans < sequence.length; nans++) {
+  for (uint64_t key; nans < sequence.length; nans++) {
     tni_load_keys_at(&key, &sequence, &order[sequence.length - 1 - nans], 1);
     if (key != tni_greatest_key(sequence.dtype)) break;
   }
-  uint64_t *indices = job->indices + row * job->count;
-  for (int64_t which = 0; which < job->count; which++)
-    indices[which] = order[rank_for(job, row, which, nans)];
-  if (job->values) tni_gather_row(job->values, row, &sequence, indices, job->count);
+  return nans;
+}
+
+static void store_values(const ranking *job, int64_t first, int64_t rows) {
+  const uint64_t *indices = job->indices + first * job->count;
+  if (job->values) tni_gather_rows(job->values, &job->rows, first, rows, indices, job->count);
+}
+
+static void pick_from_orders(void *context, int64_t first, int64_t rows, const uint64_t *orders) {
+  const ranking *job = context;
+  for (int64_t row = first; row < first + rows; row++, orders += job->rows.first.length) {
+    tni_sequence sequence = tni_nth_sequence(&job->rows.first, row);
+    int64_t nans = counts_nans(job) ? trailing_nans(sequence, orders) : 0;
+    for (int64_t which = 0; which < job->count; which++)
+      job->indices[row * job->count + which] = orders[rank_for(job, row, which, nans)];
+  }
+  store_values(job, first, rows);
 }
 
 static uint64_t position_of(const uint64_t *keys, tni_selected selected) {
@@ -68,7 +79,7 @@ static bool select_in_row(void *context, int64_t row, uint64_t *keys) {
     int64_t rank = rank_for(job, row, which, nans);
     indices[which] = position_of(keys, tni_select_key(keys, keys + length, length, rank));
   }
-  if (job->values) tni_gather_row(job->values, row, &sequence, indices, job->count);
+  store_values(job, row, 1);
   return true;
 }
 
@@ -76,7 +87,7 @@ static bool find_ranks(ranking *job) {
   int64_t length = job->rows.first.length;
   if (job->count > MOST_RANKS_TO_SELECT ||
       (length <= LONGEST_TO_SORT * job->count && tni_sorts_in_lanes(&job->rows)))
-    return tni_sort_rows(&job->rows, NULL, pick_from_order, job);
+    return tni_sort_rows(&job->rows, NULL, pick_from_orders, job);
   return tni_each_with_scratch(job->rows.count, SELECT_COST * length * job->count, 2 * length,
                                select_in_row, job);
 }

@@ -11,8 +11,8 @@
 #include "tensor/cache.h"
 
 enum {
-  LONGEST_FOR_NETWORK = 1024,
-  LONGEST_FOR_ONE_LANE = 128, /* the network wins even with its other lanes idle */
+  BATCH = 512,             /* elements; short rows share the work of setting up */
+  NETWORK_WORDS = 1 << 16, /* a larger matrix leaves the second-level cache */
   LONGEST_IN_CACHE = 1 << 15,
   GATHER_COST = 8,
 };
@@ -63,7 +63,7 @@ typedef struct sorting {
   uint64_t *orders;
   tni_order_visitor *visit;
   void *context;
-  int64_t lanes, padded_length;
+  int64_t batch_rows, matrix_words;
 } sorting;
 
 /* The scratch space is an order, and as much again unless the row is long. */
@@ -75,63 +75,56 @@ static bool sort_one_row(void *context, int64_t row, uint64_t *scratch) {
     tni_sort_sequence(&sequence, order, scratch + sequence.length);
   else if (!tni_sort_long_sequence(&sequence, order))
     return false;
-  if (job->visit) job->visit(job->context, row, order);
+  if (job->visit) job->visit(job->context, row, 1, order);
   return true;
 }
 
-/* Makes each of `count` rows of keys a column of items, and pads the matrix with the greatest. */
-static void pack_columns(const sorting *job, uint64_t *matrix, const uint64_t *keys, int64_t count,
-                         tni_packing packing) {
-  int64_t length = job->rows->first.length, lanes = job->lanes;
-  for (int64_t i = count < lanes ? 0 : length * lanes; i < job->padded_length * lanes; i++)
-    matrix[i] = 2 * TNI_ITEM_AS_DOUBLE;
-  for (int64_t lane = 0; lane < count; lane++, keys += length)
-    for (int64_t i = 0; i < length; i++)
-      matrix[i * lanes + lane] = tni_pack(packing, keys[i], (uint64_t)i | TNI_ITEM_AS_DOUBLE);
-}
-
-/* The scratch space is the matrix, keys for as many, and an order. */
-static bool sort_rows_in_lanes(void *context, int64_t batch, uint64_t *matrix) {
+/* The scratch space is the network's matrix, and then the keys of a batch of rows. */
+static bool sort_batch(void *context, int64_t batch, uint64_t *matrix) {
   const sorting *job = context;
-  int64_t length = job->rows->first.length, lanes = job->lanes;
-  int64_t first = batch * lanes, count = tni_part_size(job->rows->count, first, lanes);
-  uint64_t *keys = matrix + job->padded_length * lanes;
-  tn_dtype dtype = job->rows->first.dtype;
-  tni_load_keys(keys, &job->rows->first, first * length, count * length);
-  tni_key_range range = tni_element_bytes(dtype) == 8 ? tni_range_of(keys, count * length)
-                                                      : (tni_key_range){0, tni_greatest_key(dtype)};
-  tni_packing packing = tni_packing_for(range, length);
-  pack_columns(job, matrix, keys, count, packing);
-  TNI_FOR_ISA(tni_sort_columns)(matrix, job->padded_length);
-
-  uint64_t kept = packing.dropped_bits ? UINT64_MAX : (UINT64_C(1) << packing.position_bits) - 1;
-  for (int64_t lane = 0, row = first; lane < count; lane++, row++) {
-    uint64_t *order = job->orders ? job->orders + row * length : keys + lanes * length;
-    for (int64_t i = 0; i < length; i++)
-      order[i] = matrix[i * lanes + lane] & kept;
-    if (packing.dropped_bits) {
-      tni_sequence sequence = tni_nth_sequence(&job->rows->first, row);
-      tni_unpack_items(&sequence, packing, order, keys, length);
-    }
-    if (job->visit) job->visit(job->context, row, order);
+  const tni_sequence *all = &job->rows->first;
+  int64_t length = all->length, first = batch * job->batch_rows;
+  uint64_t *keys = matrix + job->matrix_words;
+  tni_short_rows rows = {.keys = keys,
+                         .orders = job->orders ? job->orders + first * length : keys,
+                         .count = tni_part_size(job->rows->count, first, job->batch_rows),
+                         .length = length,
+                         .matrix = matrix};
+  tni_load_keys(keys, all, first * length, rows.count * length);
+  tni_key_range range = {0, tni_greatest_key(all->dtype)};
+  if (range.greatest == UINT64_MAX) range = tni_range_of(keys, rows.count * length);
+  rows.packing = tni_packing_for(range, length);
+  TNI_FOR_ISA(tni_sort_in_lanes)(&rows);
+  for (int64_t row = 0; rows.packing.dropped_bits && row < rows.count; row++) {
+    tni_sequence sequence = tni_nth_sequence(all, first + row);
+    tni_unpack_items(&sequence, rows.packing, rows.orders + row * length, matrix, length);
   }
+  if (job->visit) job->visit(job->context, first, rows.count, rows.orders);
   return true;
 }
 
 bool tni_sorts_in_lanes(const tni_rows *rows) {
-  bool fills_lanes = rows->count >= *TNI_FOR_ISA(tni_network_lanes);
-  return rows->first.length <= (fills_lanes ? LONGEST_FOR_NETWORK : LONGEST_FOR_ONE_LANE);
+  int64_t lanes = *TNI_FOR_ISA(tni_network_lanes), length = rows->first.length;
+  if (length <= TNI_MOST_IN_ONE_LANE) return true;
+  /* Two lanes are too few to beat radix sorting. */
+  return lanes > 2 && length * lanes <= NETWORK_WORDS &&
+         rows->count >= lanes * tn_get_num_threads();
 }
 
 bool tni_sort_rows(const tni_rows *rows, uint64_t *orders, tni_order_visitor *visit,
                    void *context) {
   int64_t length = rows->first.length, lanes = *TNI_FOR_ISA(tni_network_lanes);
-  int64_t padded = tni_parts_covering(length, TNI_NETWORK_BLOCK) * TNI_NETWORK_BLOCK;
   int64_t cost = TNI_SORT_COST * length;
-  sorting job = {rows, orders, visit, context, lanes, padded};
+  sorting job = {rows,
+                 orders,
+                 visit,
+                 context,
+                 lanes * tni_parts_covering(BATCH, lanes * length),
+                 lanes * (length + TNI_NETWORK_BLOCK)};
   if (tni_sorts_in_lanes(rows))
-    return tni_each_with_scratch(tni_parts_covering(rows->count, lanes), cost * lanes,
-                                 (2 * lanes + 1) * padded, sort_rows_in_lanes, &job);
+    return tni_each_with_scratch(tni_parts_covering(rows->count, job.batch_rows),
+                                 cost * job.batch_rows, job.matrix_words + job.batch_rows * length,
+                                 sort_batch, &job);
   if (length <= LONGEST_IN_CACHE)
     return tni_each_with_scratch(rows->count, cost, 2 * length, sort_one_row, &job);
   return tni_each_with_scratch(rows->count, tni_cost_across_rows(rows->count, cost),
@@ -140,19 +133,22 @@ bool tni_sort_rows(const tni_rows *rows, uint64_t *orders, tni_order_visitor *vi
 
 typedef struct gathering {
   char *to;
-  const tni_sequence *sequence;
+  tni_sequence from;
   const uint64_t *positions;
+  int64_t rows, count;
 } gathering;
 
-static inline void gather_sized(gathering job, int64_t begin, int64_t end, size_t bytes) {
-  const char *from = job.sequence->elements;
-  for (int64_t i = begin; i < end; i++)
-    memcpy(job.to + (size_t)i * bytes, from + job.positions[i] * bytes, bytes);
+static inline void gather_sized(gathering job, int64_t begin, int64_t end, int64_t bytes) {
+  for (int64_t row = 0; row < job.rows; row++) {
+    const char *from = job.from.elements + row * job.from.length * bytes;
+    for (int64_t i = row * job.count + begin; i < row * job.count + end; i++)
+      memcpy(job.to + i * bytes, from + (int64_t)job.positions[i] * bytes, (size_t)bytes);
+  }
 }
 
 static void gather_range(void *context, int64_t begin, int64_t end) {
   const gathering *job = context;
-  switch (tni_element_bytes(job->sequence->dtype)) {
+  switch (tni_element_bytes(job->from.dtype)) {
   case 1: gather_sized(*job, begin, end, 1); break;
   case 2: gather_sized(*job, begin, end, 2); break;
   case 4: gather_sized(*job, begin, end, 4); break;
@@ -160,9 +156,10 @@ static void gather_range(void *context, int64_t begin, int64_t end) {
   }
 }
 
-void tni_gather_row(char *matrix, int64_t row, const tni_sequence *sequence,
-                    const uint64_t *positions, int64_t count) {
-  gathering job = {matrix + row * count * tni_element_bytes(sequence->dtype), sequence, positions};
+void tni_gather_rows(char *values, const tni_rows *source, int64_t first, int64_t rows,
+                     const uint64_t *positions, int64_t count) {
+  gathering job = {values + first * count * tni_element_bytes(source->first.dtype),
+                   tni_nth_sequence(&source->first, first), positions, rows, count};
   if (count <= LONGEST_IN_CACHE)
     gather_range(&job, 0, count);
   else

@@ -34,15 +34,16 @@ int64_t tni_cost_across_rows(int64_t count, int64_t cost);
 /* Whether tni_sort_rows would sort several of these at once, in the lanes of a vector. */
 bool tni_sorts_in_lanes(const tni_rows *rows);
 
-/* Is given the stable order of one row, on any thread. */
-typedef void tni_order_visitor(void *context, int64_t row, const uint64_t *order);
+/* Is given the stable orders of `rows` rows from `first` on, end to end, on any thread. */
+typedef void tni_order_visitor(void *context, int64_t first, int64_t rows, const uint64_t *orders);
 
 /* Keeps every row's order in `orders`, and shows it to `visit`. Either may be NULL. False if there
  * is no memory. */
 bool tni_sort_rows(const tni_rows *rows, uint64_t *orders, tni_order_visitor *visit, void *context);
 
-/* Copies the elements at `count` positions to row `row` of `matrix`, whose rows are that long. */
-void tni_gather_row(char *matrix, int64_t row, const tni_sequence *sequence,
-                    const uint64_t *positions, int64_t count);
+/* Fills `rows` rows of `values` from `first` on, each with the elements at the next `count`
+ * positions in that row of `source`. */
+void tni_gather_rows(char *values, const tni_rows *source, int64_t first, int64_t rows,
+                     const uint64_t *positions, int64_t count);
 
 #endif

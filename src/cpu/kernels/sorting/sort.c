@@ -9,10 +9,9 @@ typedef struct outputs {
   uint64_t *indices;
 } outputs;
 
-static void store_values(void *context, int64_t row, const uint64_t *order) {
+static void store_values(void *context, int64_t first, int64_t rows, const uint64_t *orders) {
   const outputs *job = context;
-  tni_sequence sequence = tni_nth_sequence(&job->rows.first, row);
-  tni_gather_row(job->values, row, &sequence, order, sequence.length);
+  tni_gather_rows(job->values, &job->rows, first, rows, orders, job->rows.first.length);
 }
 
 tn_error *tni_cpu_sort(tn_tensor *const *results, const tn_tensor *input, int64_t dim,
@@ -35,11 +34,9 @@ tn_error *tni_cpu_argsort(tn_tensor *const *results, const tn_tensor *input, int
   return tni_finish_rows(&stage, !stage.error && tni_sort_rows(&rows, indices, NULL, NULL));
 }
 
-/* Stores the last element of the first longest run. NaN equals nothing, and so is a run of one. */
-static void store_mode(void *context, int64_t row, const uint64_t *order) {
+/* The last element of the first longest run. NaN equals nothing, and so is a run of one. */
+static uint64_t position_of_mode(tni_sequence sequence, const uint64_t *order) {
   enum { BLOCK = 256 };
-  const outputs *job = context;
-  tni_sequence sequence = tni_nth_sequence(&job->rows.first, row);
   bool has_nan = tni_is_inexact(sequence.dtype);
   uint64_t nan = tni_greatest_key(sequence.dtype), previous = 0, keys[BLOCK];
   int64_t run = 0, longest = 0, end = 0;
@@ -53,8 +50,14 @@ static void store_mode(void *context, int64_t row, const uint64_t *order) {
       previous = keys[i];
     }
   }
-  job->indices[row] = order[end];
-  tni_gather_row(job->values, row, &sequence, &order[end], 1);
+  return order[end];
+}
+
+static void store_modes(void *context, int64_t first, int64_t rows, const uint64_t *orders) {
+  const outputs *job = context;
+  for (int64_t row = first; row < first + rows; row++, orders += job->rows.first.length)
+    job->indices[row] = position_of_mode(tni_nth_sequence(&job->rows.first, row), orders);
+  tni_gather_rows(job->values, &job->rows, first, rows, job->indices + first, 1);
 }
 
 tn_error *tni_cpu_mode(tn_tensor *const *results, const tn_tensor *input, int64_t dim) {
@@ -62,5 +65,5 @@ tn_error *tni_cpu_mode(tn_tensor *const *results, const tn_tensor *input, int64_
   tni_stage stage = {0};
   outputs job = {tni_stage_rows(&stage, input, dim, false), tni_data(results[0]),
                  (uint64_t *)tni_data(results[1])};
-  return tni_finish_rows(&stage, !stage.error && tni_sort_rows(&job.rows, NULL, store_mode, &job));
+  return tni_finish_rows(&stage, !stage.error && tni_sort_rows(&job.rows, NULL, store_modes, &job));
 }

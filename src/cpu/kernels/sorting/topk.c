@@ -4,8 +4,6 @@
  * are as good as the k-th best of the groups' bests, so nothing worse is needed, and on most inputs
  * under 1.4k pass. Every dtype is rounded to float32 for this, which can only let more through.
  * Those that pass are judged by their exact keys. */
-#include <string.h>
-
 #include "cpu/cast.h"
 #include "cpu/kernels/lines.h"
 #include "cpu/kernels/sorting/items.h"
@@ -18,7 +16,7 @@
 enum {
   PIECE = 4096, /* a line is scored in pieces, each with groups of its own */
   FEW_GROUPS = 128,
-  FEW_CANDIDATES = 32,
+  FEW_CANDIDATES = 64,
   SIEVE_COST = 2,
 };
 
@@ -98,11 +96,14 @@ static void keep_best(uint64_t *positions, const uint64_t *keys, uint64_t *spare
   }
 }
 
-static void store_first(void *context, int64_t row, const uint64_t *order) {
+static void store_first(void *context, int64_t first, int64_t rows, const uint64_t *orders) {
   const contest *job = context;
-  tni_sequence sequence = tni_nth_sequence(&job->rows.first, row);
-  memcpy(job->indices + row * job->k, order, (size_t)job->k * sizeof *order);
-  tni_gather_row(job->values, row, &sequence, order, job->k);
+  int64_t k = job->k, length = job->rows.first.length;
+  uint64_t *indices = job->indices + first * k;
+  for (int64_t row = 0; row < rows; row++)
+    for (int64_t i = 0; i < k; i++)
+      indices[row * k + i] = orders[row * length + i];
+  tni_gather_rows(job->values, &job->rows, first, rows, indices, k);
 }
 
 /* The scratch space is three times as long as the row. */
@@ -120,14 +121,14 @@ static bool judge_row(void *context, int64_t row, uint64_t *positions) {
     count = job->k;
   }
   tni_sort_positions(&sequence, positions, keys, count);
-  store_first(context, row, positions);
+  store_first(context, row, 1, positions);
   return true;
 }
 
 static bool find_best(contest *job) {
   int64_t length = job->rows.first.length;
   bool in_lanes = tni_sorts_in_lanes(&job->rows);
-  if (in_lanes ? length <= 32 + 8 * job->k : length <= 2 * job->k)
+  if (in_lanes ? length <= 32 + 6 * job->k : length <= 2 * job->k)
     return tni_sort_rows(&job->rows, NULL, store_first, job);
   job->pieces = tni_parts_covering(length, PIECE);
   int64_t whole_pieces = length < PIECE ? 1 : length / PIECE;
