@@ -109,6 +109,12 @@ EXCEPTIONS = [
         for name in ("conv3d", "conv_transpose3d")
     ),
     Excepted(
+        "cov",
+        "with no degrees of freedom left, rounding decides whether a quotient is infinite or NaN",
+        case=r"correction=2, .*aweights=f",
+        problem=r"is \S*nan\S*, expected \(?-?inf",
+    ),
+    Excepted(
         "nn.functional.scaled_dot_product_attention",
         "scores near 100 are rounded by 4e-6, so a few gradients miss the tolerance in PyTorch too",
         form="^gradient$",

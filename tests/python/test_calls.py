@@ -100,6 +100,15 @@ def test_several_results_are_a_named_tuple():
     assert (values.tolist(), indices.tolist()) == ([5, 7], [1, 0])
 
 
+def test_only_the_optional_results_that_were_asked_for_come():
+    x = tn.tensor([3, 1, 3])
+    assert x.unique().tolist() == [1, 3]
+    assert [part.tolist() for part in x.unique(return_counts=True)] == [[1, 3], [1, 2]]
+    assert x.unique(return_inverse=True, return_counts=True).inverse_indices.tolist() == [1, 0, 1]
+    with pytest.raises(TypeError, match="takes no out"):
+        tn.unique(x, out=(x, x, x))
+
+
 def test_a_result_that_is_an_argument_is_the_same_object():
     x, out = tn.ones(2), tn.empty(2)
     assert x.add_(1) is x
