@@ -47,7 +47,8 @@ tn_error *tni_shape_kthvalue(tni_spec *results, const tn_tensor *input, int64_t 
   return check_k(input, k, 1, dim, &axis);
 }
 
-tn_error *tni_shape_group_rows(tni_spec *results, const tn_tensor *matrix, bool labelled, bool sized) {
+tn_error *tni_shape_group_rows(tni_spec *results, const tn_tensor *matrix, bool labelled,
+                               bool sized) {
   results[0] = results[1] = results[2] =
       (tni_spec){.dtype = TN_INT64, .rank = 1, .sizes = {TNI_SIZE_UNKNOWN}};
   results[1].sizes[0] = labelled ? matrix->spec.sizes[0] : 0;
@@ -61,7 +62,8 @@ tn_error *tni_shape_bisect(tni_spec *results, const tn_tensor *sorted, const tn_
   results[0] = values->spec;
   results->dtype = narrow ? TN_INT32 : TN_INT64;
   if (last < 0 || (last > 0 && values->spec.rank != sorted->spec.rank))
-    return tni_fail(TN_ERROR_SHAPE, "sorted_sequence %s must have one axis, or several like input %s",
+    return tni_fail(TN_ERROR_SHAPE,
+                    "sorted_sequence %s must have one axis, or several like input %s",
                     tni_describe(sorted).text, tni_describe(values).text);
   for (int32_t axis = 0; axis < last; axis++) {
     tn_error *reason = tni_merge_axis(&results->sizes[axis], &results->names[axis],

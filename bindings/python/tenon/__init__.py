@@ -7,6 +7,7 @@ import typing as _typing
 from math import e, inf, nan, pi
 
 from . import _core, _namespaces, _tensor, autograd, errors
+from ._call_forms import broadcast_shapes, einsum, histogramdd, tensordot
 from ._core import (
     Generator,
     Tensor,
@@ -34,7 +35,6 @@ from ._core import (
     set_num_threads,
     uint8,
 )
-from ._call_forms import broadcast_shapes, einsum, tensordot
 from ._creation import as_tensor, from_dlpack, from_numpy, tensor
 from ._grad_mode import enable_grad, no_grad, set_grad_enabled
 from ._limits import finfo, iinfo
@@ -48,7 +48,6 @@ from ._named import (
     preserve_format,
     strided,
 )
-from ._nested_results import histogramdd
 from ._schema import schema
 from ._size import Size
 from ._tensor import is_complex, is_floating_point, is_tensor, numel

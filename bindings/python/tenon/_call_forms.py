@@ -1,8 +1,8 @@
-"""PyTorch's ways to call operators with lists of lists, which the table has no type for."""
+"""PyTorch's arguments and results that are lists of lists, which the table has no type for."""
 
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._core import Tensor, call
 from ._size import Size
@@ -67,3 +67,20 @@ def einsum(*args: Any) -> Tensor:
         args = equation, args[:-1:2]
     result: Tensor = call("einsum", *args)
     return result
+
+
+class Histogramdd(NamedTuple):
+    hist: Tensor
+    bin_edges: tuple[Tensor, ...]
+
+
+def histogramdd(
+    input: Tensor,
+    bins: int | Sequence[int] | Sequence[Tensor],
+    range: Sequence[float] | None = None,
+    weight: Tensor | None = None,
+    density: bool = False,
+) -> Histogramdd:
+    """Counts points in a grid of bins: see `tenon.schema("histogramdd")`."""
+    hist, *edges = call("histogramdd", input, bins, range, weight, density)
+    return Histogramdd(hist, tuple(edges))

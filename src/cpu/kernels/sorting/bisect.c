@@ -19,10 +19,11 @@ static inline void bisect_together(uint64_t *keys, int count, const uint64_t *so
     lows[i] = sorted;
     bounds[i] = keys[i] + right;
   }
-  for (int64_t left = length, half; (half = left / 2); left -= half)
+  for (int64_t left = length, half; (half = left / 2); left -= half) {
 #pragma GCC unroll 8
     for (int i = 0; i < count; i++)
       lows[i] += half & -(int64_t)(lows[i][half] < bounds[i]);
+  }
 #pragma GCC unroll 8
   for (int i = 0; i < count; i++)
     keys[i] = (uint64_t)(bounds[i] < keys[i] ? length : lows[i] - sorted + (*lows[i] < bounds[i]));
