@@ -8,33 +8,6 @@
 
 enum { BLOCK = 256, WIDEST = 16 };
 
-typedef uint16_t halves __attribute__((vector_size(16)));
-typedef uint32_t words __attribute__((vector_size(16)));
-
-/* Reverses the elements in 16 bytes, with only the shuffles and shifts of every processor. */
-static inline __attribute__((always_inline)) words reversed(words block, int64_t size) {
-  if (size == 16) return block;
-  if (size == 8) return __builtin_shufflevector(block, block, 2, 3, 0, 1);
-  block = __builtin_shufflevector(block, block, 3, 2, 1, 0);
-  if (size <= 2) block = block << 16 | block >> 16;
-  return size == 1 ? (words)((halves)block << 8 | (halves)block >> 8) : block;
-}
-
-/* Copies whole blocks of the elements from `from` downwards. Returns how many elements that is. */
-static inline __attribute__((always_inline)) int64_t
-copy_reversed(char *restrict to, const char *restrict from, int64_t count, int64_t size) {
-  const int64_t per_block = (int64_t)sizeof(words) / size;
-  int64_t at = 0;
-#pragma GCC unroll 4
-  for (; at + per_block <= count; at += per_block) {
-    words block;
-    memcpy(&block, from - (at + per_block - 1) * size, sizeof block);
-    block = reversed(block, size);
-    memcpy(to + at * size, &block, sizeof block);
-  }
-  return at;
-}
-
 /* `size` is a constant wherever this is inlined, so each memcpy of an element is one move. */
 static inline __attribute__((always_inline)) void copy_sized(char *restrict to, int64_t to_step,
                                                              const char *restrict from,
@@ -54,7 +27,14 @@ static inline __attribute__((always_inline)) void copy_sized(char *restrict to, 
     for (; at + per_line <= count; at += per_line)
       memcpy(to + at * size, line, sizeof line);
   }
-  if (to_step == size && from_step == -size) at = copy_reversed(to, from, count, size);
+  if (to_step == size && from_step == -size && size < WIDEST && count >= TNI_CAST_CHUNK) {
+    /* The last chunk may go over part of the one before it. */
+    tni_reversal *reverse = (TNI_FOR_ISA(tni_casts))->reversals[__builtin_ctz((unsigned)size)];
+    reverse(to, from, count - count % TNI_CAST_CHUNK);
+    at = count - TNI_CAST_CHUNK;
+    if (count % TNI_CAST_CHUNK) reverse(to + at * size, from - at * size, TNI_CAST_CHUNK);
+    return;
+  }
 #pragma GCC unroll 4
   for (; at < count; at++)
     memcpy(to + at * to_step, from + at * from_step, (size_t)size);

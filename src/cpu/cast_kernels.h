@@ -12,8 +12,12 @@ enum { TNI_CAST_CHUNK = 32, TNI_CAST_DTYPES = TN_COMPLEX128 + 1 };
 typedef void tni_cast_kernel(void *restrict to, const void *restrict from, int64_t count);
 
 /* Indexed by `to`, then `from`; NULL for a pair that goes through a third dtype. */
+/* Copies whole chunks of elements, from `from` downwards. */
+typedef void tni_reversal(void *restrict to, const void *restrict from, int64_t count);
+
 typedef struct tni_cast_table {
   tni_cast_kernel *kernels[TNI_CAST_DTYPES][TNI_CAST_DTYPES];
+  tni_reversal *reversals[4]; /* for elements of 1, 2, 4 and 8 bytes */
 } tni_cast_table;
 
 TNI_DECLARE_PER_ISA(const tni_cast_table, tni_casts);

@@ -125,11 +125,25 @@ static void FLOAT16_from_FLOAT32(void *restrict to, const void *restrict from, i
     narrow_to_halves((uint16_t *)to + at, (const float *)from + at);
 }
 
+#define DEFINE_REVERSAL(bits)                                                                      \
+  static void reverse_##bits(void *restrict to, const void *restrict from, int64_t count) {        \
+    typedef uint##bits##_t __attribute__((may_alias, aligned(1))) element;                         \
+    for (int64_t start = 0; start < count; start += TNI_CAST_CHUNK)                                \
+      for (int64_t k = 0; k < TNI_CAST_CHUNK; k++)                                                 \
+        ((element *)to)[start + k] = ((const element *)from)[-start - k];                          \
+  }
+DEFINE_REVERSAL(8)
+DEFINE_REVERSAL(16)
+DEFINE_REVERSAL(32)
+DEFINE_REVERSAL(64)
+
 #define KERNEL(TO, FROM, ...) [TN_##TO][TN_##FROM] = TO##_from_##FROM,
 #define PAIR_KERNEL KERNEL
 
-const tni_cast_table TNI_PER_ISA(tni_casts) = {{
-    [TN_FLOAT32][TN_FLOAT16] = FLOAT32_from_FLOAT16,
-    [TN_FLOAT16][TN_FLOAT32] = FLOAT16_from_FLOAT32,
+const tni_cast_table TNI_PER_ISA(tni_casts) = {
+    .reversals = {reverse_8, reverse_16, reverse_32, reverse_64},
+    .kernels = {
+        [TN_FLOAT32][TN_FLOAT16] = FLOAT32_from_FLOAT16,
+        [TN_FLOAT16][TN_FLOAT32] = FLOAT16_from_FLOAT32,
 #include "cpu/cast_kernels.def"
-}};
+    }};

@@ -10,23 +10,78 @@
 /* The side of a square that stays in the first cache. */
 enum { TILE = 32 };
 
+/* A call to copy a row costs about as much as a short row's elements one by one. A run of cells
+ * stays in the first cache while it is passed over. */
+enum { SHORT_ROW = 8, LONG_RUN = 32, LARGEST_CELL = 64, RUN_ELEMENTS = 4096 };
+
 /* The arrays are the destination and the source. */
 typedef struct job {
   tni_walk walk, plane;
   tni_cast_loop *cast;
+  int64_t in_cell[LARGEST_CELL][2]; /* the offset of each position, where the plane is a cell */
 } job;
 
 static void copy_rows(void *context, int64_t begin, int64_t end) {
   const job *job = context;
   const tni_walk *walk = &job->walk;
+  const int64_t *to = walk->steps[0];
+  const int64_t *from = walk->steps[1];
+  while (begin < end) {
+    tni_cursor cursor;
+    tni_cursor_seek(&cursor, walk, NULL, begin);
+    int64_t count = tni_cursor_row_left(&cursor, walk);
+    if (count > end - begin) count = end - begin;
+    job->cast(cursor.data[0], to[0], cursor.data[1], from[0], count);
+    begin += count;
+    if (cursor.index[0] > 0 || begin == end) continue;
+    /* The whole rows that follow in this plane need no cursor. */
+    for (int64_t row = 1; cursor.index[1] + row < walk->sizes[1] && count <= end - begin; row++) {
+      job->cast(cursor.data[0] + row * to[1], to[0], cursor.data[1] + row * from[1], from[0],
+                count);
+      begin += count;
+    }
+  }
+}
+
+/* An item is a cell. Each position of a run of cells is one strided copy. */
+static void copy_cells(void *context, int64_t begin, int64_t end) {
+  const job *job = context;
+  const tni_walk *walk = &job->walk;
+  int64_t longest = RUN_ELEMENTS / job->plane.count;
   tni_cursor cursor;
   tni_cursor_seek(&cursor, walk, NULL, begin);
   for (int64_t count; begin < end; begin += count) {
     count = tni_cursor_row_left(&cursor, walk);
     if (count > end - begin) count = end - begin;
-    job->cast(cursor.data[0], walk->steps[0][0], cursor.data[1], walk->steps[1][0], count);
+    if (count > longest) count = longest;
+    for (int64_t i = 0; i < job->plane.count; i++)
+      job->cast(cursor.data[0] + job->in_cell[i][0], walk->steps[0][0],
+                cursor.data[1] + job->in_cell[i][1], walk->steps[1][0], count);
     tni_cursor_advance(&cursor, walk, count);
   }
+}
+
+/* Where rows are short and an axis not far outside them is long, makes the axes within that one a
+ * cell, so that the copies run along it. Returns whether it did. */
+static bool split_off_cells(job *job) {
+  tni_walk *walk = &job->walk;
+  bool gathers = walk->steps[1][0] != walk->steps[0][0];
+  if (walk->rank == 1 || walk->sizes[0] > (gathers ? 2 * SHORT_ROW : SHORT_ROW)) return false;
+  int32_t axis = 1;
+  int64_t cell = walk->sizes[0];
+  while (axis + 1 < walk->rank && walk->sizes[axis] < LONG_RUN &&
+         cell * walk->sizes[axis] <= LARGEST_CELL)
+    cell *= walk->sizes[axis++];
+  if (walk->sizes[axis] < 2 * walk->sizes[0] || walk->sizes[axis] < SHORT_ROW) return false;
+  tni_walk_split(walk, (1u << axis) - 1, &job->plane);
+  tni_cursor cursor;
+  tni_cursor_seek(&cursor, &job->plane, NULL, 0);
+  for (int64_t i = 0; i < cell; i++) {
+    for (int32_t array = 0; array < 2; array++)
+      job->in_cell[i][array] = cursor.data[array] - job->plane.data[array];
+    tni_cursor_advance(&cursor, &job->plane, 1);
+  }
+  return true;
 }
 
 static int64_t band_count(const tni_walk *plane) {
@@ -72,6 +127,10 @@ static void copy_walk(job *job) {
   job->cast = tni_cast_between(walk->dtypes[0], walk->dtypes[1]);
   tni_walk_sort(walk);
   tni_walk_merge(walk);
+  if (split_off_cells(job)) {
+    tni_parallel_for(walk->count, 2 * job->plane.count, copy_cells, job);
+    return;
+  }
   const int64_t *from = walk->steps[1];
   int32_t nearest = 0;
   for (int32_t axis = 1; axis < walk->rank; axis++)
