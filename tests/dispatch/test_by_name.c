@@ -91,11 +91,33 @@ static void only_long_work_is_announced(void **state) {
   }
 }
 
+static void a_variadic_list_takes_any_number_of_tensors(void **state) {
+  (void)state;
+  enum { MANY = 100 };
+  tn_value args[MANY];
+  for (int i = 0; i < MANY; i++)
+    args[i] = tn_value_of(DOUBLES(i));
+  for (int32_t count = 0; count <= MANY; count += 25) {
+    tn_result result;
+    assert_int_equal(tn_call(tn_op_find("broadcast_tensors"), args, NULL, count, NULL, &result),
+                     TN_OK);
+    assert_int_equal(result.value.count, count);
+    for (int32_t i = 0; i < count; i++)
+      assert_values(result.value.tensors[i], i);
+    tn_result_release(&result);
+  }
+  args[1] = tn_value_int(1);
+  assert_refused("block_diag", args, NULL, 2,
+                 "block_diag: tensors must be tensors, or one list of them");
+  assert_refused("hstack", args, NULL, 1, "hstack: tensors must be a list of tensors, got f64[1]");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(names_are_found_in_all_their_forms),
       SCOPED(the_overload_follows_the_arguments),
       SCOPED(mistakes_are_named),
+      SCOPED(a_variadic_list_takes_any_number_of_tensors),
       SCOPED(the_context_replaces_the_threads_state),
       SCOPED(only_long_work_is_announced),
   };

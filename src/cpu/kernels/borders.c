@@ -206,8 +206,9 @@ static void copy_with_borders(tn_tensor *result, const tn_tensor *input, const i
   choose_cell(&job);
   const axis *row = &job.axes[0];
   int64_t outwards = mode == CIRCULAR ? 1 : mode == REFLECT ? -1 : 0;
-  add_run(&job, 0, row->before, outwards);
+  /* The middle goes first, since it brings the rows into the cache the fastest. */
   add_run(&job, row->before, row->before + row->length, 1);
+  add_run(&job, 0, row->before, outwards);
   add_run(&job, row->before + row->length, row->size, outwards);
   int64_t cell = job.cell_bytes / job.element_bytes;
   tni_parallel_for(result->numel / cell, cell, copy_range, &job);

@@ -47,14 +47,25 @@ static void cut_rows(void *context, int64_t begin, int64_t end) {
   }
 }
 
+static void cut(tn_tensor *result, const char *input, int64_t diagonal, bool upper) {
+  if (result->numel == 0) return;
+  const int64_t *sizes = result->spec.sizes + result->spec.rank - 2;
+  job job = {triangle_of(sizes[0], sizes[1], diagonal, upper), tni_data(result), input,
+             tni_element_bytes(result->spec.dtype)};
+  tni_parallel_for(result->numel / sizes[1], sizes[1], cut_rows, &job);
+}
+
 tn_error *tni_cpu_triangle(tn_tensor *const *results, const tn_tensor *input, int64_t diagonal,
                            bool upper) {
   if (input->numel == 0) return NULL;
-  const int64_t *sizes = input->spec.sizes + input->spec.rank - 2;
-  job job = {triangle_of(sizes[0], sizes[1], diagonal, upper), tni_data(results[0]),
-             input->contiguous ? tni_data(input) : NULL, tni_element_bytes(input->spec.dtype)};
-  if (!job.input) tni_copy_elements(results[0], input);
-  tni_parallel_for(input->numel / sizes[1], sizes[1], cut_rows, &job);
+  if (!input->contiguous) tni_copy_elements(results[0], input);
+  cut(results[0], input->contiguous ? tni_data(input) : NULL, diagonal, upper);
+  return NULL;
+}
+
+/* The tensor is contiguous. */
+tn_error *tni_cpu_cut_to_triangle(tn_tensor *const *results, int64_t diagonal, bool upper) {
+  cut(results[0], NULL, diagonal, upper);
   return NULL;
 }
 
