@@ -267,6 +267,27 @@ static void attention_keeps_symbols_and_names(void **state) {
   assert_refused(tn_scaled_dot_product_attention(query, key, query), "axis past is not axis seq");
 }
 
+static void convolutions_compute_with_symbols(void **state) {
+  (void)state;
+  tn_tensor *image = meta("batch,in=4,h,w=9"), *weight = meta("out=8,in=4,3,3");
+  assert_spec(tn_conv2d(image, weight), "f32[batch,out=8,h=h-2,w=7]");
+  assert_spec(tn_conv2d_padding(image, weight, .padding = "same"), "f32[batch,out=8,h,w=9]");
+  assert_spec(
+      tn_conv_transpose2d(image, meta("4,out=2,4,4"), .stride = TN_INTS(2), .padding = TN_INTS(1)),
+      "f32[batch,out=2,h=2*h,w=18]");
+  assert_spec(tn_nn_unfold(image, TN_INTS(1, 3)), "f32[batch,12,7*h]");
+  assert_refused(tn_conv2d(image, meta("8,other=4,3,3")), "axis in is not axis other");
+}
+
+static void recurrent_networks_take_any_length(void **state) {
+  (void)state;
+  tn_gru_results made =
+      tn_gru(meta("batch,time,5"), meta("1,batch,4"), TN_TENSORS(meta("12,5"), meta("12,4")), false,
+             1, 0, false, false, true);
+  assert_spec(made.output, "f32[batch,time,4]");
+  assert_spec(made.h_n, "f32[1,batch,4]");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(normalisation_keeps_symbols_and_names),
@@ -287,6 +308,8 @@ int main(void) {
       SCOPED(contractions_take_symbolic_sizes),
       SCOPED(tensors_with_data_refuse_symbolic_sizes),
       SCOPED(attention_is_inferred_from_end_to_end),
+      SCOPED(convolutions_compute_with_symbols),
+      SCOPED(recurrent_networks_take_any_length),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
