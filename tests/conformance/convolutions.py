@@ -53,7 +53,7 @@ def with_channels_last(tensor):
 
 def draw_channels():
     """The groups, and the input and output channels of each."""
-    widths = 1, 3, 4, 8, 16, 17, 24, 32, 40, 64, 96
+    widths = 1, 2, 3, 4, 6, 8, 16, 17, 24, 32, 40, 64, 96
     kind = random.random()
     if kind < 0.2:
         return random.choice((3, 8, 20, 32, 72)), 1, random.choice((1, 1, 1, 2))

@@ -1,4 +1,4 @@
-/* Convolution on the paths that small samples miss: oneDNN, blocks, depthwise loops and threads. */
+/* Convolution on the paths that small samples miss: oneDNN, blocks, planes, lanes and threads. */
 #include <complex.h>
 #include <pthread.h>
 #include <sys/wait.h>
@@ -129,11 +129,14 @@ static void every_method_follows_the_definition(void **state) {
   const geometry geometries[] = {
       ordinary,
       {2, 2, 16, 16, 23, 21, 3, 2, 2, 2, 2}, /* groups, strides and gaps */
-      {1, 1, 33, 5, 21, 25, 3, 3, 1, 0, 1},  /* several blocks of rows and of columns */
-      {1, 1, 2, 2, 3, 340, 1, 300, 1, 1, 1}, /* more taps than a block has rows */
-      {40, 2, 3, 4, 4, 5, 2, 3, 1, 1, 1},    /* small images that share a product */
-      {2, 1, 20, 9, 12, 13, 1, 1, 1, 0, 1},  /* the image is its own matrix */
-      {2, 21, 1, 1, 9, 170, 3, 3, 2, 1, 1},  /* depthwise, in several stretches */
+      {6, 1, 16, 16, 96, 96, 1, 1, 1, 0, 1}, /* a batch in slices */
+      {1, 1, 33, 9, 21, 25, 3, 3, 1, 0, 1},  /* several blocks of rows and of columns */
+      {1, 1, 2, 8, 1, 340, 1, 300, 1, 0, 1}, /* more taps than a block has rows */
+      {20, 2, 3, 9, 4, 5, 2, 3, 1, 1, 1},    /* small images that share a product */
+      {2, 2, 3, 2, 50, 47, 3, 4, 1, 2, 2},   /* planes */
+      {2, 2, 2, 3, 41, 38, 5, 3, 3, 1, 2},
+      {2, 1, 20, 9, 12, 13, 1, 1, 1, 0, 1}, /* the image is its own matrix */
+      {2, 21, 1, 1, 9, 170, 3, 3, 2, 1, 1}, /* depthwise, in several stretches */
       {2, 40, 1, 1, 24, 26, 5, 5, 1, 2, 1},
       {1, 9, 1, 1, 3, 4, 2, 2, 3, 7, 4}, /* places that meet only padding */
       {1, 2, 2, 3, 3, 4, 2, 2, 3, 7, 4},
@@ -153,13 +156,15 @@ static void every_dtype_and_instruction_set_follows_it(void **state) {
     tni_active_isa = isa;
     check_geometry((geometry){2, 37, 1, 1, 7, 9, 3, 2, 2, 1, 1}, TN_FLOAT32);
     check_geometry((geometry){2, 37, 1, 1, 7, 9, 3, 2, 1, 2, 2}, TN_FLOAT64);
+    check_geometry((geometry){2, 2, 2, 3, 17, 19, 3, 2, 2, 1, 1}, TN_FLOAT32);
   }
 }
 
 static void sums_do_not_depend_on_the_threads(void **state) {
   (void)state;
   const geometry geometries[] = {{6, 1, 5, 7, 30, 30, 3, 3, 1, 1, 1},
-                                 {4, 20, 1, 1, 30, 30, 3, 3, 1, 1, 1}};
+                                 {6, 1, 9, 7, 30, 30, 3, 3, 1, 1, 1},
+                                 {40, 64, 1, 1, 5, 5, 3, 3, 1, 1, 1}};
   for (size_t i = 0; i < TNI_COUNT_OF(geometries); i++) {
     tn_tensor *operands[ROLES], *results[2][ROLES];
     make_operands(geometries[i], TN_FLOAT64, operands);
@@ -256,6 +261,19 @@ static void each_allocation_may_fail(void **state) {
   }
 }
 
+/* Planes multiply unused cells by zero, which must not show. */
+static void an_infinity_reaches_only_its_own_terms(void **state) {
+  (void)state;
+  geometry g = {1, 1, 1, 1, 9, 9, 2, 2, 1, 0, 1};
+  tn_tensor *operands[ROLES] = {tn_ones(TN_INTS(1, 1, 9, 9)), tn_ones(TN_INTS(1, 1, 2, 2)),
+                                tn_ones(TN_INTS(1, 1, 8, 8))};
+  ((float *)tn_tensor_data(operands[IMAGE]))[8] = INFINITY;
+  tn_tensor *gradient = weight_gradient(g, operands);
+  assert_values(tn_clamp_max(gradient, 99), 64, 99, 64, 64);
+  tn_tensor *image = transposed(g, operands[RESPONSE], gradient, NULL);
+  assert_values(tn_sum(tn_isfinite(image)), 81 - 64);
+}
+
 static void empty_sums_leave_the_bias(void **state) {
   (void)state;
   tn_tensor *weight = tn_requires_grad_(tn_ones(TN_INTS(2, 1, 2), .dtype = TN_FLOAT64), true);
@@ -325,6 +343,7 @@ int main(void) {
       SCOPED(threads_share_and_replace_plans),
       SCOPED(a_forked_child_convolves),
       SCOPED(each_allocation_may_fail),
+      SCOPED(an_infinity_reaches_only_its_own_terms),
       SCOPED(empty_sums_leave_the_bias),
       SCOPED(settings_may_be_huge),
       SCOPED(refusals_name_their_cause),

@@ -5,10 +5,10 @@
 #include "generated/natives.h"
 
 enum {
-  /* Images with fewer places than this share their matrix products. */
-  FEW_PLACES = 128,
   /* Loops with a channel in each lane need this many to fill their vectors. */
   FEW_CHANNELS = 8,
+  /* Planes with fewer places take longer to set up than to sum. */
+  SMALL_PLANE = 32,
   /* With this many filters, moving patches is a small part of a matrix product's time. */
   MANY_FILTERS = 64,
   /* The multiplications from which oneDNN is worth its cost of entry. */
@@ -72,16 +72,39 @@ static tn_error *lay_out(tni_convolution *job, operands *operands, const tni_ord
   return NULL;
 }
 
-static tn_error *run_own_method(tni_convolution *job, operands *operands) {
-  if (job->channels == 1 && job->filters == 1 && job->groups >= FEW_CHANNELS &&
-      tni_category_of(job->dtype) == TNI_FLOATING) {
-    const tni_order orders[] = {TNI_CHANNELS_LAST, TNI_BY_POSITION, TNI_CHANNELS_LAST};
-    TNI_TRY(lay_out(job, operands, orders));
-    return TNI_FOR_ISA(tni_convolve_depthwise)(job) ? NULL : tni_out_of_memory();
-  }
-  bool shares = job->batch > 1 && job->patches.places < FEW_PLACES;
-  const tni_order orders[] = {TNI_CHANNELS_FIRST, TNI_CHANNELS_FIRST,
-                              shares ? TNI_BY_CHANNEL : TNI_CHANNELS_FIRST};
+static bool is_depthwise(const tni_convolution *job) {
+  return job->channels == 1 && job->filters == 1 && job->groups >= FEW_CHANNELS &&
+         tni_category_of(job->dtype) == TNI_FLOATING;
+}
+
+static bool has_channels_last(const tn_tensor *tensor) {
+  return tensor->spec.sizes[1] > 1 && !tensor->contiguous && tensor->strides[1] == 1;
+}
+
+static bool wants_planes(const tni_convolution *job, const tn_tensor *image) {
+  if (has_channels_last(image) && job->groups >= FEW_CHANNELS) return false;
+  return tni_category_of(job->dtype) == TNI_FLOATING && job->patches.places >= SMALL_PLANE &&
+         job->channels < FEW_CHANNELS && job->filters < FEW_CHANNELS && tni_suits_planes(job);
+}
+
+static tn_error *run_planes(tni_convolution *job, operands *operands) {
+  const tni_order orders[] = {TNI_CHANNELS_FIRST, TNI_CHANNELS_FIRST, TNI_CHANNELS_FIRST};
+  TNI_TRY(lay_out(job, operands, orders));
+  return tni_convolve_by_planes(job) ? NULL : tni_out_of_memory();
+}
+
+static tn_error *run_depthwise(tni_convolution *job, operands *operands) {
+  const tni_order orders[] = {TNI_CHANNELS_LAST, TNI_BY_POSITION, TNI_CHANNELS_LAST};
+  TNI_TRY(lay_out(job, operands, orders));
+  return TNI_FOR_ISA(tni_convolve_depthwise)(job) ? NULL : tni_out_of_memory();
+}
+
+static tn_error *run_products(tni_convolution *job, operands *operands) {
+  tni_order orders[] = {TNI_CHANNELS_FIRST, TNI_CHANNELS_FIRST, TNI_CHANNELS_FIRST};
+  if (has_channels_last(operands->given[TNI_RESPONSE]) && job->filters >= FEW_CHANNELS)
+    orders[TNI_RESPONSE] = TNI_CHANNELS_LAST;
+  else if (job->batch > 1 && job->patches.places < TNI_FEW_PLACES)
+    orders[TNI_RESPONSE] = TNI_BY_CHANNEL;
   TNI_TRY(lay_out(job, operands, orders));
   return tni_convolve_by_products(job) ? NULL : tni_out_of_memory();
 }
@@ -98,18 +121,18 @@ static bool products_beat_library(const tni_convolution *job, const tn_tensor *i
          job->filters >= MANY_FILTERS;
 }
 
+/* Of narrow groups, only depthwise ones fill its vectors. */
 static bool wants_library(const tni_convolution *job, const tn_tensor *image) {
+  if (!is_depthwise(job) && wants_planes(job, image)) return false;
   return job->dtype == TN_FLOAT32 && tni_convolution_products(job) >= LIBRARY_PRODUCTS &&
          !products_beat_library(job, image) && tni_library_takes_convolution(job);
 }
 
 static tn_error *run_library(tni_convolution *job, operands *operands, bool *declined) {
   tni_order orders[TNI_ROLE_COUNT];
-  for (tni_role role = 0; role < TNI_ROLE_COUNT; role++) {
-    const tn_tensor *tensor = operands->given[role];
-    bool last = tensor->spec.sizes[1] > 1 && !tensor->contiguous && tensor->strides[1] == 1;
-    orders[role] = last ? TNI_CHANNELS_LAST : TNI_CHANNELS_FIRST;
-  }
+  for (tni_role role = 0; role < TNI_ROLE_COUNT; role++)
+    orders[role] =
+        has_channels_last(operands->given[role]) ? TNI_CHANNELS_LAST : TNI_CHANNELS_FIRST;
   TNI_TRY(lay_out(job, operands, orders));
   return tni_convolve_by_library(job, declined);
 }
@@ -120,12 +143,14 @@ static tn_error *run_best_method(tni_convolution *job, operands *operands) {
     TNI_TRY(tni_contiguous_as(operands->bias, job->dtype, &operands->dense_bias));
     job->bias = tni_data(operands->dense_bias);
   }
+  const tn_tensor *image = operands->given[TNI_IMAGE];
 #ifdef TNI_HAVE_ONEDNN
-  bool declined = !wants_library(job, operands->given[TNI_IMAGE]);
+  bool declined = !wants_library(job, image);
   if (!declined) TNI_TRY(run_library(job, operands, &declined));
   if (!declined) return NULL;
 #endif
-  return run_own_method(job, operands);
+  if (wants_planes(job, image)) return run_planes(job, operands);
+  return is_depthwise(job) ? run_depthwise(job, operands) : run_products(job, operands);
 }
 
 /* A sum of no terms leaves the bias. */

@@ -4,10 +4,13 @@
  *                                     where the tap is at that place]
  *
  * Computing the image is the transposed convolution, and computing the weight gives its gradient.
- * There are three methods: matrix products, depthwise loops, and oneDNN. */
+ * There are four methods: matrix products, planes, depthwise loops, and oneDNN. */
 #ifndef TENON_CPU_KERNELS_CONVOLUTION_CONVOLUTION_H
 #define TENON_CPU_KERNELS_CONVOLUTION_CONVOLUTION_H
 
+#include <string.h>
+
+#include "cpu/cast.h"
 #include "cpu/isa.h"
 #include "cpu/kernels/convolution/patches.h"
 
@@ -40,12 +43,29 @@ static inline double tni_convolution_products(const tni_convolution *job) {
          (double)(job->channels * job->patches.kernel);
 }
 
+/* Sets `count` adjacent elements to the bias of `channel`, or to zero if there is none. */
+static inline void tni_start_with_bias(const tni_convolution *job, char *to, int64_t channel,
+                                       int64_t count) {
+  int64_t bytes = tni_element_bytes(job->dtype);
+  if (job->bias)
+    tni_cast_between(job->dtype, job->dtype)(to, bytes, job->bias + channel * bytes, 0, count);
+  else
+    memset(to, 0, (size_t)(count * bytes));
+}
+
 /* A method returns false if there is no memory. */
 typedef bool tni_convolution_method(const tni_convolution *job);
 
-/* Takes everything. The image and weight have their channels first, and the response may also lie
- * by channel, which makes one product serve many small images. */
+/* Takes everything. The image and weight have their channels first. The response may also have them
+ * last or lie by channel, either of which lets images of few places share their products. */
 tni_convolution_method tni_convolve_by_products;
+enum { TNI_FEW_PLACES = 128 };
+
+/* Takes real floating dtypes, with every operand's channels first. It is for groups of few channels
+ * and filters, and for a geometry that suits it, which is one whose padded planes are not sparse.
+ */
+tni_convolution_method tni_convolve_by_planes;
+bool tni_suits_planes(const tni_convolution *job);
 
 /* Takes real floating dtypes with one channel and one filter in a group. The image and response
  * have their channels last, and the weight lies by position. */

@@ -10,7 +10,10 @@
  * the channels to a multiple of this. */
 enum { MOST_ELEMENTS = 1 << 28, CHANNEL_BLOCK = 16 };
 
-/* It counts places from the padding, and its kernels count on each place to meet the image. */
+/* The activations of a slice of the batch, for each thread. */
+enum { SLICE_ELEMENTS = 1 << 18 };
+
+/* It derives the places from the padding, and its kernels count on each to meet the image. */
 static bool takes_axis(const tni_patch_axis *axis) {
   if ((axis->stride | axis->padding | axis->dilation) >= MOST_ELEMENTS) return false;
   int64_t reach = (axis->kernel - 1) * axis->dilation + 1, after = onednn_padding_after(axis);
@@ -72,17 +75,27 @@ static void reorder(run *run, tni_role role, void *to, const void *from) {
   execute(run, step, arguments, 2);
 }
 
-static void execute_steps(run *run, const tni_convolution *job) {
+static int64_t sample_elements(const tni_convolution *job, tni_role role) {
+  return role == TNI_IMAGE      ? job->groups * job->channels * job->patches.image
+         : role == TNI_RESPONSE ? job->groups * job->filters * job->patches.places
+                                : 0;
+}
+
+/* Does the plan's number of samples, from `first` on. */
+static void execute_steps(run *run, const tni_convolution *job, int64_t first) {
   static const int read[] = {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_DST};
   static const int written[] = {DNNL_ARG_DIFF_SRC, DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DST};
   const onednn_plan *plan = run->plan;
   argument arguments[MOST_ARGUMENTS];
+  float *given[TNI_ROLE_COUNT];
   int count = 0;
   for (tni_role role = 0; role < TNI_ROLE_COUNT; role++) {
+    given[role] = (float *)job->data[role] + first * sample_elements(job, role);
     void *own = run->reordered[role];
-    if (own && role != job->wanted) reorder(run, role, own, job->data[role]);
+    if (own && role != job->wanted && (role != TNI_WEIGHT || first == 0))
+      reorder(run, role, own, given[role]);
     arguments[count++] = (argument){(role == job->wanted ? written : read)[role],
-                                    plan->layouts[role], own ? own : job->data[role]};
+                                    plan->layouts[role], own ? own : given[role]};
   }
   if (plan->key.has_bias)
     arguments[count++] = (argument){
@@ -91,7 +104,7 @@ static void execute_steps(run *run, const tni_convolution *job) {
         job->bias};
   execute(run, &plan->convolution, arguments, count);
   if (run->reordered[job->wanted])
-    reorder(run, job->wanted, job->data[job->wanted], run->reordered[job->wanted]);
+    reorder(run, job->wanted, given[job->wanted], run->reordered[job->wanted]);
 }
 
 /* Buffers of at least this size are aligned to a cache line. */
@@ -112,7 +125,8 @@ static dnnl_status_t run_plan(const onednn_plan *plan, const tni_convolution *jo
   for (tni_role role = 0; role < TNI_ROLE_COUNT; role++)
     if (plan->reorders[role].primitive)
       run.reordered[role] = take_buffer(&run, dnnl_memory_desc_get_size(plan->layouts[role]));
-  if (!run.status) execute_steps(&run, job);
+  for (int64_t first = 0; first < job->batch && !run.status; first += plan->key.batch)
+    execute_steps(&run, job, first);
   for (tni_role role = 0; role < TNI_ROLE_COUNT; role++)
     tni_cache_give(run.reordered[role],
                    buffer_bytes(dnnl_memory_desc_get_size(plan->layouts[role])));
@@ -139,9 +153,19 @@ static void add_bias(void *context, int64_t begin, int64_t end) {
   }
 }
 
+/* A large batch goes through in equal slices, so that reordered operands stay in the cache. */
+static int64_t samples_at_once(const tni_convolution *job, int threads) {
+  if (job->wanted == TNI_WEIGHT) return job->batch;
+  int64_t elements = sample_elements(job, TNI_IMAGE) + sample_elements(job, TNI_RESPONSE);
+  int64_t least = (SLICE_ELEMENTS * (int64_t)threads - 1) / elements + 1;
+  for (int64_t samples = least; samples < 4 * least && samples < job->batch; samples++)
+    if (job->batch % samples == 0) return samples;
+  return job->batch;
+}
+
 tn_error *tni_convolve_by_library(const tni_convolution *job, bool *declined) {
   tni_library_call call = tni_enter_library(tni_convolution_products(job) / 4);
-  onednn_plan *plan = tni_onednn_plan_for(job, call.threads);
+  onednn_plan *plan = tni_onednn_plan_for(job, samples_at_once(job, call.threads), call.threads);
   *declined = plan && !plan->convolution.primitive;
   dnnl_status_t status = !plan       ? dnnl_out_of_memory
                          : *declined ? dnnl_success

@@ -12,6 +12,8 @@
 /* Training takes three plans for each geometry of a model. */
 enum { MOST_PLANS = 256 };
 
+enum { MANY_CHANNELS = 64 };
+
 /* The lock is also held while a plan is made, so that a fork finds oneDNN's own cache unlocked. */
 static struct {
   dnnl_engine_t engine;
@@ -135,13 +137,20 @@ static dnnl_status_t make_reorder(onednn_plan *plan, tni_role role, onednn_layou
   return status ? status : make_primitive(plan, step);
 }
 
+/* Its kernels can take channels-last operands as they are. But in 2.x with AVX2, the two passes
+ * that slide over many channels lose up to a quarter by it, which is more than the reorders cost.
+ */
+static bool stays_channels_last(const onednn_key *key) {
+  if (key->orders[TNI_IMAGE] != TNI_CHANNELS_LAST || key->orders[TNI_RESPONSE] != TNI_CHANNELS_LAST)
+    return false;
+  return DNNL_VERSION_MAJOR >= 3 || tni_active_isa != TNI_AVX2 || key->wanted == TNI_WEIGHT ||
+         key->axes[TNI_PATCH_AXES - 1].kernel == 1 || key->channels < MANY_CHANNELS;
+}
+
 static dnnl_status_t make_steps(onednn_plan *plan, draft *draft) {
   dnnl_status_t status = make_layouts(draft, &plan->key);
   if (status) return status;
-  /* Its kernels can take channels-last operands as they are. */
-  const int64_t *orders = plan->key.orders;
-  bool as_given =
-      orders[TNI_IMAGE] == TNI_CHANNELS_LAST && orders[TNI_RESPONSE] == orders[TNI_IMAGE];
+  bool as_given = stays_channels_last(&plan->key);
   status = describe_convolution(plan, draft, as_given);
   if (as_given && status == dnnl_unimplemented) status = describe_convolution(plan, draft, false);
   for (tni_role role = 0; role < TNI_ROLE_COUNT && !status; role++)
@@ -201,9 +210,9 @@ static onednn_plan *find_or_make(const onednn_key *key) {
   return plan;
 }
 
-onednn_plan *tni_onednn_plan_for(const tni_convolution *job, int threads) {
+onednn_plan *tni_onednn_plan_for(const tni_convolution *job, int64_t samples, int threads) {
   onednn_key key = {.axis_count = job->axes,
-                    .batch = job->batch,
+                    .batch = samples,
                     .groups = job->groups,
                     .channels = job->channels,
                     .filters = job->filters,

@@ -30,9 +30,9 @@ typedef struct onednn_plan {
   size_t scratch_bytes; /* enough for any one step */
 } onednn_plan;
 
-/* Call between tni_enter_library and tni_leave_library, with the `threads` that they allow. NULL if
- * there is no memory. */
-onednn_plan *tni_onednn_plan_for(const tni_convolution *job, int threads);
+/* The plan for so many `samples` of the job. Call between tni_enter_library and tni_leave_library,
+ * with the `threads` that they allow. NULL if there is no memory. */
+onednn_plan *tni_onednn_plan_for(const tni_convolution *job, int64_t samples, int threads);
 
 void tni_onednn_plan_release(onednn_plan *plan);
 

@@ -23,10 +23,23 @@ tni_patches tni_patches_along(const tni_patch_axis *axes, int32_t count) {
 
 /* Runs. */
 
+/* Copies every other element of four bytes, four at a time. Gives the number that it has done. */
+INLINE int64_t copy_even_words(char *to, const char *from, int64_t count) {
+  typedef uint32_t words __attribute__((vector_size(MOVE), aligned(1), may_alias));
+  int64_t done = 0;
+  for (; done + 4 <= count; done += 4, to += MOVE, from += 2 * MOVE) {
+    /* The second load starts an element early, so as not to read past the last. */
+    words low = *(const words *)from, high = *(const words *)(from + MOVE - 4);
+    *(words *)to = __builtin_shufflevector(low, high, 0, 2, 5, 7);
+  }
+  return done;
+}
+
 INLINE void copy_run(char *to, const char *from, int64_t stride, int64_t count, int64_t bytes) {
   int64_t length = count * bytes;
   if (stride != 1 || length < MOVE) {
-    for (int64_t i = 0; i < count; i++)
+    int64_t i = bytes == 4 && stride == 2 ? copy_even_words(to, from, count) : 0;
+    for (; i < count; i++)
       memcpy(to + i * bytes, from + i * stride * bytes, (size_t)bytes);
   } else if (length < LONG_RUN) {
     for (int64_t at = 0; at < length - MOVE; at += MOVE)

@@ -1,9 +1,7 @@
 /* Convolution as the product of the weight and the matrix of patches. That matrix is never whole:
  * each thread holds one block of it at a time. */
 #include <stdatomic.h>
-#include <string.h>
 
-#include "cpu/cast.h"
 #include "cpu/kernels/convolution/convolution.h"
 #include "cpu/kernels/gemm.h"
 #include "cpu/kernels/lines.h"
@@ -25,7 +23,7 @@ typedef struct plan {
   int64_t bytes; /* of an element */
   int64_t sheets, samples, rows, columns;
   int64_t block_rows, block_columns, row_blocks, column_blocks;
-  bool image_is_matrix;
+  bool image_is_matrix, filters_last;
   tni_element one;
 } plan;
 
@@ -47,7 +45,10 @@ static int64_t even_part(int64_t count, int64_t most) {
 
 static plan make_plan(const tni_convolution *job) {
   plan plan = {.job = job, .bytes = tni_element_bytes(job->dtype)};
-  plan.samples = job->orders[TNI_RESPONSE] == TNI_BY_CHANNEL ? job->batch : 1;
+  tni_order order = job->orders[TNI_RESPONSE];
+  plan.filters_last = order == TNI_CHANNELS_LAST;
+  bool shares = plan.filters_last ? job->patches.places < TNI_FEW_PLACES : order == TNI_BY_CHANNEL;
+  plan.samples = shares ? job->batch : 1;
   plan.sheets = job->batch / plan.samples;
   plan.rows = job->channels * job->patches.kernel;
   plan.columns = plan.samples * job->patches.places;
@@ -59,7 +60,8 @@ static plan make_plan(const tni_convolution *job) {
   plan.row_blocks = tni_parts_covering(plan.rows, plan.block_rows);
   plan.column_blocks = tni_parts_covering(plan.columns, plan.block_columns);
   plan.image_is_matrix = plan.samples == 1 && job->patches.kernel == 1;
-  for (const tni_patch_axis *axis = job->patches.axes; axis < job->patches.axes + 3; axis++)
+  for (const tni_patch_axis *axis = job->patches.axes; axis < job->patches.axes + TNI_PATCH_AXES;
+       axis++)
     plan.image_is_matrix &= axis->stride == 1 && !axis->padding && axis->places == axis->image;
   tni_store_scalar(&plan.one, job->dtype, tn_value_int(1));
   return plan;
@@ -74,6 +76,16 @@ typedef struct block {
   tni_matrix response; /* filters by columns */
 } block;
 
+static tni_matrix response_at(const plan *plan, int64_t sheet, int64_t group, int64_t column) {
+  const tni_convolution *job = plan->job;
+  int64_t filters = job->groups * job->filters;
+  tni_matrix all = {job->data[TNI_RESPONSE], plan->filters_last ? 1 : plan->columns,
+                    plan->filters_last ? filters : 1};
+  all.data += plan->bytes * (sheet * filters * plan->columns +
+                             group * job->filters * all.row_stride + column * all.column_stride);
+  return all;
+}
+
 static block block_at(const pass *pass, char *scratch, int64_t sheet, int64_t group, int64_t row,
                       int64_t end_row, int64_t column) {
   const plan *plan = pass->plan;
@@ -81,8 +93,6 @@ static block block_at(const pass *pass, char *scratch, int64_t sheet, int64_t gr
   int64_t group_stride = job->channels * job->patches.image, matrix = sheet * job->groups + group;
   char *image = job->data[TNI_IMAGE] + matrix * group_stride * plan->bytes;
   char *weight = pass->weight + (group * job->filters * plan->rows + row) * plan->bytes;
-  char *response =
-      job->data[TNI_RESPONSE] + (matrix * job->filters * plan->columns + column) * plan->bytes;
   tni_matrix own = {scratch, plan->block_columns, 1};
   if (plan->image_is_matrix)
     own = (tni_matrix){image + (row * plan->columns + column) * plan->bytes, plan->columns, 1};
@@ -92,7 +102,7 @@ static block block_at(const pass *pass, char *scratch, int64_t sheet, int64_t gr
                   own.row_stride},
                  own,
                  {weight, plan->rows, 1},
-                 {response, plan->columns, 1}};
+                 response_at(plan, sheet, group, column)};
 }
 
 static tni_matrix transpose(tni_matrix matrix) {
@@ -103,24 +113,42 @@ static bool multiply(const plan *plan, tni_gemm gemm, bool adds) {
   gemm.dtype = plan->job->dtype;
   gemm.alpha = gemm.beta = plan->one;
   if (adds) gemm.addend = gemm.result;
-  return tni_choose_gemm(&gemm, adds)(&gemm);
+  return tni_choose_gemm(&gemm, gemm.addend.data != NULL)(&gemm);
 }
 
 /* Fills `count` runs of `length` elements, each with its bias from `first` on, or with zeros. */
 static void start_runs(const plan *plan, tni_matrix runs, int64_t count, int64_t length,
                        int64_t first) {
-  const tni_convolution *job = plan->job;
-  tni_cast_loop *fill = tni_cast_between(job->dtype, job->dtype);
-  for (int64_t run = 0; run < count; run++) {
-    char *to = runs.data + run * runs.row_stride * plan->bytes;
-    if (job->bias)
-      fill(to, plan->bytes, job->bias + (first + run) * plan->bytes, 0, length);
-    else
-      memset(to, 0, (size_t)(length * plan->bytes));
-  }
+  for (int64_t run = 0; run < count; run++)
+    tni_start_with_bias(plan->job, runs.data + run * runs.row_stride * plan->bytes, first + run,
+                        length);
 }
 
 /* The three passes. */
+
+/* The rows of a product must be adjacent elements, so it may have to be the transposed one. */
+static bool add_to_response(const plan *plan, const block *at, int64_t group, bool starts) {
+  const tni_convolution *job = plan->job;
+  int64_t columns = at->patches.columns, depth = at->patches.rows, first = group * job->filters;
+  if (!plan->filters_last) {
+    if (starts && job->bias) start_runs(plan, at->response, job->filters, columns, first);
+    tni_gemm gemm = {.rows = job->filters,
+                     .columns = columns,
+                     .depth = depth,
+                     .result = at->response,
+                     .left = at->weight,
+                     .right = at->matrix};
+    return multiply(plan, gemm, !starts || job->bias);
+  }
+  tni_gemm gemm = {.rows = columns,
+                   .columns = job->filters,
+                   .depth = depth,
+                   .result = transpose(at->response),
+                   .left = transpose(at->matrix),
+                   .right = transpose(at->weight)};
+  if (job->bias) gemm.addend = (tni_matrix){(char *)job->bias + first * plan->bytes, 0, 1};
+  return multiply(plan, gemm, !starts);
+}
 
 /* An item is a block of columns, of one group, of one sheet. */
 static bool compute_response(const pass *pass, int64_t item, char *scratch) {
@@ -130,14 +158,8 @@ static bool compute_response(const pass *pass, int64_t item, char *scratch) {
   int64_t matrix = item / plan->column_blocks, group = matrix % job->groups;
   for (int64_t row = 0; row < plan->rows; row += plan->block_rows) {
     block at = block_at(pass, scratch, matrix / job->groups, group, row, plan->rows, column);
-    if (row == 0 && job->bias)
-      start_runs(plan, at.response, job->filters, at.patches.columns, group * job->filters);
     if (!plan->image_is_matrix) tni_gather_patches(&at.patches);
-    tni_gemm gemm = {.rows = job->filters, .columns = at.patches.columns, .depth = at.patches.rows};
-    gemm.result = at.response;
-    gemm.left = at.weight;
-    gemm.right = at.matrix;
-    if (!multiply(plan, gemm, row > 0 || job->bias)) return false;
+    if (!add_to_response(plan, &at, group, row == 0)) return false;
   }
   return true;
 }
