@@ -3,7 +3,7 @@ file(STRINGS include/tenon/runtime.h version_line REGEX "define TN_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(tenon VERSION ${version} LANGUAGES C)
 
-option(TENON_ONEDNN "Use oneDNN for matrix products; without it, CBLAS serves" ON)
+option(TENON_ONEDNN "Use oneDNN for matrix products and convolutions; without it, CBLAS serves" ON)
 option(TENON_PYTHON "Build the Python package" OFF)
 option(TENON_TESTS "Build the C tests" OFF)
 option(TENON_SANITIZE "Build with the address and undefined-behaviour sanitisers" OFF)
