@@ -109,6 +109,7 @@ static tn_error *unpack_results(step *step, tn_tensor *const *grads) {
     } else {
       step->results[i] = tn_value_tensor(result);
       step->grads[i] = tn_value_tensor(grad);
+      if (!grads[i]) step->frame.absent_grads |= 1u << i;
     }
   }
   return NULL;

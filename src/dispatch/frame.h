@@ -23,6 +23,7 @@ typedef struct tni_frame {
   const tni_entry *entry;
   tn_value *args;
   const tn_value *results, *grads; /* in a backward */
+  uint32_t absent_grads;           /* a bit for each of those gradients that is only a stand-in */
   tn_dtype formula_dtype; /* set while a formula is evaluated with operators in place of a loop */
   struct tni_local *locals;
   struct tni_holding *temporaries, *kept;
@@ -36,6 +37,7 @@ static inline void tni_frame_open(tni_frame *frame, tni_context *context, const 
   frame->entry = entry;
   frame->args = args;
   frame->results = frame->grads = NULL;
+  frame->absent_grads = 0;
   frame->formula_dtype = TN_NO_DTYPE;
   frame->locals = NULL;
   frame->temporaries = frame->kept = NULL;

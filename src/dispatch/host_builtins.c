@@ -1,5 +1,6 @@
 /* The language's built-in functions. */
 #include "dispatch/frame.h"
+#include "graph/node.h"
 #include "shape/promote.h"
 #include "shape/views.h"
 #include "tensor/overlap.h"
@@ -115,6 +116,12 @@ static tn_error *truncate_number(tn_value number, tn_value *value) {
   return NULL;
 }
 
+static bool is_given(const tni_frame *frame, const tn_tensor *grad) {
+  for (int32_t i = 0; i < TNI_MAX_RESULTS; i++)
+    if (frame->absent_grads >> i & 1 && frame->grads[i].tensor == grad) return false;
+  return true;
+}
+
 static tn_error *check_operands(tni_builtin code, const tn_value *operands, int32_t count) {
   const tni_builtin_info *info = &tni_builtins[code];
   for (int32_t i = 0; i < count; i++) {
@@ -156,6 +163,10 @@ tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *o
     *value = tn_value_bool(first->count != last->count ||
                            tni_may_repeat(tni_as_ints(*first), last->ints));
     break;
+  case TNI_BUILTIN_tracked:
+    *value = tn_value_bool(frame->context->grad && tni_is_tracked(first->tensor));
+    break;
+  case TNI_BUILTIN_given: *value = tn_value_bool(is_given(frame, first->tensor)); break;
   case TNI_BUILTIN_len: *value = tn_value_int(first->count); break;
   case TNI_BUILTIN_result_type: *value = tn_value_dtype(result_type(operands, count)); break;
   case TNI_BUILTIN_promote_types:
