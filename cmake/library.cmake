@@ -5,7 +5,11 @@ list(FILTER simd_sources INCLUDE REGEX "\\.simd\\.c$")
 list(FILTER sources EXCLUDE REGEX "\\.simd\\.c$|/src/(base|lang)/[^/]*$")
 tenon_compile_per_isa(tenon objects ${simd_sources} ${generated_simd_sources})
 
-set(dependencies OpenMP::OpenMP_C PkgConfig::OPENBLAS PkgConfig::SLEEF tenon_internal)
+# LAPACKE's few wrappers are linked in, and hidden. Its shared library would also load whichever
+# liblapack.so.3 the host finds first, which in a conda environment is all of MKL.
+find_library(LAPACKE_LIBRARY NAMES liblapacke.a lapacke REQUIRED)
+set(dependencies OpenMP::OpenMP_C ${LAPACKE_LIBRARY} PkgConfig::OPENBLAS PkgConfig::SLEEF
+                 tenon_internal)
 add_library(tenon_objects OBJECT ${sources} ${generated_sources})
 if(TENON_ONEDNN)
   find_path(ONEDNN_INCLUDE_DIR dnnl.h REQUIRED)
@@ -21,7 +25,7 @@ list(APPEND objects $<TARGET_OBJECTS:tenon_objects> $<TARGET_OBJECTS:tenon_front
 add_library(tenon SHARED ${objects})
 target_link_libraries(tenon PRIVATE ${dependencies})
 target_include_directories(tenon INTERFACE include ${PROJECT_BINARY_DIR}/include)
-target_link_options(tenon PRIVATE -Wl,--gc-sections -Wl,-Bsymbolic-functions)
+target_link_options(tenon PRIVATE -Wl,--gc-sections -Wl,-Bsymbolic-functions -Wl,--exclude-libs,ALL)
 set_target_properties(tenon PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 add_library(tenon_static STATIC EXCLUDE_FROM_ALL ${objects})

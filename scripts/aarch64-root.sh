@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 packages=(libsleef-dev libsleef3 libopenblas-openmp-dev libopenblas0-openmp libgfortran5
-  libjansson-dev libjansson4 zlib1g-dev zlib1g libcmocka-dev libcmocka0)
+  liblapacke-dev libjansson-dev libjansson4 zlib1g-dev zlib1g libcmocka-dev libcmocka0)
 root=$CACHE/aarch64
 
 if [[ $(cat "$root/packages" 2>/dev/null) != "${packages[*]}" ]]; then

@@ -4,7 +4,7 @@ source "$(dirname "$0")/common.sh"
 
 declare -A groups=(
   [library]="build-essential cmake ninja-build pkg-config libdnnl-dev libopenblas-openmp-dev
-             libsleef-dev libjansson-dev zlib1g-dev"
+             liblapacke-dev libsleef-dev libjansson-dev zlib1g-dev"
   [dataset]="dataset-fashion-mnist"
   [python]="python3-dev python3-venv ca-certificates"
   [test]="git libcmocka-dev"

@@ -15,7 +15,8 @@ typedef enum tn_status {
   TN_ERROR_AUTOGRAD = 7,   /* a gradient that cannot be recorded or computed */
   TN_ERROR_DEVICE = 8,     /* an unknown device, or tensors on different ones */
   TN_ERROR_MEMORY = 9,
-  TN_ERROR_DEFINITION = 10 /* a mistake in the text of an operator */
+  TN_ERROR_DEFINITION = 10, /* a mistake in the text of an operator */
+  TN_ERROR_MATRIX = 11      /* a matrix that cannot be factorised, such as a singular one */
 } tn_status;
 
 /* Immutable and reference-counted. */

@@ -67,7 +67,7 @@ static tensors evaluate(const problem *problem, bool create_graph) {
   int32_t count = problem->sample.inputs.count;
   tensors inputs = problem->variables;
   inputs.count = count;
-  tensors outputs = call(&problem->sample, &inputs, NULL);
+  tensors outputs = call_well_posed(&problem->sample, &inputs, NULL);
   if (problem->order == 1) return outputs;
   return gradients(problem, count, &outputs, problem->variables.items + count, create_graph);
 }
@@ -157,7 +157,7 @@ static bool pose(problem *problem, tn_dtype dtype) {
     if (is_differentiable(sample, i)) any = tn_requires_grad_(*variable, true);
   }
   tn_status failure = TN_OK;
-  if (any && dtype == TN_COMPLEX128) call(sample, &problem->variables, &failure);
+  if (any && dtype == TN_COMPLEX128) call_well_posed(sample, &problem->variables, &failure);
   return any && failure == TN_OK;
 }
 

@@ -44,6 +44,10 @@ bool lists(const json_t *array, const char *text);
  */
 tensors call(const sample *sample, const tensors *inputs, tn_status *failure);
 
+/* The same, as a function that has the gradient which the entry gives: a matrix that must be
+ * Hermitian is made so, and vectors whose phase is arbitrary come back as squared magnitudes. */
+tensors call_well_posed(const sample *sample, const tensors *inputs, tn_status *failure);
+
 /* The bare call, in which `out` may be NULL. */
 void call_into(const sample *sample, const tn_op *op, const tensors *inputs, const tensors *out,
                tn_result *result);

@@ -49,6 +49,10 @@ class DefinitionError(TenonError, RuntimeError):
     """A mistake in the text of an operator."""
 
 
+class LinAlgError(TenonError, RuntimeError):
+    """A matrix that cannot be factorised, such as a singular one."""
+
+
 # By tn_status.
 _BY_STATUS: dict[int, type[TenonError]] = {
     1: ArgumentError,
@@ -61,6 +65,7 @@ _BY_STATUS: dict[int, type[TenonError]] = {
     8: DeviceError,
     9: OutOfMemoryError,
     10: DefinitionError,
+    11: LinAlgError,
 }
 
 

@@ -1,0 +1,157 @@
+#include "cpu/kernels/linalg/elimination.h"
+
+#include <cblas.h>
+#include <math.h>
+
+#include "cpu/kernels/linalg/lapack.h"
+
+/* The longest side that the loops here take. */
+enum { SMALL = 12 };
+
+/* BLAS is faster for right-hand sides of more elements. */
+enum { FEW_UNKNOWNS = 64 };
+
+typedef struct small_loops {
+  tni_outcome (*factor_lu)(const tni_panel *factors, int32_t *pivots, const tni_panel *matrix);
+  tni_outcome (*factor_cholesky)(const tni_panel *lower, const tni_panel *matrix);
+  void (*substitute)(const tni_triangle *triangle, const tni_panel *sides);
+} small_loops;
+
+/* The compiler's complex division guards against overflow, in a call that takes far longer. */
+static inline double complex divide_complex(double complex a, double complex b) {
+  double square = creal(b) * creal(b) + cimag(b) * cimag(b);
+  double size = fabs(creal(a)) + fabs(cimag(a));
+  bool is_tame = square > 1e-200 && square < 1e200 && size < 1e100 && (size > 1e-100 || size == 0);
+  return is_tame ? a * conj(b) / square : a / b;
+}
+
+#define SIZE_OF fabs
+#define CONJUGATE(x) (x)
+#define DIVIDE(a, b) ((a) / (b))
+
+#define ELEMENT float
+#define WIDE double
+#define NAMED(name) name##_f32
+#include "cpu/kernels/linalg/elimination.inc"
+
+#define ELEMENT double
+#define WIDE double
+#define NAMED(name) name##_f64
+#include "cpu/kernels/linalg/elimination.inc"
+
+#undef SIZE_OF
+#undef CONJUGATE
+#undef DIVIDE
+#define SIZE_OF(x) (fabs(creal(x)) + fabs(cimag(x)))
+#define CONJUGATE conj
+#define DIVIDE divide_complex
+
+#define ELEMENT float complex
+#define WIDE double complex
+#define NAMED(name) name##_c64
+#include "cpu/kernels/linalg/elimination.inc"
+
+#define ELEMENT double complex
+#define WIDE double complex
+#define NAMED(name) name##_c128
+#include "cpu/kernels/linalg/elimination.inc"
+
+/* NULL if `panel` is not small. */
+static const small_loops *loops_for(const tni_panel *panel) {
+  static const small_loops *const loops[] = {&loops_f32, &loops_f64, &loops_c64, &loops_c128};
+  return tni_longer_side(panel) <= SMALL ? loops[panel->dtype - TN_FLOAT32] : NULL;
+}
+
+tni_outcome tni_factor_lu(const tni_panel *factors, int32_t *pivots, const tni_panel *matrix) {
+  const small_loops *loops = loops_for(matrix);
+  if (loops) return loops->factor_lu(factors, pivots, matrix);
+  tni_copy_panel(factors, matrix);
+  return tni_lapack_lu(factors, pivots);
+}
+
+tni_outcome tni_factor_cholesky(const tni_panel *lower, const tni_panel *matrix) {
+  const small_loops *loops = loops_for(matrix);
+  if (loops) return loops->factor_cholesky(lower, matrix);
+  tni_copy_panel(lower, matrix);
+  tni_clear_above_diagonal(lower);
+  /* The upper factor of the transpose is the transpose of the lower factor. */
+  tni_outcome outcome = tni_lapack_cholesky(lower, lower->row_stride != 1);
+  for (int32_t step = 0; step < (outcome ? outcome : lower->rows); step++)
+    if (!isfinite(creal(tni_panel_get(lower, step, step)))) return step + 1;
+  return outcome;
+}
+
+static bool has_dense_rows(const tni_panel *matrix) {
+  return matrix->column_stride == 1 && matrix->row_stride >= matrix->columns &&
+         matrix->row_stride <= INT32_MAX;
+}
+
+tni_panel tni_readable_triangles(const tni_panel *matrix, tni_scratch *scratch) {
+  tni_panel transposed = tni_transposed(matrix);
+  if (has_dense_rows(matrix) || has_dense_rows(&transposed)) return *matrix;
+  return tni_scratch_copy(scratch, matrix);
+}
+
+/* A triangle as a row-major BLAS describes it. */
+typedef struct blas_triangle {
+  enum CBLAS_UPLO half;
+  enum CBLAS_TRANSPOSE transpose;
+  enum CBLAS_DIAG diagonal;
+  const void *data;
+  int leading;
+} blas_triangle;
+
+static void call_trsv(blas_triangle a, const tni_panel *side) {
+  void *x = side->data;
+  if (side->dtype == TN_FLOAT32)
+    cblas_strsv(CblasRowMajor, a.half, a.transpose, a.diagonal, side->rows, a.data, a.leading, x,
+                1);
+  else if (side->dtype == TN_FLOAT64)
+    cblas_dtrsv(CblasRowMajor, a.half, a.transpose, a.diagonal, side->rows, a.data, a.leading, x,
+                1);
+  else
+    (side->dtype == TN_COMPLEX64 ? cblas_ctrsv : cblas_ztrsv)(
+        CblasRowMajor, a.half, a.transpose, a.diagonal, side->rows, a.data, a.leading, x, 1);
+}
+
+static void call_trsm(blas_triangle a, const tni_panel *sides) {
+  static const float complex narrow_one = 1;
+  static const double complex wide_one = 1;
+  void *x = sides->data;
+  int rows = sides->rows, columns = sides->columns;
+  if (sides->dtype == TN_FLOAT32)
+    cblas_strsm(CblasRowMajor, CblasLeft, a.half, a.transpose, a.diagonal, rows, columns, 1, a.data,
+                a.leading, x, columns);
+  else if (sides->dtype == TN_FLOAT64)
+    cblas_dtrsm(CblasRowMajor, CblasLeft, a.half, a.transpose, a.diagonal, rows, columns, 1, a.data,
+                a.leading, x, columns);
+  else if (sides->dtype == TN_COMPLEX64)
+    cblas_ctrsm(CblasRowMajor, CblasLeft, a.half, a.transpose, a.diagonal, rows, columns,
+                &narrow_one, a.data, a.leading, x, columns);
+  else
+    cblas_ztrsm(CblasRowMajor, CblasLeft, a.half, a.transpose, a.diagonal, rows, columns, &wide_one,
+                a.data, a.leading, x, columns);
+}
+
+void tni_solve_triangle(const tni_triangle *triangle, const tni_panel *sides) {
+  if (tni_shorter_side(sides) == 0) return;
+  const small_loops *loops = loops_for(sides);
+  if (loops && sides->rows * sides->columns <= FEW_UNKNOWNS) {
+    loops->substitute(triangle, sides);
+    return;
+  }
+  const tni_panel *matrix = &triangle->panel;
+  bool by_rows = has_dense_rows(matrix);
+  blas_triangle described = {triangle->upper == by_rows ? CblasUpper : CblasLower,
+                             by_rows ? CblasNoTrans : CblasTrans,
+                             triangle->unit ? CblasUnit : CblasNonUnit, matrix->data,
+                             (int)(by_rows ? matrix->row_stride : matrix->column_stride)};
+  (sides->columns == 1 ? call_trsv : call_trsm)(described, sides);
+}
+
+void tni_exchange_rows(const tni_panel *sides, const tni_panel *pivots, bool undo) {
+  for (int32_t step = 0; step < pivots->rows && sides->columns; step++) {
+    int32_t row = undo ? pivots->rows - 1 - step : step;
+    tni_swap_rows(sides, row, tni_pivot_at(pivots, row) - 1);
+  }
+}

@@ -1,0 +1,275 @@
+#include "cpu/kernels/linalg/lapack.h"
+
+#include <lapacke.h>
+#include <string.h>
+
+_Static_assert(sizeof(lapack_int) == sizeof(int32_t), "pivots and sizes are 32 bits wide");
+
+/* Calls the routine for the dtype of `matrix`. Arrays are passed as void pointers. */
+#define EITHER(matrix, narrow, wide, ...)                                                          \
+  (tni_real_dtype((matrix)->dtype) == TN_FLOAT32 ? narrow(LAPACK_COL_MAJOR, __VA_ARGS__)           \
+                                                 : wide(LAPACK_COL_MAJOR, __VA_ARGS__))
+#define REAL(matrix, name, ...)                                                                    \
+  EITHER(matrix, LAPACKE_s##name##_work, LAPACKE_d##name##_work, __VA_ARGS__)
+#define COMPLEX(matrix, name, ...)                                                                 \
+  EITHER(matrix, LAPACKE_c##name##_work, LAPACKE_z##name##_work, __VA_ARGS__)
+#define ANY(matrix, name, ...)                                                                     \
+  (tni_panel_is_complex(matrix) ? COMPLEX(matrix, name, __VA_ARGS__)                               \
+                                : REAL(matrix, name, __VA_ARGS__))
+
+/* An array and its leading dimension. */
+#define STORED(panel) (void *)(panel)->data, ((panel)->rows ? (panel)->rows : 1)
+
+/* No routine works on blocks of more columns than this. */
+enum { BLOCK = 64 };
+
+/* The workspaces of a call, of the matrix's dtype, of its real dtype and of ints. */
+enum { MAIN, REALS, INTS, WORKSPACE_COUNT };
+typedef struct workspace {
+  void *arrays[WORKSPACE_COUNT];
+  int32_t counts[WORKSPACE_COUNT];
+} workspace;
+
+tni_outcome tni_lapack_lu(const tni_panel *matrix, int32_t *pivots) {
+  if (tni_shorter_side(matrix) == 0) return 0;
+  return ANY(matrix, getrf, matrix->rows, matrix->columns, STORED(matrix), pivots);
+}
+
+tni_outcome tni_lapack_cholesky(const tni_panel *matrix, bool upper) {
+  if (matrix->rows == 0) return 0;
+  return ANY(matrix, potrf, upper ? 'U' : 'L', matrix->rows, STORED(matrix));
+}
+
+/* For the routines that need one element for each column, and use blocks if they get more. */
+static int32_t room_for_blocks(const tni_panel *matrix) {
+  return matrix->columns < INT32_MAX / BLOCK ? matrix->columns * BLOCK : INT32_MAX;
+}
+
+tni_outcome tni_lapack_ldl(const tni_panel *matrix, int32_t *pivots, bool hermitian,
+                           tni_scratch *scratch) {
+  if (matrix->rows == 0) return 0;
+  int32_t room = room_for_blocks(matrix);
+  void *work = tni_scratch_take(scratch, room, matrix->dtype);
+  if (!work) return TNI_NO_MEMORY;
+  if (hermitian && tni_panel_is_complex(matrix))
+    return COMPLEX(matrix, hetrf, 'L', matrix->rows, STORED(matrix), pivots, work, room);
+  return ANY(matrix, sytrf, 'L', matrix->rows, STORED(matrix), pivots, work, room);
+}
+
+tni_outcome tni_lapack_ldl_solve(const tni_panel *factors, const int32_t *pivots,
+                                 const tni_panel *sides, bool hermitian) {
+  if (tni_shorter_side(sides) == 0) return 0;
+  int32_t size = sides->rows, count = sides->columns;
+  if (hermitian && tni_panel_is_complex(sides))
+    return COMPLEX(sides, hetrs, 'L', size, count, STORED(factors), pivots, STORED(sides));
+  return ANY(sides, sytrs, 'L', size, count, STORED(factors), pivots, STORED(sides));
+}
+
+tni_outcome tni_lapack_qr(const tni_panel *matrix, void *scales, tni_scratch *scratch) {
+  if (tni_shorter_side(matrix) == 0) return 0;
+  int32_t room = room_for_blocks(matrix);
+  void *work = tni_scratch_take(scratch, room, matrix->dtype);
+  if (!work) return TNI_NO_MEMORY;
+  return ANY(matrix, geqrf, matrix->rows, matrix->columns, STORED(matrix), scales, work, room);
+}
+
+tni_outcome tni_lapack_expand_q(const tni_panel *matrix, int32_t count, const void *scales,
+                                tni_scratch *scratch) {
+  if (count == 0) {
+    tni_set_identity(matrix);
+    return 0;
+  }
+  int32_t rows = matrix->rows, columns = matrix->columns, room = room_for_blocks(matrix);
+  void *work = tni_scratch_take(scratch, room, matrix->dtype);
+  if (!work) return TNI_NO_MEMORY;
+  return tni_panel_is_complex(matrix)
+             ? COMPLEX(matrix, ungqr, rows, columns, count, STORED(matrix), scales, work, room)
+             : REAL(matrix, orgqr, rows, columns, count, STORED(matrix), scales, work, room);
+}
+
+/* The routines that iterate */
+
+/* Calls one, or if the counts of `space` are -1, asks it for those that it would like. */
+typedef int32_t routine(const tni_panel *matrix, void *arguments, const workspace *space);
+
+/* A float32 answer may have been rounded down. */
+static int64_t answer_in(void *answer, tn_dtype dtype) {
+  double count = creal(tni_panel_get(&(tni_panel){answer, dtype, 1, 1, 1, 1}, 0, 0));
+  return (int64_t)(count * (1 + 0x1p-23));
+}
+
+/* `least` is what the routine's manual asks for. LAPACK works out its answers in ints, so it is not
+ * asked if they might overflow. */
+static tni_outcome size_workspace(routine *call, const tni_panel *matrix, void *arguments,
+                                  const double *least, int64_t *counts) {
+  double complex answers[INTS] = {0};
+  int32_t ints = 0;
+  for (int i = 0; i < WORKSPACE_COUNT; i++)
+    if (least[i] + 4.0 * BLOCK * tni_shorter_side(matrix) > INT32_MAX) return TNI_TOO_LARGE;
+  workspace query = {{&answers[MAIN], &answers[REALS], &ints}, {-1, -1, -1}};
+  int32_t info = call(matrix, arguments, &query);
+  if (info) return info;
+  int64_t liked[WORKSPACE_COUNT] = {answer_in(&answers[MAIN], matrix->dtype),
+                                    answer_in(&answers[REALS], tni_real_dtype(matrix->dtype)),
+                                    ints};
+  for (int i = 0; i < WORKSPACE_COUNT; i++) {
+    counts[i] = liked[i] > (int64_t)least[i] ? liked[i] : (int64_t)least[i];
+    if (counts[i] > INT32_MAX) counts[i] = INT32_MAX;
+  }
+  return 0;
+}
+
+static tni_outcome call_with_workspace(routine *call, const tni_panel *matrix, void *arguments,
+                                       const double *least, tni_scratch *scratch) {
+  if (!tni_panel_is_finite(matrix)) return TNI_NOT_FINITE;
+  if (!scratch->workspace[MAIN]) {
+    tni_outcome outcome = size_workspace(call, matrix, arguments, least, scratch->workspace);
+    if (outcome) return outcome;
+  }
+  const tn_dtype dtypes[] = {matrix->dtype, tni_real_dtype(matrix->dtype), TN_INT32};
+  workspace space;
+  for (int i = 0; i < WORKSPACE_COUNT; i++) {
+    space.arrays[i] = tni_scratch_take(scratch, scratch->workspace[i], dtypes[i]);
+    space.counts[i] = (int32_t)scratch->workspace[i];
+  }
+  return scratch->exhausted ? TNI_NO_MEMORY : call(matrix, arguments, &space);
+}
+
+static tni_outcome convergence(tni_outcome outcome) {
+  return outcome > 0 ? TNI_NOT_CONVERGED : outcome;
+}
+
+#define SIZED(space, which) (space)->arrays[which], (space)->counts[which]
+
+typedef struct decomposition {
+  char job, triangle;
+  void *values;
+  const tni_panel *left, *right;
+} decomposition;
+
+static int32_t call_eigh(const tni_panel *matrix, void *arguments, const workspace *space) {
+  const decomposition *x = arguments;
+  if (tni_panel_is_complex(matrix))
+    return COMPLEX(matrix, heevd, x->job, x->triangle, matrix->rows, STORED(matrix), x->values,
+                   SIZED(space, MAIN), SIZED(space, REALS), SIZED(space, INTS));
+  return REAL(matrix, syevd, x->job, x->triangle, matrix->rows, STORED(matrix), x->values,
+              SIZED(space, MAIN), SIZED(space, INTS));
+}
+
+tni_outcome tni_lapack_eigh(const tni_panel *matrix, bool upper, bool with_vectors, void *values,
+                            tni_scratch *scratch) {
+  if (matrix->rows == 0) return 0;
+  double size = matrix->rows;
+  double reals = with_vectors ? 1 + 6 * size + 2 * size * size : 1 + 2 * size;
+  /* LAPACK's answer for complex vectors leaves no room to transform them back in blocks. */
+  double blocks = with_vectors ? size * size + (2 + BLOCK) * (size + BLOCK) : 1 + size;
+  bool is_complex = tni_panel_is_complex(matrix);
+  double least[WORKSPACE_COUNT] = {is_complex ? blocks : reals, is_complex ? reals : 0};
+  decomposition arguments = {with_vectors ? 'V' : 'N', upper ? 'U' : 'L', .values = values};
+  return convergence(call_with_workspace(call_eigh, matrix, &arguments, least, scratch));
+}
+
+static int32_t call_eig(const tni_panel *matrix, void *arguments, const workspace *space) {
+  const decomposition *x = arguments;
+  int32_t size = matrix->rows;
+  if (tni_panel_is_complex(matrix))
+    return COMPLEX(matrix, geev, 'N', x->job, size, STORED(matrix), x->values, NULL, 1,
+                   STORED(x->right), SIZED(space, MAIN), space->arrays[REALS]);
+  void *imaginary = (char *)x->values + size * tni_element_bytes(matrix->dtype);
+  return REAL(matrix, geev, 'N', x->job, size, STORED(matrix), x->values, imaginary, NULL, 1,
+              STORED(x->right), SIZED(space, MAIN));
+}
+
+tni_outcome tni_lapack_eig(const tni_panel *matrix, void *values, const tni_panel *vectors,
+                           tni_scratch *scratch) {
+  if (matrix->rows == 0) return 0;
+  double least[WORKSPACE_COUNT] = {4.0 * matrix->rows, 2.0 * matrix->rows};
+  decomposition arguments = {vectors->data ? 'V' : 'N', .values = values, .right = vectors};
+  return convergence(call_with_workspace(call_eig, matrix, &arguments, least, scratch));
+}
+
+static int32_t call_svd(const tni_panel *matrix, void *arguments, const workspace *space) {
+  const decomposition *x = arguments;
+  int32_t rows = matrix->rows, columns = matrix->columns;
+  if (tni_panel_is_complex(matrix))
+    return COMPLEX(matrix, gesdd, x->job, rows, columns, STORED(matrix), x->values, STORED(x->left),
+                   STORED(x->right), SIZED(space, MAIN), space->arrays[REALS], space->arrays[INTS]);
+  return REAL(matrix, gesdd, x->job, rows, columns, STORED(matrix), x->values, STORED(x->left),
+              STORED(x->right), SIZED(space, MAIN), space->arrays[INTS]);
+}
+
+tni_outcome tni_lapack_svd(const tni_panel *matrix, const tni_panel *left, void *values,
+                           const tni_panel *right, tni_scratch *scratch) {
+  double few = tni_shorter_side(matrix), many = tni_longer_side(matrix);
+  if (few == 0) {
+    tni_set_identity(left);
+    tni_set_identity(right);
+    return 0;
+  }
+  bool full = left->columns == left->rows && right->rows == right->columns;
+  decomposition arguments = {.job = 'N', .values = values, .left = left, .right = right};
+  double least[WORKSPACE_COUNT] = {10 * few + many, 7 * few, 8 * few};
+  if (left->data) {
+    arguments.job = full ? 'A' : 'S';
+    least[MAIN] += (tni_panel_is_complex(matrix) ? 1 : 4) * few * few;
+    if (tni_panel_is_complex(matrix)) least[REALS] += 3 * few * few + 2 * few * many;
+  }
+  return convergence(call_with_workspace(call_svd, matrix, &arguments, least, scratch));
+}
+
+#define PROBLEM(matrix, problem)                                                                   \
+  (matrix)->rows, (matrix)->columns, (problem)->sides.columns, STORED(matrix),                     \
+      STORED(&(problem)->sides)
+
+static int32_t call_gels(const tni_panel *matrix, void *arguments, const workspace *space) {
+  const tni_least_squares *x = arguments;
+  return ANY(matrix, gels, 'N', PROBLEM(matrix, x), SIZED(space, MAIN));
+}
+
+static int32_t call_gelsy(const tni_panel *matrix, void *arguments, const workspace *space) {
+  tni_least_squares *x = arguments;
+  void *order = space->arrays[INTS];
+  /* A column whose entry is not zero would be kept in front. */
+  if (space->counts[INTS] > 0) memset(order, 0, (size_t)matrix->columns * sizeof(int32_t));
+  if (tni_panel_is_complex(matrix))
+    return COMPLEX(matrix, gelsy, PROBLEM(matrix, x), order, x->rcond, &x->rank, SIZED(space, MAIN),
+                   space->arrays[REALS]);
+  return REAL(matrix, gelsy, PROBLEM(matrix, x), order, x->rcond, &x->rank, SIZED(space, MAIN));
+}
+
+static int32_t call_gelsd(const tni_panel *matrix, void *arguments, const workspace *space) {
+  tni_least_squares *x = arguments;
+  if (tni_panel_is_complex(matrix))
+    return COMPLEX(matrix, gelsd, PROBLEM(matrix, x), x->values, x->rcond, &x->rank,
+                   SIZED(space, MAIN), space->arrays[REALS], space->arrays[INTS]);
+  return REAL(matrix, gelsd, PROBLEM(matrix, x), x->values, x->rcond, &x->rank, SIZED(space, MAIN),
+              space->arrays[INTS]);
+}
+
+static int32_t call_gelss(const tni_panel *matrix, void *arguments, const workspace *space) {
+  tni_least_squares *x = arguments;
+  if (tni_panel_is_complex(matrix))
+    return COMPLEX(matrix, gelss, PROBLEM(matrix, x), x->values, x->rcond, &x->rank,
+                   SIZED(space, MAIN), space->arrays[REALS]);
+  return REAL(matrix, gelss, PROBLEM(matrix, x), x->values, x->rcond, &x->rank, SIZED(space, MAIN));
+}
+
+tni_outcome tni_lapack_least_squares(const tni_panel *matrix, tni_least_squares *problem,
+                                     tni_scratch *scratch) {
+  static routine *const drivers[] = {call_gels, call_gelsy, call_gelsd, call_gelss};
+  double few = tni_shorter_side(matrix), many = tni_longer_side(matrix);
+  double sides = problem->sides.columns;
+  problem->rank = 0;
+  if (few == 0) {
+    tni_clear_panel(&problem->sides);
+    return 0;
+  }
+  if (!tni_panel_is_finite(&problem->sides)) return TNI_NOT_FINITE;
+  /* The drivers like blocks of columns, and the last two a copy of the sides. */
+  if (BLOCK * (matrix->columns + sides) + 3 * few * (few + sides) > INT32_MAX) return TNI_TOO_LARGE;
+  double least[WORKSPACE_COUNT] = {5 * few + many + sides, 5 * few + 2.0 * matrix->columns,
+                                   matrix->columns};
+  tni_outcome outcome =
+      call_with_workspace(drivers[problem->driver], matrix, problem, least, scratch);
+  return problem->driver == TNI_GELS ? outcome : convergence(outcome);
+}

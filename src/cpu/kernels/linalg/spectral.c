@@ -1,0 +1,102 @@
+/* Eigenvalues and singular values, with their vectors or without. */
+#include "cpu/kernels/linalg/lapack.h"
+#include "generated/natives.h"
+
+/* The sweeps of an iteration are slow for their count of multiplications. */
+static double iteration_products(const tn_tensor *input) {
+  return 16 * tni_reduction_products(input) + 512 * tni_side(input, -1);
+}
+
+static const tn_tensor *if_wanted(const tn_tensor *vectors, bool wanted) {
+  return wanted ? vectors : NULL;
+}
+
+static tni_outcome eigh(const tni_panel *operands, const void *options, tni_scratch *scratch) {
+  const tni_panel *input = &operands[0], *values = &operands[1], *vectors = &operands[2];
+  bool upper = *(const bool *)options;
+  tni_panel matrix = *vectors;
+  if (!matrix.data) matrix = tni_scratch_panel(scratch, input->rows, input->rows, input->dtype);
+  if (scratch->exhausted) return TNI_NO_MEMORY;
+  tni_panel lower = upper ? tni_transposed(&matrix) : matrix;
+  tni_copy_panel(&matrix, input);
+  tni_clear_above_diagonal(&lower);
+  return tni_lapack_eigh(&matrix, upper, vectors->data != NULL, values->data, scratch);
+}
+
+tn_error *tni_cpu_eigh(tn_tensor *const *results, const tn_tensor *input, bool upper,
+                       bool with_vectors) {
+  if (input->numel == 0) return NULL;
+  return tni_run_batch(&(tni_batch){
+      .task = eigh,
+      .options = &upper,
+      .operands = {{input, 2}, {results[0], 1}, {if_wanted(results[1], with_vectors), 2}},
+      .products = iteration_products(input) / 2});
+}
+
+/* From the form that LAPACK gives for a real matrix; `parts` has a column for each part. */
+static void make_complex(const tni_panel *values, const tni_panel *vectors, const tni_panel *parts,
+                         const tni_panel *packed) {
+  for (int32_t column = 0; column < values->rows; column++) {
+    double imaginary = creal(tni_panel_get(parts, column, 1));
+    tni_panel_set(values, column, 0,
+                  tni_complex_of(creal(tni_panel_get(parts, column, 0)), imaginary));
+    int32_t first = imaginary < 0 && column > 0 ? column - 1 : column;
+    bool is_paired = imaginary != 0 && first + 1 < values->rows;
+    for (int32_t row = 0; row < vectors->rows; row++) {
+      double part = is_paired ? creal(tni_panel_get(packed, row, first + 1)) : 0;
+      tni_panel_set(
+          vectors, row, column,
+          tni_complex_of(creal(tni_panel_get(packed, row, first)), imaginary < 0 ? -part : part));
+    }
+  }
+}
+
+static tni_outcome eig(const tni_panel *operands, const void *options, tni_scratch *scratch) {
+  (void)options;
+  const tni_panel *values = &operands[1], *vectors = &operands[2];
+  tni_panel matrix = tni_scratch_copy(scratch, &operands[0]);
+  if (tni_panel_is_complex(&matrix))
+    return matrix.data ? tni_lapack_eig(&matrix, values->data, vectors, scratch) : TNI_NO_MEMORY;
+  tni_panel parts = tni_scratch_panel(scratch, matrix.rows, 2, matrix.dtype);
+  tni_panel packed = {0};
+  if (vectors->data) packed = tni_scratch_panel(scratch, matrix.rows, matrix.rows, matrix.dtype);
+  if (scratch->exhausted) return TNI_NO_MEMORY;
+  tni_outcome outcome = tni_lapack_eig(&matrix, parts.data, &packed, scratch);
+  if (!outcome) make_complex(values, vectors, &parts, &packed);
+  return outcome;
+}
+
+tn_error *tni_cpu_eig(tn_tensor *const *results, const tn_tensor *input, bool with_vectors) {
+  if (input->numel == 0) return NULL;
+  return tni_run_batch(&(tni_batch){
+      .task = eig,
+      .operands = {{input, 2}, {results[0], 1}, {if_wanted(results[1], with_vectors), 2}},
+      .products = 2 * iteration_products(input)});
+}
+
+static tni_outcome svd(const tni_panel *operands, const void *options, tni_scratch *scratch) {
+  (void)options;
+  const tni_panel *u = &operands[1], *values = &operands[2], *vh = &operands[3];
+  tni_panel matrix = tni_scratch_copy(scratch, &operands[0]);
+  tni_panel left = {0}, right = {0};
+  if (u->dtype) {
+    left = tni_scratch_panel(scratch, u->rows, u->columns, u->dtype);
+    right = tni_scratch_panel(scratch, vh->rows, vh->columns, vh->dtype);
+  }
+  if (scratch->exhausted) return TNI_NO_MEMORY;
+  tni_outcome outcome = tni_lapack_svd(&matrix, &left, values->data, &right, scratch);
+  if (outcome || !u->dtype) return outcome;
+  tni_copy_panel(u, &left);
+  tni_copy_panel(vh, &right);
+  return 0;
+}
+
+tn_error *tni_cpu_svd(tn_tensor *const *results, const tn_tensor *input, bool with_vectors) {
+  if (!results[0]->numel && !results[1]->numel && !results[2]->numel) return NULL;
+  return tni_run_batch(&(tni_batch){.task = svd,
+                                    .operands = {{input, 2},
+                                                 {if_wanted(results[0], with_vectors), 2},
+                                                 {results[1], 1},
+                                                 {if_wanted(results[2], with_vectors), 2}},
+                                    .products = iteration_products(input)});
+}
