@@ -1,6 +1,7 @@
 """Compares Tenon with PyTorch: its OpInfo database, and the behaviour that no OpInfo covers."""
 
 import argparse
+import importlib
 import os
 import pkgutil
 import sys
@@ -47,6 +48,8 @@ def main():
     # The workers fill the processors, so an idle thread must not spin.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
+    # Imported first, PyTorch would lend Tenon its own BLAS and LAPACK, and hide OpenBLAS's results.
+    importlib.import_module("tenon")
     import torch
 
     torch.set_num_threads(1)  # Workers are forked, which an OpenMP pool does not survive.

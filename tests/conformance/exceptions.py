@@ -127,5 +127,28 @@ EXCEPTIONS = [
         form="^quantized_batch_norm$",
         problem="^PyTorch raised TypeError",
     ),
-    Excepted("norm.nuc", "the nuclear norm needs singular values", problem="^Tenon raised"),
+    Excepted(
+        "linalg.lu_solve",
+        "PyTorch writes the conjugate to out, and marks out as a conjugate view",
+        form="^out=$",
+        dtype="^complex",
+        case="left=False",
+        problem="^result is a view of .*, expected new memory",
+    ),
+    *(
+        Excepted(
+            job,
+            "a norm has no second derivative at zero, where PyTorch gives NaN and Tenon zero",
+            form="^second gradient$",
+            case=case,
+            problem=r"is (0\.0|0j), expected \(?nan",
+        )
+        for job, case in (("linalg.norm", r"^\(\w+\[0\]"), ("linalg.norm.subgradients_at_zero", ""))
+    ),
+    Excepted(
+        "lu",
+        "PyTorch documents a plain tuple, but with get_infos passes on an internal's named one",
+        form="^lu$",
+        problem="^the result has no field LU$",
+    ),
 ]

@@ -30,6 +30,7 @@ class Rules:
     strides: bool = False  # the layout of a new tensor is part of the result
     values_at: Callable | None = None  # maps indices to the values that they pick, for ties
     mixed: bool = False  # PyTorch's double result is only as precise as a narrow argument
+    reconstruct: Callable | None = None  # maps factors to what they define uniquely
 
 
 EXACT = Rules()
@@ -51,6 +52,16 @@ class Outcome:
         return f"result {index}" if len(self.results) > 1 else "result"
 
 
+def reconstructed(outcome, rules):
+    """`outcome` with what its factors rebuild in their place. The memory of `out` holds the factors
+    again, so only that of the input is kept."""
+    if rules.reconstruct:
+        rebuilt = rules.reconstruct(*(result.value for result in outcome.results))
+        outcome.results = [Observed(value) for value in rebuilt]
+        outcome.side.memories = dict(list(outcome.side.memories.items())[:1])
+    return outcome
+
+
 def run(program, library, double=False):
     side = Side(library, double)
     returned = program(side)
@@ -66,11 +77,11 @@ def run_in_tenon(program):
         raise MismatchError(f"Tenon raised {first_line(error)}") from error
 
 
-def run_in_double(program):
+def run_in_double(program, rules=EXACT):
     """PyTorch's values with every floating input widened; None if it cannot compute them."""
     torch.set_default_dtype(torch.float64)
     try:
-        return run(program, torch, double=True).values()
+        return reconstructed(run(program, torch, double=True), rules).values()
     except RuntimeError:
         return None
     finally:
@@ -121,7 +132,8 @@ def judge(program, rules=EXACT):
         return None
     if rules.random and compare_distributions(program, expected):
         return None
-    return compare_values(actual, expected, rules, cache(lambda: run_in_double(program)))
+    actual, expected = reconstructed(actual, rules), reconstructed(expected, rules)
+    return compare_values(actual, expected, rules, cache(lambda: run_in_double(program, rules)))
 
 
 def describe_place(place):

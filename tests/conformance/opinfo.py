@@ -1,11 +1,13 @@
 """Runs the samples of PyTorch's OpInfo database, one job for each OpInfo that Tenon offers."""
 
+from dataclasses import replace
 from functools import partial
 
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
 
 from .crossing import Side, describe_call, leaves_of
+from .factorisations import RECONSTRUCTIONS, well_posed_binder
 from .gradients import differentiated
 from .judging import Rules, agreement, judge, judge_error
 from .runner import Job, seed_all
@@ -71,6 +73,7 @@ def rules_for(info, args, kwargs):
         strides=info.name == "contiguous" or "memory_format" in kwargs,
         values_at=picker,
         mixed=is_mixed(info, kwargs),
+        reconstruct=RECONSTRUCTIONS.get(info.name),
     )
 
 
@@ -204,17 +207,18 @@ def check_gradients(info, spellings, dtype, sample, tally):
         return
     rules = Rules(random=is_random(info), mixed=is_mixed(info, sample.kwargs))
     plain, *gapped = layouts_of(info, sample)
+    main = replace(spellings[0], bind=well_posed_binder(info.name, spellings[0].bind))
 
     def check(form, case, program, order):
         tally.check(form, dtype, case.text, judge, differentiated(program, order), rules)
 
     for order in orders:
         form = "gradient" if order == 1 else "second gradient"
-        check(form, plain, plain.call(spellings[0]), order)
+        check(form, plain, plain.call(main), order)
     if dtype != torch.float64:
         return
     for case in gapped:
-        check("gradient", case, case.call(spellings[0]), 1)
+        check("gradient", case, case.call(main), 1)
     if info.supports_inplace_autograd and plain.takes_method and not sample.broadcasts_input:
         for spelling in spellings:
             if spelling.kind == "in-place" and not spelling.is_alias:
