@@ -46,8 +46,9 @@ static tn_error *join_batch(tni_spec *batch, const char *name, const tn_tensor *
 static tn_error *check_mask(const tn_tensor *mask, const tni_spec *scores) {
   tn_dtype dtype = mask->spec.dtype;
   if (dtype != TN_BOOL && dtype != TN_FLOAT32 && dtype != scores->dtype)
-    return tni_fail(TN_ERROR_DTYPE, "attn_mask must be bool, float32 or the query's %s, got %s",
-                    tn_dtype_name(scores->dtype), tni_describe(mask).text);
+    return tni_fail(TN_ERROR_DTYPE,
+                    "attn_mask must be bool, float32 or of the query's dtype, got %s",
+                    tni_describe(mask).text);
   tni_spec joined = *scores;
   tn_error *reason = tni_broadcast_into(&joined, &mask->spec);
   bool grew = joined.rank != scores->rank;

@@ -135,7 +135,11 @@ def require_independent(kept, share):
 
 
 def check_dropout(tally):
-    for queries, keys, share, causal in (1, 50, 0.5, False), (150, 211, 0.3, True), (70, 97, 0.9, False):
+    for queries, keys, share, causal in (
+        (1, 50, 0.5, False),
+        (150, 211, 0.3, True),
+        (70, 97, 0.9, False),
+    ):
         batch = 2, 3
         kept = kept_by_tenon(batch, queries, keys, share)
         args = [operand(batch, rows, 12, torch.float64) for rows in (queries, keys, keys)]

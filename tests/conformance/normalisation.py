@@ -115,7 +115,9 @@ def compare_quantized(quantized, statistics, scale, zero_point):
 
 
 def check_quantized(tally):
-    for dtype, shape in itertools.product((torch.quint8, torch.qint8, torch.qint32), CHANNEL_SHAPES):
+    for dtype, shape in itertools.product(
+        (torch.quint8, torch.qint8, torch.qint32), CHANNEL_SHAPES
+    ):
         low = 0 if dtype == torch.quint8 else -128
         zero_points = [random.randrange(low + 60, low + 200) for _ in range(2)]
         quantized = torch.quantize_per_tensor(torch.randn(shape) * 3, 0.07, zero_points[0], dtype)

@@ -13,8 +13,8 @@ typedef struct sample {
 
 /* Lone queries, and heads that go together; partial panels and blocks; sums in several parts. */
 static const sample samples[] = {
-    {3, 3, 1, 200, 37, 70, false, 1},  {12, 2, 1, 130, 16, 5, false, 1},
-    {2, 2, 66, 100, 7, 33, true, 0},   {1, 1, 270, 197, 8, 8, true, 270},
+    {3, 3, 1, 200, 37, 70, false, 1},   {12, 2, 1, 130, 16, 5, false, 1},
+    {2, 2, 66, 100, 7, 33, true, 0},    {1, 1, 270, 197, 8, 8, true, 270},
     {4, 2, 35, 103, 19, 16, false, 35}, {9, 9, 20, 20, 32, 3, false, 0},
     {2, 1, 130, 97, 5, 4, false, 1}};
 
@@ -146,7 +146,8 @@ static void dropout_repeats_for_a_seed_on_any_processor(void **state) {
     tn_manual_seed(7);
     tn_dtype dtype = trial % 2 ? TN_FLOAT64 : TN_FLOAT32;
     tn_tensor *query = tn_to(zeros, dtype);
-    tn_tensor *kept = tn_ne(attend(query, query, tn_eye(150, .dtype = dtype), .dropout_p = 0.25), 0);
+    tn_tensor *kept =
+        tn_ne(attend(query, query, tn_eye(150, .dtype = dtype), .dropout_p = 0.25), 0);
     if (first) assert_identical(kept, first);
     first = kept;
   }

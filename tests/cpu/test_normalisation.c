@@ -12,13 +12,12 @@ typedef struct sample {
 } sample;
 
 /* Short, odd and long rows; planes and columns; joined rows, and several bands and panels. */
-static const sample samples[] = {
-    {LAYER, {1, 1, 700, 5}, false},   {LAYER, {2, 3, 9, 777}, false},
-    {LAYER, {1, 1, 3, 9001}, false},  {RMS, {1, 5, 70, 67}, false},
-    {GROUP, {3, 40, 7, 9}, false},    {GROUP, {5, 6, 41, 40}, true},
-    {GROUP, {1, 270, 3, 90}, true},   {BATCH, {19, 7, 15, 15}, false},
-    {BATCH, {300, 35, 2, 4}, false},  {BATCH, {4, 3, 64, 50}, true},
-    {INSTANCE, {2, 5, 50, 47}, false}};
+static const sample samples[] = {{LAYER, {1, 1, 700, 5}, false},   {LAYER, {2, 3, 9, 777}, false},
+                                 {LAYER, {1, 1, 3, 9001}, false},  {RMS, {1, 5, 70, 67}, false},
+                                 {GROUP, {3, 40, 7, 9}, false},    {GROUP, {5, 6, 41, 40}, true},
+                                 {GROUP, {1, 270, 3, 90}, true},   {BATCH, {19, 7, 15, 15}, false},
+                                 {BATCH, {300, 35, 2, 4}, false},  {BATCH, {4, 3, 64, 50}, true},
+                                 {INSTANCE, {2, 5, 50, 47}, false}};
 
 enum { GROUPS = 2, OUTCOMES = 4 };
 static const double EPS = 1e-3;
@@ -70,7 +69,8 @@ static void every_path_is_accurate_and_the_same_on_any_number_of_threads(void **
     choose_isa(trial);
     sample sample = samples[trial % COUNT_OF(samples)];
     tn_dtype dtype = dtypes[trial / COUNT_OF(samples)];
-    tn_ints sizes = {sample.sizes, 4}, parameters = TN_INTS(sample.sizes[sample.layer <= RMS ? 3 : 1]);
+    tn_ints sizes = {sample.sizes, 4},
+            parameters = TN_INTS(sample.sizes[sample.layer <= RMS ? 3 : 1]);
     /* In float32, the mean is 10,000 times the deviation. */
     double low = dtype == TN_FLOAT32 ? 10000 : 1;
     tn_tensor *given[] = {random_tensor(dtype, sizes, low, low + 3, 1000003),
@@ -156,7 +156,8 @@ static void running_statistics_move_only_in_training(void **state) {
   assert_elements(tn_grad_of(tn_sum(evaluated), x, false), TN_FLOATS(0.5, 0.25, 0.5, 0.25), 0);
 
   sound(tn_batch_norm(tn_zeros(TN_INTS(0, 2)), mean, variance, .training = true));
-  sound(tn_instance_norm(tn_zeros(TN_INTS(0, 2, 3)), .running_mean = mean, .running_var = variance));
+  sound(
+      tn_instance_norm(tn_zeros(TN_INTS(0, 2, 3)), .running_mean = mean, .running_var = variance));
   assert_elements(mean, TN_FLOATS(1, 8), 0);
 }
 
@@ -171,7 +172,8 @@ static void an_empty_batch_gives_parameters_a_zero_gradient(void **state) {
 }
 
 static void arguments_that_do_not_fit_are_named(void **state) {
-  tn_tensor *x = tn_zeros(TN_INTS(2, 6, 3)), *three = tn_ones(TN_INTS(3)), *six = tn_ones(TN_INTS(6));
+  tn_tensor *x = tn_zeros(TN_INTS(2, 6, 3)), *three = tn_ones(TN_INTS(3)),
+            *six = tn_ones(TN_INTS(6));
   assert_refused(state, tn_layer_norm(x, TN_INTS(6)), TN_ERROR_SHAPE,
                  "last sizes of input f32[2,6,3], got [6]");
   assert_refused(state, tn_layer_norm(x, TN_INTS(6, 3), .bias = three), TN_ERROR_SHAPE,

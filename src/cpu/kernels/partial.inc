@@ -30,6 +30,7 @@ TNI_INLINE ELEMENT V(fold)(T a) {
 #elif TNI_PART_BYTES == 64
   sum = (sum + runs[2]) + (runs[1] + runs[3]);
 #endif
-  sum += PICK(__builtin_shufflevector(sum, sum, 2, 3, 0, 1), __builtin_shufflevector(sum, sum, 1, 0));
+  sum +=
+      PICK(__builtin_shufflevector(sum, sum, 2, 3, 0, 1), __builtin_shufflevector(sum, sum, 1, 0));
   return PICK(sum[0] + sum[1], sum[0]);
 }

@@ -115,8 +115,8 @@ static void find_gradients(backward_job *job, tni_stage *stage) {
   /* A part should hold enough work to pay for its sums. */
   int64_t worthwhile = tni_parts_covering(job->members * call->queries, 2 * TNI_QUERY_BLOCK);
   job->parts = tni_part_size(worthwhile, 0, tni_parts_covering(ENOUGH_ITEMS, job->matrices));
-  job->sums_pitch =
-      tni_padded_width(&call->form, call->form.width) + tni_padded_width(&call->form, call->form.value_width);
+  job->sums_pitch = tni_padded_width(&call->form, call->form.width) +
+                    tni_padded_width(&call->form, call->form.value_width);
   int64_t elements = call->keys * job->sums_pitch, items = job->matrices * job->parts;
   job->sums_bytes = (size_t)(elements * tni_element_bytes(call->form.dtype));
   if (job->parts > 1) job->all_sums = tni_stage_scratch(stage, items * elements, call->form.dtype);

@@ -54,7 +54,8 @@ tn_error *tni_cpu_attention(tn_tensor *const *results, const tn_tensor *query, c
   tni_attention_call *call = &job.call;
   tni_plan_attention(call, causal, scale, dropout_p, seed);
   job.together = heads_together(call);
-  tni_attention_for_each(call, false, call->heads / job.together * call->query_blocks, job.together, do_queries, &job);
+  tni_attention_for_each(call, false, call->heads / job.together * call->query_blocks, job.together,
+                         do_queries, &job);
   return call->out_of_memory ? tni_out_of_memory() : NULL;
 }
 

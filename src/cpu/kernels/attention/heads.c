@@ -25,7 +25,8 @@ void tni_plan_attention(tni_attention_call *call, bool causal, double scale, dou
                                     .scale = scale,
                                     .causal = causal};
   if (seed)
-    call->form.dropout = (tni_attention_dropout){dropout_p, *(uint64_t *)tni_data(seed), call->keys};
+    call->form.dropout =
+        (tni_attention_dropout){dropout_p, *(uint64_t *)tni_data(seed), call->keys};
 }
 
 tni_operand tni_operand_of(const tni_attention_call *call, const tn_tensor *tensor, int64_t head) {
@@ -35,7 +36,8 @@ tni_operand tni_operand_of(const tni_attention_call *call, const tn_tensor *tens
   if (tensor->numel == 0) return (tni_operand){(char *)&nothing, dtype, 0, 0};
   int64_t offset = 0;
   for (int32_t back = 3; back <= tensor->spec.rank; back++) {
-    int64_t heads = tni_size_from_end(call->output, back), run = heads / tni_size_from_end(tensor, back);
+    int64_t heads = tni_size_from_end(call->output, back),
+            run = heads / tni_size_from_end(tensor, back);
     offset += head % heads / run * tni_stride_from_end(tensor, back);
     head /= heads;
   }

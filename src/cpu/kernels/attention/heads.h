@@ -14,14 +14,16 @@ typedef struct tni_attention_call {
   atomic_bool out_of_memory;
 } tni_attention_call;
 
-/* Axes are counted back from the last, which is 1. One that a tensor lacks has size 1. A stride is 0
- * wherever nothing lies along it. */
+/* Axes are counted back from the last, which is 1. One that a tensor lacks has size 1. A stride is
+ * 0 wherever nothing lies along it. */
 static inline int64_t tni_size_from_end(const tn_tensor *tensor, int32_t back) {
   return back > tensor->spec.rank ? 1 : tensor->spec.sizes[tensor->spec.rank - back];
 }
 
 static inline int64_t tni_stride_from_end(const tn_tensor *tensor, int32_t back) {
-  return tensor->numel == 0 || tni_size_from_end(tensor, back) == 1 ? 0 : tensor->strides[tensor->spec.rank - back];
+  return tensor->numel == 0 || tni_size_from_end(tensor, back) == 1
+             ? 0
+             : tensor->strides[tensor->spec.rank - back];
 }
 
 /* Completes a call whose tensors are set. `seed` is NULL without dropout. */

@@ -19,7 +19,7 @@ TNI_INLINE void V(transpose_square)(ELEMENT *to, int64_t to_stride, const ELEMEN
 #pragma GCC unroll 4
   for (int i = 0; i < SQUARE; i++)
     runs[i] = *(const V(short_run) *)(from + i * from_stride) * factor;
-  /* Weaving the first half of the runs with the second, once for each bit of an index. */
+    /* Weaving the first half of the runs with the second, once for each bit of an index. */
 #pragma GCC unroll 2
   for (int size = 1; size < SQUARE; size *= 2) {
 #pragma GCC unroll 2

@@ -66,9 +66,8 @@ static void lay_out(tni_attention_block *block, bool backward) {
 
 bool tni_attention_block_open(tni_attention_block *block, const tni_attention_form *form,
                               bool backward) {
-  *block = (tni_attention_block){.form = *form,
-                                 .loops = loops_for(form),
-.element_bytes = tni_element_bytes(form->dtype)};
+  *block = (tni_attention_block){
+      .form = *form, .loops = loops_for(form), .element_bytes = tni_element_bytes(form->dtype)};
   /* An expanded tensor can be wider than any memory. */
   if (form->width > INT32_MAX || form->value_width > INT32_MAX) return false;
   /* The gap spreads a column over the sets of the cache. */

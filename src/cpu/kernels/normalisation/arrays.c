@@ -41,7 +41,10 @@ tni_norm_block tni_norm_fetch(tni_norm_window *window, int64_t offset, int64_t r
   const tni_norm_arrays *arrays = window->arrays;
   if (!window->scratch) {
     int64_t start = offset * tni_element_bytes(arrays->dtype);
-    return (tni_norm_block){rows, width, stride, .input = arrays->input + start,
+    return (tni_norm_block){rows,
+                            width,
+                            stride,
+                            .input = arrays->input + start,
                             .upstream = arrays->upstream ? arrays->upstream + start : NULL,
                             .result = arrays->result + start};
   }

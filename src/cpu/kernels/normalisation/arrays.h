@@ -53,7 +53,8 @@ typedef void tni_norm_task(void *job, int64_t item, tni_norm_window *window);
 void tni_norm_for_each(tni_norm_arrays *arrays, int64_t count, int64_t elements, int64_t largest,
                        tni_norm_task *task, void *job);
 
-/* Sets the terms that standardise. What the mean loses on becoming a float32 goes into the offset. */
+/* Sets the terms that standardise. What the mean loses on becoming a float32 goes into the offset.
+ */
 static inline void tni_standardise(tni_norm_terms *terms, tn_dtype dtype, double mean,
                                    double variance, double eps) {
   double centre = dtype == TN_FLOAT64 ? mean : (float)mean, scale = 1 / sqrt(variance + eps);

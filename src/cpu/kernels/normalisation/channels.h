@@ -23,7 +23,7 @@ typedef struct tni_channel_job {
  * first takes row-major arrays; the second those that are channels-last, or row-major and pooled.
  */
 void tni_normalise_planes(tni_channel_job *job);
-void tni_normalise_columns(tni_channel_job *job);
+void tni_normalise_columns(tni_channel_job *of);
 
 static inline void tni_record_moments(const tni_channel_job *job, int64_t set,
                                       tni_moments moments) {
@@ -54,8 +54,8 @@ static inline void tni_apply_parameters(const tni_channel_job *job, int64_t chan
   }
 }
 
-/* Makes `block` the one to which those terms apply. With given statistics, the gradient of the input
- * only scales the upstream one. */
+/* Makes `block` the one to which those terms apply. With given statistics, the gradient of the
+ * input only scales the upstream one. */
 static inline void tni_choose_source(const tni_channel_job *job, tni_norm_block *block) {
   if (!block->upstream || !job->given) return;
   block->input = block->upstream;

@@ -26,9 +26,10 @@ typedef struct matrix_job {
 
 static tni_norm_block fetch_tile(const matrix_job *job, int64_t item, tni_norm_window *window) {
   int64_t row = item / job->panels * TILE_ROWS, column = item % job->panels * TILE_COLUMNS;
-  tni_norm_block tile = tni_norm_fetch(window, (job->matrix * job->rows + row) * job->width + column,
-                        tni_part_size(job->rows, row, TILE_ROWS),
-                        tni_part_size(job->width, column, TILE_COLUMNS), job->width);
+  tni_norm_block tile =
+      tni_norm_fetch(window, (job->matrix * job->rows + row) * job->width + column,
+                     tni_part_size(job->rows, row, TILE_ROWS),
+                     tni_part_size(job->width, column, TILE_COLUMNS), job->width);
   tile.ahead = 4 * tni_parts_covering(TILE_COLUMNS / 2, tile.width) * tile.stride;
   return tile;
 }

@@ -199,12 +199,11 @@ static void V(add_parameter_sums)(const tni_norm_block *given, const tni_norm_te
       int64_t count = block.width - column, at = first * block.stride + column;
       T plain = V(splat)(0), weighted = plain;
       for (int64_t row = 0; row < rows; row++, at += block.stride) {
-        V(terms) terms = {.centre = V(splat)(centres[row]),
-                          .scale = V(splat)(scales[row]),
-                          .offset = V(splat)(offsets[row])};
+        T deviation = V(sub)(V(take)(block.input, at, count), V(splat)(centres[row]));
+        T z = V(fma)(deviation, V(splat)(scales[row]), V(splat)(offsets[row]));
         T g = V(take)(block.upstream, at, count);
         plain = V(add)(plain, g);
-        weighted = V(fma)(g, V(standardise)(&terms, V(take)(block.input, at, count)), weighted);
+        weighted = V(fma)(g, z, weighted);
       }
       V(add_to_doubles)(plain_totals + column, plain, count);
       V(add_to_doubles)(weighted_totals + column, weighted, count);

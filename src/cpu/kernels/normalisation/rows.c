@@ -107,7 +107,7 @@ static void differentiate_chunk(void *context, int64_t chunk, tni_norm_window *w
   int64_t end = first + tni_part_size(job->rows, first, job->chunk_rows);
   /* Several rows are added to the partial sums at once, since those are large. */
   for (; first < end; first += BATCH / 2) {
-    tni_norm_block block = fetch_rows(job, window, first, BATCH / 2);
+    tni_norm_block block = fetch_rows(job, window, first, tni_part_size(end, first, BATCH / 2));
     tni_norm_terms terms[BATCH];
     find_terms(job, first, block.rows, terms);
     for (int64_t row = 0; row < block.rows; row += job->batch) {
@@ -130,6 +130,12 @@ static void add_chunks(void *context, int64_t begin, int64_t end) {
     }
 }
 
+/* A chunk should have enough rows to pay for its sums, but threads need several chunks. */
+static int64_t rows_in_a_chunk(int64_t rows) {
+  int64_t unit = rows <= 16 ? 4 : rows <= 128 ? 16 : 32;
+  return tni_parts_covering(rows, MOST_CHUNKS * unit) * unit;
+}
+
 tn_error *tni_cpu_row_norm_backward(tn_tensor *const *results, const tn_tensor *upstream,
                                     const tn_tensor *input, const tn_tensor *weight,
                                     const tn_tensor *mean, const tn_tensor *variance, bool centred,
@@ -143,8 +149,7 @@ tn_error *tni_cpu_row_norm_backward(tn_tensor *const *results, const tn_tensor *
   job.variance = (double *)tni_stage_input(stage, variance, TN_FLOAT64);
   job.weight_gradient = (double *)tni_data(results[1]);
   job.bias_gradient = (double *)tni_data(results[2]);
-  int64_t least = job.rows < 16 * BATCH ? BATCH : 2 * BATCH;
-  job.chunk_rows = tni_parts_covering(job.rows, MOST_CHUNKS * least) * least;
+  job.chunk_rows = rows_in_a_chunk(job.rows);
   job.chunks = tni_parts_covering(job.rows, job.chunk_rows);
   if (affine) job.partial = tni_stage_scratch(stage, 2 * job.chunks * job.width, TN_FLOAT64);
   tni_norm_for_each(&job.arrays, job.chunks, 2 * job.chunk_rows * job.width,
