@@ -1,42 +1,32 @@
-"""Fits the polynomials of src/cpu/math, and writes the three headers that hold them.
+"""Fits the polynomials of src/cpu/math in 120-digit arithmetic, and writes the headers of them.
 
-Run `python tools/fit_polynomials.py` after changing a fit; the build never runs it. Each fit
-minimises the largest weighted error on a grid, by Remez's exchange, in 120-digit arithmetic.
-Coefficients are listed from the constant term up.
+Run `python -m tools.fit_polynomials [HEADER...]` after changing a fit; the build never runs it.
 """
 
 from __future__ import annotations
 
 import subprocess
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
 
 import mpmath as mp  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
-Real = Any  # mpmath has no type annotations
-Function = Callable[[Real], Real]
-T = TypeVar("T")
+from .minimax import (
+    DOUBLE,
+    FLOAT,
+    Format,
+    Function,
+    Real,
+    grid,
+    polynomial,
+    ratio,
+    relative_polynomial,
+    rounded,
+)
 
 FOLDER = Path(__file__).resolve().parents[1] / "src" / "cpu" / "math"
-GRID_POINTS = 400
-
-
-@dataclass(frozen=True)
-class Format:
-    """A floating type of C."""
-
-    element: str
-    bits: int
-
-    def pick(self, for_float: T, for_double: T) -> T:
-        return for_float if self.element == "float" else for_double
-
-
-FLOAT = Format("float", 24)
-DOUBLE = Format("double", 53)
 
 
 @dataclass(frozen=True)
@@ -46,97 +36,6 @@ class Table:
     name: str
     meaning: str
     coefficients: list[Real]
-
-
-def grid(low: Real, high: Real) -> list[Real]:
-    """Chebyshev's nodes, which leave out the ends and the middle."""
-    angles = (mp.mpf(2 * k + 1) / (2 * GRID_POINTS) for k in range(GRID_POINTS))
-    return [low + (high - low) * (1 - mp.cospi(angle)) / 2 for angle in angles]
-
-
-def minimax(rows: Sequence[Sequence[Real]], targets: Sequence[Real]) -> list[Real]:
-    """The vector c that minimises the largest of |row . c - target|."""
-    count = len(rows[0])
-    reference = [(2 * k + 1) * len(rows) // (2 * count + 2) for k in range(count + 1)]
-    for _ in range(40):
-        system = mp.matrix([[*rows[at], (-1) ** k] for k, at in enumerate(reference)])
-        *solution, level = mp.lu_solve(system, [targets[at] for at in reference])
-        errors = [
-            mp.fdot(row, solution) - target for row, target in zip(rows, targets, strict=True)
-        ]
-        sizes = [abs(error) for error in errors]
-        if max(sizes) <= 1.01 * abs(level):
-            return list(solution)
-        runs = groupby(range(len(rows)), key=[error > 0 for error in errors].__getitem__)
-        reference = [max(run, key=sizes.__getitem__) for _, run in runs]
-        while len(reference) > count + 1:
-            reference.pop(0 if sizes[reference[0]] < sizes[reference[-1]] else -1)
-    raise ArithmeticError("the exchange did not converge")
-
-
-def least_squares(rows: list[list[Real]], targets: list[Real]) -> list[Real]:
-    columns = list(zip(*rows, strict=True))
-    gram = [[mp.fdot(one, other) for other in columns] for one in columns]
-    return list(mp.lu_solve(mp.matrix(gram), [mp.fdot(column, targets) for column in columns]))
-
-
-def rounded(value: Real, bits: int) -> Real:
-    with mp.workprec(bits):
-        return +value
-
-
-def fit_rounded(rows: list[list[Real]], targets: list[Real], bits: int) -> list[Real]:
-    """Like minimax, but rounded. Later coefficients make up for each rounding, by least squares."""
-    coefficients = minimax(rows, targets)
-    gram = mp.matrix(rows).T * mp.matrix(rows)
-    for k in range(len(coefficients) - 1):
-        lost = coefficients[k] - rounded(coefficients[k], bits)
-        for later, share in enumerate(mp.lu_solve(gram[k + 1 :, k + 1 :], gram[k + 1 :, k]), k + 1):
-            coefficients[later] += lost * share
-    return [rounded(c, bits) for c in coefficients]
-
-
-def polynomial(
-    form: Format, f: Function, weight: Function, span: tuple[float, float], terms: int
-) -> list[Real]:
-    """Minimises weight * |f - P|, where the weight turns that into the caller's relative error."""
-    points = [(x, abs(weight(x))) for x in grid(*span)]
-    rows = [[w * x**k for k in range(terms)] for x, w in points]
-    targets = [w * f(x) for x, w in points]
-    coefficients = fit_rounded(rows, targets, form.bits)
-    error = max(abs(mp.fdot(row, coefficients) - t) for row, t in zip(rows, targets, strict=True))
-    print(f"{form.element} polynomial of {terms} terms on {span}: error {mp.nstr(error, 2)}")
-    return coefficients
-
-
-def relative_polynomial(f: Function, span: tuple[float, float], terms: int) -> list[Real]:
-    return polynomial(DOUBLE, f, lambda x: 1 / f(x), span, terms)
-
-
-def ratio(
-    form: Format, points: list[tuple[Real, Real]], at_zero: Real, degrees: tuple[int, int]
-) -> tuple[list[Real], list[Real]]:
-    """P / Q through points (x, f), with Q(0) = 1. P - f Q is linear, and is divided by the last Q.
-
-    Least squares come first, since the exchange needs a Q that is nearly right.
-    """
-    top, bottom = [rounded(at_zero, form.bits)], [mp.mpf(1)]
-    above, below = range(1, degrees[0] + 1), range(1, degrees[1] + 1)
-    for step in range(7):
-        rows, targets = [], []
-        for x, f in points:
-            w = 1 / abs(f * mp.polyval(bottom[::-1], x))
-            rows.append([w * x**k for k in above] + [-w * f * x**k for k in below])
-            targets.append(w * (f - top[0]))
-        solution = (
-            least_squares(rows, targets) if step < 6 else fit_rounded(rows, targets, form.bits)
-        )
-        top, bottom = top[:1] + solution[: len(above)], bottom[:1] + solution[len(above) :]
-    error = max(
-        abs(mp.polyval(top[::-1], x) / mp.polyval(bottom[::-1], x) / f - 1) for x, f in points
-    )
-    print(f"{form.element} ratio of degrees {degrees}: error {mp.nstr(error, 2)}")
-    return top, bottom
 
 
 def exponential_tables(form: Format) -> Iterator[Table]:
@@ -215,31 +114,132 @@ def erf_tables(form: Format) -> Iterator[Table]:
     )
 
 
-def normal_tail_tables(form: Format) -> Iterator[Table]:
-    end = form.pick(14.5, 39)
-    points = [(a, mp.ncdf(-a) * mp.exp(a * a / 2)) for a in grid(0, end)]
-    top, bottom = ratio(form, points, mp.mpf(0.5), form.pick((4, 5), (9, 10)))
-    yield Table("tail_top", f"ndtr(-a) exp(a^2 / 2) = P(a) / Q(a), for 0 <= a <= {end}", top)
-    yield Table("tail_bottom", "That Q", bottom)
+def ratio_tables(name: str, meaning: str, fit: tuple[list[Real], list[Real]]) -> Iterator[Table]:
+    yield Table(f"{name}_top", meaning, fit[0])
+    yield Table(f"{name}_bottom", "That Q", fit[1])
 
 
-def erfinv_tables(form: Format) -> Iterator[Table]:
-    points = [(-mp.log(1 - mp.erf(x) ** 2), x / mp.erf(x)) for x in grid(0, 2.48)]
-    top, bottom = ratio(form, points, mp.sqrt(mp.pi) / 2, form.pick((4, 4), (9, 9)))
-    yield Table("erfinv_top", "erfinv(y) = y P(w) / Q(w), for w = -log(1 - y^2) <= 7", top)
-    yield Table("erfinv_bottom", "That Q", bottom)
-
-
-def vector_tables(form: Format) -> Iterator[Table]:
+def elementary_tables(form: Format) -> Iterator[Table]:
     yield from exponential_tables(form)
     yield odd_table(form, "tanh", mp.tanh, 0.625, form.pick(5, 11))
     yield odd_table(form, "sinh", mp.sinh, 1.125, form.pick(4, 7))
     yield from erf_tables(form)
-    yield from normal_tail_tables(form)
-    yield from erfinv_tables(form)
+    if form == FLOAT:
+        values = [(a, mp.ncdf(-a) * mp.exp(a * a / 2)) for a in grid(0, 14.5)]
+        yield from ratio_tables(
+            "tail",
+            "ndtr(-a) exp(a^2 / 2) = P(a) / Q(a), for 0 <= a <= 14.5",
+            ratio(form, [(a, f, 1 / f) for a, f in values], mp.mpf(0.5), (4, 5)),
+        )
 
 
-def bessel_tables(order: int) -> Iterator[Table]:
+def normal_tables(form: Format) -> Iterator[Table]:
+    start = mp.sqrt(2 / mp.pi)
+    hazards = [(a, mp.npdf(a) / mp.ncdf(-a)) for a in (3 * t / (1 - t) for t in grid(0, 1))]
+    yield from ratio_tables(
+        "hazard",
+        "density(a) / ndtr(-a) = sqrt(2 / pi) + a - a P(a) / Q(a), for a >= 0",
+        ratio(
+            form,
+            [(a, (start + a - hazard) / a, a / hazard) for a, hazard in hazards],
+            1 - start**2,
+            form.pick((4, 5), (9, 10)),
+        ),
+    )
+
+    def erfinv_point(x: Real) -> tuple[Real, Real, Real]:
+        w, square = -mp.log(1 - mp.erf(x) ** 2), (x / mp.erf(x)) ** 2
+        return w, ((square - mp.pi / 4) / w - mp.pi**2 / 24) / w, w * w / (2 * square)
+
+    yield from ratio_tables(
+        "erfinv",
+        "(erfinv(y) / y)^2 = pi / 4 + w (pi^2 / 24 + w P(w) / Q(w)), for w = -log(1 - y^2) <= 7",
+        ratio(
+            form,
+            [erfinv_point(x) for x in grid(0, 2.48)],
+            erfinv_point(mp.mpf(1e-15))[1],
+            form.pick((4, 4), (8, 8)),
+        ),
+    )
+
+
+def square_table(name: str, meaning: str, f: Function, weight: Function, end: int) -> Table:
+    """A polynomial in x^2, from `f` and `weight` as functions of x."""
+    fit = polynomial(
+        DOUBLE, lambda s: f(mp.sqrt(s)), lambda s: weight(mp.sqrt(s)), (0, end**2), 6 + 2 * end
+    )
+    return Table(f"{name}_near", f"{name}(x) = {meaning}, for 0 < x <= {end}", fit)
+
+
+def series_tables() -> Iterator[Table]:
+    """What is left of each Bessel function near zero, without its leading terms."""
+    j, y, i, k = mp.besselj, mp.bessely, mp.besseli, mp.besselk
+    yield square_table(
+        "j0",
+        "1 - x^2 / 4 + x^4 P(x^2)",
+        lambda x: (j(0, x) - 1 + x**2 / 4) / x**4,
+        lambda x: x**4,
+        2,
+    )
+    yield square_table(
+        "j1", "x / 2 + x^3 P(x^2)", lambda x: (j(1, x) - x / 2) / x**3, lambda x: 2 * x**2, 2
+    )
+    yield square_table(
+        "y0",
+        "2 / pi log(x) j0(x) + P(x^2)",
+        lambda x: y(0, x) - 2 / mp.pi * mp.log(x) * j(0, x),
+        lambda x: 2,
+        2,
+    )
+    yield square_table(
+        "y1",
+        "2 / pi (log(x) j1(x) - 1 / x) + x P(x^2)",
+        lambda x: (y(1, x) - 2 / mp.pi * (mp.log(x) * j(1, x) - 1 / x)) / x,
+        lambda x: 2,
+        2,
+    )
+    yield square_table(
+        "k0", "P(x^2) - log(x) i0(x)", lambda x: k(0, x) + mp.log(x) * i(0, x), lambda x: 2, 1
+    )
+    yield square_table(
+        "k1",
+        "1 / x + log(x) i1(x) + x P(x^2)",
+        lambda x: (k(1, x) - 1 / x - mp.log(x) * i(1, x)) / x,
+        lambda x: 2,
+        1,
+    )
+
+
+def hankel_tables(order: int) -> Iterator[Table]:
+    """Hankel's p and q, for which j + i y = sqrt(2 / (pi x)) (p + i q) exp(i phase)."""
+    mu, far = 4 * order**2, []
+    for x in (1 / t for t in grid(0, 0.5)):
+        phase = x - (2 * order + 1) * mp.pi / 4
+        far.append((1 / x, mp.hankel1(order, x) * mp.sqrt(mp.pi * x / 2) * mp.expj(-phase)))
+    lead = mp.mpf(mu - 1) / 8
+    yield from ratio_tables(
+        f"p{order}",
+        f"Hankel's p{order}(x) = 1 + z P(z) / Q(z), for z = 1 / x^2 <= 1/4",
+        ratio(
+            DOUBLE,
+            [(t * t, (h.real - 1) / t**2, t**2) for t, h in far],
+            -lead * (mu - 9) / 16,
+            (9, 9),
+        ),
+    )
+    yield from ratio_tables(
+        f"q{order}",
+        f"Hankel's q{order}(x) = ({mu - 1} / 8 + z P(z) / Q(z)) / x",
+        ratio(
+            DOUBLE,
+            [(t * t, (h.imag / t - lead) / t**2, t**3) for t, h in far],
+            -lead * (mu - 9) * (mu - 25) / 384,
+            (9, 9),
+        ),
+    )
+
+
+def modified_tables(order: int) -> Iterator[Table]:
     def near(s: Real) -> Real:
         return mp.besseli(order, mp.sqrt(s)) / mp.sqrt(s) ** order
 
@@ -258,11 +258,43 @@ def bessel_tables(order: int) -> Iterator[Table]:
         f"{name}e(x) = P(16 / x - 1) / sqrt(x), for x >= 8",
         relative_polynomial(far, (-1, 1), 23),
     )
+    limit = mp.sqrt(mp.pi / 2)
+    with mp.workdps(40):
+        scaled = [(t, mp.besselk(order, 1 / t) * mp.exp(1 / t) / mp.sqrt(t)) for t in grid(0, 1)]
+    yield from ratio_tables(
+        f"k{order}",
+        f"k{order}e(x) = (sqrt(pi / 2) + t P(t) / Q(t)) / sqrt(x), for t = 1 / x <= 1",
+        ratio(
+            DOUBLE,
+            [(t, (f - limit) / t, t / f) for t, f in scaled],
+            limit * (4 * order**2 - 1) / 8,
+            (8, 8),
+        ),
+    )
 
 
-def special_tables() -> Iterator[Table]:
+def bessel_tables(form: Format) -> Iterator[Table]:
+    assert form == DOUBLE
+    yield from series_tables()
+    for order in 0, 1:
+        yield from hankel_tables(order)
+        yield from modified_tables(order)
+
+
+def temme_terms(count: int) -> list[Real]:
+    """The Taylor series of e / m(e), where e^2 / 2 = m - log(1 + m), and so m m' = e (1 + m)."""
+    m = [mp.mpf(0), mp.mpf(1)]
+    for n in range(2, count + 1):
+        m.append(m[n - 1] / (n + 1) - sum(m[k] * m[n + 1 - k] for k in range(2, n)) / 2)
+    terms = [mp.mpf(1)]
+    for n in range(1, count):
+        terms.append(-sum(m[k + 1] * terms[n - k] for k in range(1, n + 1)))
+    return terms
+
+
+def special_tables(form: Format) -> Iterator[Table]:
     root = mp.findroot(mp.digamma, 1.46)
-    high = rounded(root, DOUBLE.bits)
+    high = rounded(root, form.bits)
     yield Table("digamma_root", "The positive zero of digamma, as a sum", [high, root - high])
     yield Table(
         "digamma",
@@ -279,33 +311,53 @@ def special_tables() -> Iterator[Table]:
         "B(2k) / (2k)!",
         [mp.bernoulli(2 * k) / mp.factorial(2 * k) for k in range(1, 13)],
     )
-    yield from bessel_tables(0)
-    yield from bessel_tables(1)
+    yield Table(
+        "log_gamma",
+        "B(2k) / (2k (2k - 1)), the terms of Stirling's series for lgamma",
+        [mp.bernoulli(2 * k) / (2 * k * (2 * k - 1)) for k in range(1, 8)],
+    )
+    yield Table(
+        "reciprocal_gamma",
+        "1 / gamma(1 + f) = 1 + f (1 - f) P(f - 1/2), for 0 <= f <= 1",
+        relative_polynomial(lambda t: (mp.rgamma(t + 1.5) - 1) / (0.25 - t * t), (-0.5, 0.5), 15),
+    )
+    yield Table("temme", "The series of e / m, where e^2 / 2 = m - log(1 + m)", temme_terms(31))
 
 
-def write_header(family: str, form: Format, tables: Iterator[Table]) -> None:
-    guard = f"TENON_CPU_MATH_{family.upper()}_TABLES_H"
+# For each header, the prefixes and formats of its arrays, and what fits them.
+HEADERS: dict[str, tuple[dict[str, Format], Callable[[Format], Iterator[Table]]]] = {
+    "f32": ({"f32": FLOAT}, elementary_tables),
+    "f64": ({"f64": DOUBLE}, elementary_tables),
+    "normal": ({"f32": FLOAT, "f64": DOUBLE}, normal_tables),
+    "bessel": ({"f64": DOUBLE}, bessel_tables),
+    "special": ({"special": DOUBLE}, special_tables),
+}
+
+
+def write_header(name: str) -> None:
+    guard = f"TENON_CPU_MATH_{name.upper()}_TABLES_H"
     lines = [
         "/* Written by tools/fit_polynomials.py. Coefficients run from the constant term up. */",
         f"#ifndef {guard}",
         f"#define {guard}",
     ]
-    for table in tables:
-        numbers = ", ".join(
-            form.pick("{:.8e}f", "{:.16e}").format(float(c)) for c in table.coefficients
-        )
-        lines += ["", f"/* {table.meaning}. */"]
-        lines += [f"static const {form.element} {family}_{table.name}_terms[] = {{{numbers}}};"]
-    path = FOLDER / f"{family}_tables.h"
+    formats, tables = HEADERS[name]
+    for prefix, form in formats.items():
+        for table in tables(form):
+            numbers = ", ".join(
+                form.pick("{:.8e}f", "{:.16e}").format(float(c)) for c in table.coefficients
+            )
+            lines += ["", f"/* {table.meaning}. */"]
+            lines += [f"static const {form.element} {prefix}_{table.name}_terms[] = {{{numbers}}};"]
+    path = FOLDER / f"{name}_tables.h"
     path.write_text("\n".join([*lines, "", "#endif", ""]))
     subprocess.run(["clang-format", "-i", path], check=True)
 
 
 def main() -> None:
     mp.mp.dps = 120
-    write_header("f32", FLOAT, vector_tables(FLOAT))
-    write_header("special", DOUBLE, special_tables())
-    write_header("f64", DOUBLE, vector_tables(DOUBLE))
+    for name in sys.argv[1:] or HEADERS:
+        write_header(name)
 
 
 if __name__ == "__main__":

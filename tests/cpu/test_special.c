@@ -127,6 +127,44 @@ static const unary_case unary_values[] = {
     CASE(i1e, 8.1, 0.13340068832583662),
     CASE(i1e, -300, -0.02300412204026895),
     CASE(i1e, 1000000000000.0, 3.989422804012831e-07),
+    CASE(j0, 1e-05, 0.999999999975),
+    CASE(j0, -1.9, 0.28181855937438555),
+    CASE(j0, 2.1, 0.16660698033199028),
+    CASE(j0, 47.3, -0.094959345344983),
+    CASE(j0, 1048575.3, 0.0003193021459241262),
+    CASE(j0, 1048577.3, 0.0005134117771607521),
+    CASE(j0, 1e+300, -7.860673062724093e-151),
+    CASE(j1, 1e-200, 5e-201),
+    CASE(j1, -1.9, -0.5811570727134341),
+    CASE(j1, 2.1, 0.5682921357570386),
+    CASE(j1, -49.3, 0.11195870768091877),
+    CASE(j1, 1e+22, -7.759951744073064e-12),
+    CASE(y0, 5e-324, -473.9990734230043),
+    CASE(y0, 0.3, -0.8072735778045195),
+    CASE(y0, 1.9, 0.4968199712838202),
+    CASE(y0, 2.1, 0.5182937375137607),
+    CASE(y0, 49.3, -0.11174369108768044),
+    CASE(y0, 1e+22, -7.759951744073064e-12),
+    CASE(y1, 4e-309, -1.5915494309189542e+308),
+    CASE(y1, 0.3, -2.2931051383885293),
+    CASE(y1, 1.5, -0.4123086269739113),
+    CASE(y1, 3.3, 0.3878529310237099),
+    CASE(y1, 47.3, 0.09566902997337674),
+    CASE(y1, 1e+22, 1.8561051065108217e-12),
+    CASE(k0, 1e-300, 690.8914594138721),
+    CASE(k0, 0.9, 0.4867303081629005),
+    CASE(k0, 1.1, 0.36560239154318586),
+    CASE(k0, 700, 4.669776431685377e-306),
+    CASE(k1, 1e-300, 9.999999999999999e+299),
+    CASE(k1, 0.9, 0.7165335787760191),
+    CASE(k1, 1.1, 0.509760027167027),
+    CASE(k1, 700, 4.6731107967079664e-306),
+    CASE(k0e, 0.9, 1.1971633802518509),
+    CASE(k0e, 30, 0.22788666561625373),
+    CASE(k0e, 1e+300, 1.2533141373155002e-150),
+    CASE(k1e, 0.9, 1.7623882196059197),
+    CASE(k1e, 30, 0.2316541293777118),
+    CASE(k1e, 1e+300, 1.2533141373155002e-150),
 };
 
 static const binary_case binary_values[] = {
@@ -150,6 +188,41 @@ static const binary_case binary_values[] = {
     CASE(polygamma, 30, 2.5, -1.2232990235199246e+20),
     CASE(polygamma, 100, 5000, -1.1949206626300593e-214),
     CASE(polygamma, 200, 100, -9.125424691096223e-28),
+    CASE(igamma, 1e-200, 0.5, 1.0),
+    CASE(igammac, 1e-200, 0.5, 5.597735947761608e-201),
+    CASE(igamma, 0.3, 1e-40, 1.114242508547303e-12),
+    CASE(igammac, 0.3, 1e-40, 0.9999999999988858),
+    CASE(igamma, 0.5, 0.99, 0.8406095932259661),
+    CASE(igammac, 0.5, 0.99, 0.15939040677403393),
+    CASE(igamma, 0.5, 1, 0.8427007929497149),
+    CASE(igammac, 0.5, 1, 0.15729920705028513),
+    CASE(igamma, 3, 2.9, 0.5540368014428194),
+    CASE(igammac, 3, 2.9, 0.4459631985571806),
+    CASE(igamma, 11.9, 11.9, 0.5385637781236353),
+    CASE(igammac, 11.9, 11.9, 0.4614362218763647),
+    CASE(igamma, 11.9, 650, 1.0),
+    CASE(igammac, 11.9, 650, 7.610510924135314e-260),
+    CASE(igamma, 12, 12, 0.5384026669363818),
+    CASE(igammac, 12, 12, 0.4615973330636182),
+    CASE(igamma, 12, 3.6, 0.0003703219512663578),
+    CASE(igammac, 12, 3.6, 0.9996296780487336),
+    CASE(igamma, 12, 28.4, 0.9998218334354938),
+    CASE(igammac, 12, 28.4, 0.00017816656450620751),
+    CASE(igamma, 500, 1300, 1.0),
+    CASE(igammac, 500, 1300, 1.251533134027511e-142),
+    CASE(igamma, 10000.0, 7000.0, 9.711672437705851e-249),
+    CASE(igammac, 10000.0, 7000.0, 1.0),
+    CASE(igamma, 1000000000000.0, 1000000000000.0, 0.5000001329807602),
+    CASE(igammac, 1000000000000.0, 1000000000000.0, 0.4999998670192399),
+    CASE(igamma, 1000000000000.0, 1000030000000.0, 1.0),
+    CASE(igammac, 1000000000000.0, 1000030000000.0, 4.951072505039536e-198),
+    CASE(igamma, 1e+24, 9.999999999799999e+23, 2.750750037106978e-89),
+    CASE(igammac, 1e+24, 9.999999999799999e+23, 1.0),
+    CASE(gamma_density, 0.3, 1e-300, 3.342727525641931e+209),
+    CASE(gamma_density, 2, 1e-200, 1e-200),
+    CASE(gamma_density, 7.5, 3, 0.033594787418030146),
+    CASE(gamma_density, 1000000000000.0, 1000030000000.0, 1.4869239033913536e-202),
+    CASE(gamma_density, 1e+24, 1e+24, 3.9894228040143267e-13),
 };
 
 static void values_match_mpmath(void **state) {
@@ -185,15 +258,43 @@ static void edges_match_pytorch(void **state) {
                                      CASE(i0e, -INFINITY, 0),
                                      CASE(i1e, -INFINITY, -0.0),
                                      CASE(i0, 0, 1),
-                                     CASE(i1, 0, 0)};
-  static const binary_case binary[] = {
-      CASE(zeta, 1, 2, INFINITY),          CASE(zeta, 0.5, 2, NAN),
-      CASE(zeta, 2.5, -2, INFINITY),       CASE(zeta, 2.5, -0.5, NAN),
-      CASE(zeta, 3, 0, INFINITY),          CASE(zeta, INFINITY, 1, 1),
-      CASE(zeta, INFINITY, 0.5, INFINITY), CASE(zeta, 2, NAN, NAN),
-      CASE(polygamma, 0, 0, -INFINITY),    CASE(polygamma, 1, 0, INFINITY),
-      CASE(polygamma, 2, -1, -INFINITY),   CASE(polygamma, 3, -2, INFINITY),
-      CASE(polygamma, 1, INFINITY, 0),     CASE(polygamma, 1, -INFINITY, NAN)};
+                                     CASE(i1, 0, 0),
+                                     CASE(j0, 0, 1),
+                                     CASE(j1, -0.0, -0.0),
+                                     CASE(y0, -0.0, -INFINITY),
+                                     CASE(y1, -0.0, -INFINITY),
+                                     CASE(y0, -1, NAN),
+                                     CASE(y1, -INFINITY, NAN),
+                                     CASE(k0, 0, INFINITY),
+                                     CASE(k1, -0.0, INFINITY),
+                                     CASE(k0e, 0, INFINITY),
+                                     CASE(k1e, 0, INFINITY),
+                                     CASE(k0, -1, NAN),
+                                     CASE(k1e, -1, NAN),
+                                     CASE(k1, INFINITY, 0),
+                                     CASE(k0e, INFINITY, 0)};
+  static const binary_case binary[] = {CASE(zeta, 1, 2, INFINITY),
+                                       CASE(zeta, 0.5, 2, NAN),
+                                       CASE(zeta, 2.5, -2, INFINITY),
+                                       CASE(zeta, 2.5, -0.5, NAN),
+                                       CASE(zeta, 3, 0, INFINITY),
+                                       CASE(zeta, INFINITY, 1, 1),
+                                       CASE(zeta, INFINITY, 0.5, INFINITY),
+                                       CASE(zeta, 2, NAN, NAN),
+                                       CASE(polygamma, 0, 0, -INFINITY),
+                                       CASE(polygamma, 1, 0, INFINITY),
+                                       CASE(polygamma, 2, -1, -INFINITY),
+                                       CASE(polygamma, 3, -2, INFINITY),
+                                       CASE(polygamma, 1, INFINITY, 0),
+                                       CASE(polygamma, 1, -INFINITY, NAN),
+                                       CASE(igamma, 0, 0, NAN),
+                                       CASE(igamma, 0, 1, 1),
+                                       CASE(igamma, 1, 0, 0),
+                                       CASE(igamma, -1, 1, NAN),
+                                       CASE(igammac, 1, -1, NAN),
+                                       CASE(igammac, INFINITY, 1, 1),
+                                       CASE(igammac, 1, INFINITY, 0),
+                                       CASE(igammac, INFINITY, INFINITY, NAN)};
   check_unary(unary, COUNT_OF(unary));
   check_binary(binary, COUNT_OF(binary));
 }
@@ -201,7 +302,9 @@ static void edges_match_pytorch(void **state) {
 /* PyTorch has NaN at these infinities, and a finite number at the pole. */
 static void limits_are_those_of_the_mathematics(void **state) {
   (void)state;
-  static const unary_case unary[] = {CASE(i0, -INFINITY, INFINITY), CASE(i1, -INFINITY, -INFINITY)};
+  static const unary_case unary[] = {CASE(i0, -INFINITY, INFINITY), CASE(i1, -INFINITY, -INFINITY),
+                                     CASE(j0, -INFINITY, 0),        CASE(j1, INFINITY, 0),
+                                     CASE(y0, INFINITY, 0),         CASE(y1, INFINITY, 0)};
   static const binary_case binary[] = {CASE(polygamma, 1, -1, INFINITY),
                                        CASE(polygamma, 2, INFINITY, -0.0),
                                        CASE(zeta, 2, INFINITY, 0), CASE(zeta, INFINITY, 2, 0)};
@@ -226,6 +329,19 @@ static void zeta_ends_with_a_number_for_extreme_arguments(void **state) {
       assert_true(r64_zeta(1 + sizes[i], sizes[j]) >= 0);
       assert_false(isnan(r64_polygamma(ceil(sizes[i]), sizes[j])));
       assert_false(isnan(r64_polygamma(ceil(sizes[i]), -sizes[j])));
+    }
+}
+
+static void incomplete_gammas_add_up_to_one_for_extreme_arguments(void **state) {
+  (void)state;
+  static const double sizes[] = {DBL_TRUE_MIN, 1e-200, 1e-9, 0.999, 1,     11.9,
+                                 12,           700,    1e4,  1e17,  1e200, DBL_MAX};
+  for (size_t i = 0; i < COUNT_OF(sizes); i++)
+    for (size_t j = 0; j < COUNT_OF(sizes); j++) {
+      double lower = r64_igamma(sizes[i], sizes[j]), upper = r64_igammac(sizes[i], sizes[j]);
+      assert_true(lower >= 0 && upper >= 0 && fabs(lower + upper - 1) < 4 * DBL_EPSILON);
+      assert_true(j == 0 || lower >= r64_igamma(sizes[i], sizes[j - 1]) - 4 * DBL_EPSILON);
+      assert_true(r64_gamma_density(sizes[i], sizes[j]) >= 0);
     }
 }
 
@@ -277,6 +393,7 @@ int main(void) {
       cmocka_unit_test(limits_are_those_of_the_mathematics),
       cmocka_unit_test(nan_and_bad_orders_give_nan),
       cmocka_unit_test(zeta_ends_with_a_number_for_extreme_arguments),
+      cmocka_unit_test(incomplete_gammas_add_up_to_one_for_extreme_arguments),
       cmocka_unit_test(complex_functions_match_mpmath),
       cmocka_unit_test(complex_arithmetic_holds_at_the_edges),
   };

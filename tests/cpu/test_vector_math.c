@@ -256,25 +256,45 @@ REFERENCE(lgamma, r64_lgamma((double)a))
 REFERENCE(digamma, r64_digamma((double)a))
 REFERENCE(polygamma, r64_polygamma((double)a, (double)b))
 REFERENCE(zeta, r64_zeta((double)a, (double)b))
+REFERENCE(igamma, r64_igamma((double)a, (double)b))
+REFERENCE(igammac, r64_igammac((double)a, (double)b))
+REFERENCE(gamma_density, r64_gamma_density((double)a, (double)b))
 REFERENCE(i0, r64_i0((double)a))
 REFERENCE(i0e, r64_i0e((double)a))
 REFERENCE(i1, r64_i1((double)a))
 REFERENCE(i1e, r64_i1e((double)a))
+REFERENCE(k0, r64_k0((double)a))
+REFERENCE(k0e, r64_k0e((double)a))
+REFERENCE(k1, r64_k1((double)a))
+REFERENCE(k1e, r64_k1e((double)a))
+
+/* A bound against a scalar function has room for that one's own error. docs/accuracy.md has the
+ * errors against mpmath. */
+#define NEAR_SCALAR(name, ulps)                                                                    \
+  { #name, ulps, NULL, name##_reference }
 
 static void normal_tails_keep_their_relative_accuracy(void **state) {
   (void)state;
-  static const function functions[] = {UNARY(erfc, 8),
-                                       {"ndtr", 8, ndtr_reference, NULL},
-                                       {"erfinv", 8, NULL, erfinv_reference},
-                                       {"ndtri", 8, NULL, ndtri_reference}};
+  static const function functions[] = {UNARY(erfc, 3),
+                                       {"ndtr", 3, ndtr_reference, NULL},
+                                       {"quick_ndtr", 8, ndtr_reference, NULL},
+                                       NEAR_SCALAR(erfcx, 6),
+                                       NEAR_SCALAR(log_ndtr, 6),
+                                       NEAR_SCALAR(erfinv, 6),
+                                       NEAR_SCALAR(ndtri, 6)};
   check_functions(functions, COUNT_OF(functions));
 }
 
 static void special_functions_are_the_scalar_ones(void **state) {
   (void)state;
-  static const function functions[] = {
-      EXACT(erfcx), EXACT(log_ndtr), EXACT(lgamma), EXACT(digamma), EXACT(polygamma),
-      EXACT(zeta),  EXACT(i0),       EXACT(i0e),    EXACT(i1),      EXACT(i1e)};
+  static const function functions[] = {NEAR_SCALAR(lgamma, 0.51), NEAR_SCALAR(digamma, 0.51),
+                                       EXACT(polygamma),          EXACT(zeta),
+                                       NEAR_SCALAR(igamma, 0.51), NEAR_SCALAR(igammac, 0.51),
+                                       EXACT(gamma_density),      NEAR_SCALAR(i0, 8),
+                                       NEAR_SCALAR(i0e, 8),       NEAR_SCALAR(i1, 8),
+                                       NEAR_SCALAR(i1e, 8),       NEAR_SCALAR(k0, 8),
+                                       NEAR_SCALAR(k0e, 8),       NEAR_SCALAR(k1, 8),
+                                       NEAR_SCALAR(k1e, 8)};
   check_functions(functions, COUNT_OF(functions));
 }
 

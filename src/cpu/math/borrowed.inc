@@ -16,11 +16,6 @@ TNI_INLINE void V(pairs_by_sleef)(__typeof__(SLEEF(pow, u10)) *function, ELEMENT
     pieces[k] = function(pieces[k], ((const V(sleef_unaligned) *)second)[k]);
 }
 
-static void V(by_lane)(double (*function)(double), ELEMENT *lanes) {
-  for (int lane = 0; lane < LANES; lane++)
-    lanes[lane] = (ELEMENT)function(lanes[lane]);
-}
-
 static void V(pairs_by_lane)(double (*function)(double, double), ELEMENT *lanes,
                              const ELEMENT *second) {
   for (int lane = 0; lane < LANES; lane++)
@@ -55,15 +50,6 @@ FROM_SLEEF(asin)
 FROM_SLEEF(acos)
 FROM_SLEEF(atan)
 FROM_SLEEF(atanh)
-
-FROM_SCALAR(erfcx)
-FROM_SCALAR(log_ndtr)
-FROM_SCALAR(lgamma)
-FROM_SCALAR(digamma)
-FROM_SCALAR(i0)
-FROM_SCALAR(i0e)
-FROM_SCALAR(i1)
-FROM_SCALAR(i1e)
 
 /* SLEEF's tan and asinh lose the smallest subnormals. */
 void EXPORTED(tan)(ELEMENT lanes[]) {
@@ -106,10 +92,6 @@ void EXPORTED(atan2)(ELEMENT lanes[], const ELEMENT second[]) {
   V(pairs_by_sleef)(SLEEF(atan2, u10), lanes, second);
 }
 
-void EXPORTED(polygamma)(ELEMENT lanes[], const ELEMENT second[]) {
-  V(pairs_by_lane)(tni_polygamma, lanes, second);
-}
-
-void EXPORTED(zeta)(ELEMENT lanes[], const ELEMENT second[]) {
-  V(pairs_by_lane)(tni_zeta, lanes, second);
-}
+FROM_SCALAR_OF_TWO(polygamma)
+FROM_SCALAR_OF_TWO(zeta)
+FROM_SCALAR_OF_TWO(gamma_density)

@@ -31,7 +31,7 @@ TNI_INLINE T V(half_exponentials)(T a, ELEMENT sign) {
   T counter = V(exp_counter)(a);
   T n = V(count)(counter);
   T r = V(fma)(n, V(splat)(-LN2_LOW), V(fma)(n, V(splat)(-LN2_HIGH), a));
-  T growth = V(fma)(POLYNOMIAL(r, exp), V(mul)(r, r), r);
+  T growth = V(expm1_near_zero)(r);
 
   /* 2^-2n, or once that no longer counts, anything that does not underflow. */
   T capped = V(smaller)(counter, V(splat)(COUNTER_ZERO + 30));
@@ -86,32 +86,6 @@ void EXPORTED(log10)(ELEMENT lanes[]) {
   T x = V(load)(lanes);
   V(store)
   (lanes, V(log_to_base)(x, 0x1.bccp-2, -0x1.09d5b235e39abp-15, 0x1.344p-2, 0x1.3509f79fef312p-18));
-}
-
-void EXPORTED(erfc)(ELEMENT lanes[]) {
-  T x = V(load)(lanes), a = V(smaller)(V(splat)(PICK(10.25f, 27.5)), V(abs)(x));
-  T ratio = V(tail_ratio)(V(mul)(a, V(splat)((ELEMENT)(2 * ROOT_HALF))));
-  T tail = V(scaled_gaussian)(V(add)(ratio, ratio), a, V(neg)(a));
-  V(store)(lanes, V(select)(V(lt)(x, V(splat)(0)), V(sub)(V(splat)(2), tail), tail));
-}
-
-/* Stores factor * erfinv(y) / y, given gap = 1 - y^2, and repairs the far tails. */
-TNI_INLINE void V(invert_erf)(T gap, T factor, double (*scalar)(double), ELEMENT *lanes) {
-  T x = V(load)(lanes);
-  T w = V(neg)(V(join_log)(V(split_log)(gap)));
-  V(store)(lanes, V(mul)(factor, V(div)(POLYNOMIAL(w, erfinv_top), POLYNOMIAL(w, erfinv_bottom))));
-  V(repair)(V(lt)(V(splat)(0x1p-10f), gap), scalar, x, lanes);
-}
-
-void EXPORTED(erfinv)(ELEMENT lanes[]) {
-  T y = V(load)(lanes), one = V(splat)(1);
-  V(invert_erf)(V(mul)(V(sub)(one, y), V(add)(one, y)), y, tni_erfinv, lanes);
-}
-
-void EXPORTED(ndtri)(ELEMENT lanes[]) {
-  T p = V(load)(lanes), gap = V(mul)(V(mul)(p, V(splat)(4)), V(sub)(V(splat)(1), p));
-  T factor = V(mul)(V(sub)(p, V(splat)(0.5f)), V(splat)((ELEMENT)(4 * ROOT_HALF)));
-  V(invert_erf)(gap, factor, tni_ndtri, lanes);
 }
 
 void EXPORTED(hypot)(ELEMENT lanes[], const ELEMENT second[]) {

@@ -66,6 +66,10 @@ TNI_INLINE T V(exp_near_zero)(T r) {
   return V(fma)(V(fma)(POLYNOMIAL(r, exp), r, V(splat)(1)), r, V(splat)(1));
 }
 
+TNI_INLINE T V(expm1_near_zero)(T r) {
+  return V(fma)(POLYNOMIAL(r, exp), V(mul)(r, r), r);
+}
+
 /* exp(x - n log(2)). */
 TNI_INLINE T V(exp_reduced)(T x, T counter) {
   T n = V(count)(counter);
@@ -120,33 +124,29 @@ TNI_INLINE T V(inline_erf)(T x) {
   return V(bits_or)(V(select)(V(lt)(a, V(splat)(1)), near, far), V(sign_of)(x));
 }
 
-/* factor * exp(a * b), where b is a times a negative power of two. exp would magnify the rounding
- * of the product, so n log(2) is taken from the exact one. */
-TNI_INLINE T V(scaled_gaussian)(T factor, T a, T b) {
-  T counter = V(exp_counter)(V(mul)(a, b));
-  T n = V(count)(counter);
-  T r = V(mul)(n, V(splat)(-LN2_HIGH));
+/* a * b - n LN2_HIGH, where b is a times a power of two. exp would magnify the rounding of the
+ * product, so the exact one is used. */
+TNI_INLINE T V(gaussian_reduced)(T a, T b, T counter) {
+  T r = V(mul)(V(count)(counter), V(splat)(-LN2_HIGH));
 #if TNI_FUSED_FMA
-  r = V(fma)(a, b, r);
+  return V(fma)(a, b, r);
 #else
   r = V(fma)(V(leading)(a), V(leading)(b), r);
-  r = V(fma)(V(sub)(a, V(leading)(a)), V(add)(b, V(leading)(b)), r);
+  return V(fma)(V(sub)(a, V(leading)(a)), V(add)(b, V(leading)(b)), r);
 #endif
-  T gaussian = V(exp_near_zero)(V(fma)(n, V(splat)(-LN2_LOW), r));
-  return V(scale_by_counter)(V(mul)(gaussian, factor), counter);
 }
 
-/* ndtr(-a) exp(a^2 / 2). */
-TNI_INLINE T V(tail_ratio)(T a) {
-  return V(div)(POLYNOMIAL(a, tail_top), POLYNOMIAL(a, tail_bottom));
-}
-
-/* Within a few ULP, in the lower tail too. */
+#if PICK(1, 0) /* f32 alone */
+/* Within 8 ULP, in the lower tail too. normal.inc has a slower one that is within 2. */
 TNI_INLINE T V(inline_ndtr)(T x) {
-  T a = V(smaller)(V(splat)(PICK(14.5f, 39)), V(abs)(x));
-  T tail = V(scaled_gaussian)(V(tail_ratio)(a), a, V(mul)(a, V(splat)(-0.5f)));
+  T a = V(smaller)(V(splat)(14.5f), V(abs)(x)), b = V(mul)(a, V(splat)(-0.5f));
+  T ratio = V(div)(POLYNOMIAL(a, tail_top), POLYNOMIAL(a, tail_bottom));
+  T counter = V(exp_counter)(V(mul)(a, b));
+  T r = V(fma)(V(count)(counter), V(splat)(-LN2_LOW), V(gaussian_reduced)(a, b, counter));
+  T tail = V(scale_by_counter)(V(mul)(V(exp_near_zero)(r), ratio), counter);
   return V(select)(V(lt)(x, V(splat)(0)), tail, V(sub)(V(splat)(1), tail));
 }
+#endif
 
 /* For a positive finite x: log(x) = exponent * log(2) + fraction + rest. */
 typedef struct V(split) {

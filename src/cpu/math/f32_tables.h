@@ -41,12 +41,4 @@ static const float f32_tail_top_terms[] = {5.00000000e-01f, 4.37532157e-01f, 1.8
 static const float f32_tail_bottom_terms[] = {1.00000000e+00f, 1.67294919e+00f, 1.20010126e+00f,
                                               4.67898875e-01f, 1.01338103e-01f, 1.02346586e-02f};
 
-/* erfinv(y) = y P(w) / Q(w), for w = -log(1 - y^2) <= 7. */
-static const float f32_erfinv_top_terms[] = {8.86226952e-01f, 3.50058645e-01f, 6.87223077e-02f,
-                                             8.48624855e-03f, 5.93557430e-04f};
-
-/* That Q. */
-static const float f32_erfinv_bottom_terms[] = {1.00000000e+00f, 1.33200511e-01f, 2.96355989e-02f,
-                                                2.72669294e-03f, 5.50588884e-05f};
-
 #endif

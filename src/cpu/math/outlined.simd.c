@@ -1,6 +1,10 @@
 /* The functions of outlined.h: composed here, taken from SLEEF, or computed lane by lane. */
+#include "cpu/math/bessel_tables.h"
 #include "cpu/math/f64_tables.h"
+#include "cpu/math/normal_tables.h"
+#include "cpu/math/series.h"
 #include "cpu/math/special.h"
+#include "cpu/math/special_tables.h"
 #include "cpu/math/vector.h"
 #include <sleef.h>
 
@@ -39,8 +43,39 @@
   }
 #define FROM_SCALAR(name)                                                                          \
   void EXPORTED(name)(ELEMENT lanes[]) {                                                           \
-    V(by_lane)(tni_##name, lanes);                                                                 \
+    for (int lane = 0; lane < LANES; lane++)                                                       \
+      lanes[lane] = (ELEMENT)tni_##name(lanes[lane]);                                              \
   }
+
+#define FROM_SCALAR_OF_TWO(name)                                                                   \
+  void EXPORTED(name)(ELEMENT lanes[], const ELEMENT second[]) {                                   \
+    V(pairs_by_lane)(tni_##name, lanes, second);                                                   \
+  }
+
+/* This one defines it for both types, from an expression in the f64 `x`. */
+#define FROM_WIDE(name, expression)                                                                \
+  WHOLE_FUNCTION void TNI_OUTLINED(f64, name)(double lanes[]) {                                    \
+    f64 x = f64_load(lanes);                                                                       \
+    f64_store(lanes, expression);                                                                  \
+  }                                                                                                \
+  void TNI_OUTLINED(f32, name)(float lanes[]) {                                                    \
+    by_widening(TNI_OUTLINED(f64, name), lanes);                                                   \
+  }
+
+/* Has one copy, with everything that it calls inline: vectors are slow to pass by value. */
+#define WHOLE_FUNCTION __attribute__((noinline, flatten))
+
+_Static_assert(TNI_PART_BYTES > 16 || F64_LANES == 4, "special.c passes the baseline four lanes");
+
+TNI_INLINE void by_widening(void (*function)(double[]), float *lanes) {
+  double wide[F32_LANES];
+  for (int lane = 0; lane < F32_LANES; lane++)
+    wide[lane] = lanes[lane];
+  function(wide);
+  function(wide + F64_LANES);
+  for (int lane = 0; lane < F32_LANES; lane++)
+    lanes[lane] = (float)wide[lane];
+}
 
 #define T f64
 #include "cpu/math/template.h"
@@ -51,13 +86,21 @@ FROM_VECTOR(exp, inline_exp)
 FROM_VECTOR(log, inline_log)
 FROM_VECTOR(tanh, inline_tanh)
 FROM_VECTOR(erf, inline_erf)
-FROM_VECTOR(ndtr, inline_ndtr)
+FROM_SCALAR(lgamma)
+FROM_SCALAR(digamma)
 
+#include "cpu/math/bessel.inc"
 #include "cpu/math/borrowed.inc"
 #include "cpu/math/composed.inc"
+#include "cpu/math/normal.inc"
+
+FROM_SCALAR_OF_TWO(igamma)
+FROM_SCALAR_OF_TWO(igammac)
 #undef T
 
 #define T f32
 #include "cpu/math/borrowed.inc"
 #include "cpu/math/composed.inc"
+#include "cpu/math/normal.inc"
+#include "cpu/math/stirling.inc"
 #undef T

@@ -26,6 +26,24 @@ double tni_polygamma(double order, double x);
  * and for a negative q unless s is whole. */
 double tni_zeta(double s, double q);
 
+/* The regularised incomplete gamma functions, and the first one's derivative in x. NaN if either
+ * argument is negative, or if both are zero or both infinite. */
+double tni_igamma(double a, double x);
+double tni_igammac(double a, double x);
+double tni_gamma_density(double a, double x);
+
+/* x^a exp(-x) / gamma(a + 1), for finite a >= 0 and x > 0. */
+double tni_poisson_term(double a, double x);
+
+/* Near a zero of j or y, the error is only small beside the size of the neighbouring peaks. */
+double tni_j0(double x);
+double tni_j1(double x);
+double tni_y0(double x);
+double tni_y1(double x);
+double tni_k0(double x);
+double tni_k0e(double x);
+double tni_k1(double x);
+double tni_k1e(double x);
 double tni_i0(double x);
 double tni_i0e(double x);
 double tni_i1(double x);

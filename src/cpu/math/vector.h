@@ -45,7 +45,8 @@
 #define f32_log f32_inline_log
 #define f32_tanh f32_inline_tanh
 #define f32_erf f32_inline_erf
-#define f32_ndtr f32_inline_ndtr
+#define f32_quick_ndtr f32_inline_ndtr
+#define f64_quick_ndtr f64_ndtr
 
 #include "cpu/math/outlined.h"
 

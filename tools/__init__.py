@@ -1,0 +1,1 @@
+"""Programs that write committed files from mathematics and measurement."""
