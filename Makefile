@@ -4,6 +4,7 @@
 #   make test                  every test that needs no other framework
 #   make conformance [ARGS=…]  compare with PyTorch; ARGS="gelu --reference", or --help
 #   make bench [ROWS=…]        time beside PyTorch; ROWS="exp matmul"
+#   make accuracy              write docs/accuracy.md; ARGS="erf* lgamma" only prints those rows
 #   make lint [CHECKS=…]       formatters, linters and type checkers
 #   make check-all [CHECKS=…]  other compilers, processors and packages
 #   make                       the library, the example and build/tenon
@@ -14,7 +15,7 @@
 BUILD ?= build
 export BUILD CMAKE_OPTIONS
 
-.PHONY: all run test conformance bench lint check-all clean
+.PHONY: all run test conformance bench accuracy lint check-all clean
 .NOTPARALLEL:
 
 all:
@@ -35,6 +36,9 @@ conformance:
 bench:
 	@scripts/install-packages.sh dataset
 	@scripts/beside-torch.sh bench --build "$(BUILD)" $(ROWS)
+
+accuracy:
+	@set -f; scripts/beside-torch.sh tools.accuracy $(ARGS)
 
 lint:
 	@scripts/lint.sh $(CHECKS)

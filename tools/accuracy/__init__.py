@@ -1,0 +1,1 @@
+"""Measures the error of each elementary and special function against mpmath."""
