@@ -7,9 +7,13 @@
 #include "shape/rules.h"
 #include "tensor/scalar.h"
 
+static int digits_of(tn_dtype dtype) {
+  return dtype == TN_BFLOAT16 ? 8 : dtype == TN_FLOAT16 ? 11 : dtype == TN_FLOAT32 ? 24 : 53;
+}
+
 /* The distance between the integers near `value` that a floating dtype holds. */
 static int64_t spacing_at(tn_dtype dtype, int64_t value) {
-  int digits = dtype == TN_BFLOAT16 ? 8 : dtype == TN_FLOAT16 ? 11 : dtype == TN_FLOAT32 ? 24 : 53;
+  int digits = digits_of(dtype);
   int length = 64 - __builtin_clzll((uint64_t)(value < 0 ? ~value : value) | 1);
   return length > digits ? INT64_C(1) << (length - digits) : 1;
 }
@@ -23,24 +27,32 @@ bool tni_narrow_to_exact(tn_dtype dtype, int64_t *first, int64_t *last) {
   return true;
 }
 
+int64_t tni_last_integer(tn_dtype dtype, tn_value high) {
+  if (high.tag != TN_TAG_NONE) return high.integer - 1;
+  if (tni_is_inexact(dtype)) return INT64_C(1) << digits_of(dtype);
+  if (dtype == TN_BOOL) return 1;
+  return dtype == TN_UINT8 ? UINT8_MAX : INT64_MAX >> (64 - 8 * tni_element_bytes(dtype));
+}
+
 static bool holds(tn_dtype dtype, int64_t value) {
   if (dtype == TN_BOOL) return value == 0 || value == 1;
   return (dtype != TN_UINT8 || value >= 0) && tni_scalar_fits(tn_value_int(value), dtype);
 }
 
 tn_error *tni_shape_integers(tni_spec *results, const tn_tensor *target, int64_t low,
-                             int64_t high) {
+                             tn_value high) {
   tn_dtype dtype = target->spec.dtype;
   if (tni_category_of(dtype) == TNI_COMPLEX)
     return tni_fail(TN_ERROR_DTYPE, "dtype must be real, got %s", tn_dtype_name(dtype));
-  if (low >= high)
+  if (high.tag != TN_TAG_NONE && low >= high.integer)
     return tni_fail(TN_ERROR_VALUE, "low must be less than high, got %" PRId64 " and %" PRId64, low,
-                    high);
-  int64_t first = low, last = high - 1;
-  if (!holds(dtype, first) || !holds(dtype, last) || !tni_narrow_to_exact(dtype, &first, &last))
+                    high.integer);
+  int64_t first = low, last = tni_last_integer(dtype, high);
+  if (first > last || !holds(dtype, first) || !holds(dtype, last) ||
+      !tni_narrow_to_exact(dtype, &first, &last))
     return tni_fail(TN_ERROR_VALUE,
-                    "the integers from low %" PRId64 " up to high %" PRId64 " do not fit in %s",
-                    low, high, tn_dtype_name(dtype));
+                    "the integers from %" PRId64 " through %" PRId64 " do not fit in %s", low,
+                    tni_last_integer(dtype, high), tn_dtype_name(dtype));
   results[0] = target->spec;
   return NULL;
 }
@@ -62,4 +74,12 @@ tn_error *tni_shape_trials(tni_spec *results, const tn_tensor *input, const tn_t
   if (!reason && !tni_same_sizes(results, &input->spec))
     reason = tni_fail(TN_ERROR_SHAPE, "p is the larger");
   return tni_explain_mismatch(reason, "draw", "input", &input->spec, "p", &p->spec);
+}
+
+tn_error *tni_shape_samples(tni_spec *results, const tn_tensor *input, int64_t count) {
+  results[0] = input->spec;
+  results[0].dtype = TN_INT64;
+  results[0].sizes[input->spec.rank - 1] = count;
+  results[0].names[input->spec.rank - 1] = 0;
+  return NULL;
 }

@@ -26,6 +26,7 @@ FALSE_ALARM = 1e-7
 @dataclass(frozen=True)
 class Rules:
     random: bool = False  # by distribution, unless PyTorch's result never varies
+    drawn_axes: int | None = None  # elements that share a place on these first axes share a draw
     uninitialised: bool = False  # by shape and dtype
     strides: bool = False  # the layout of a new tensor is part of the result
     values_at: Callable | None = None  # maps indices to the values that they pick, for ties
@@ -130,7 +131,7 @@ def judge(program, rules=EXACT):
     compare_structure(actual, expected, rules)
     if rules.uninitialised:
         return None
-    if rules.random and compare_distributions(program, expected):
+    if rules.random and compare_distributions(program, expected, rules.drawn_axes):
         return None
     actual, expected = reconstructed(actual, rules), reconstructed(expected, rules)
     return compare_values(actual, expected, rules, cache(lambda: run_in_double(program, rules)))
@@ -236,7 +237,7 @@ def broadcasts(shape, target):
     return len(shape) <= len(target) and all(size in (1, full) for size, full in pairs)
 
 
-def compare_distributions(program, first):
+def compare_distributions(program, first, drawn_axes):
     """Repeats a random program in both libraries. False if PyTorch's results never vary."""
     tensors = [i for i, r in enumerate(first.results) if isinstance(r.value, torch.Tensor)]
     size = sum(first.results[index].value.numel() for index in tensors)
@@ -254,15 +255,16 @@ def compare_distributions(program, first):
     for got, want in zip(draw(lambda: run_in_tenon(program)), expected, strict=True):
         varies = [not torch.equal(draws[:-1], draws[1:]) for draws in (got, want)]
         require(varies[0] or not varies[1], "every call gives the same random result")
-        require_same_distribution(got, want)
+        require_same_distribution(got, want, repeats * math.prod(want.shape[1:][:drawn_axes]))
     return True
 
 
-def require_same_distribution(actual, expected):
-    """A two-sample Kolmogorov-Smirnov test, in which values within tolerance count as equal."""
+def require_same_distribution(actual, expected, draws):
+    """A two-sample Kolmogorov-Smirnov test, in which values within tolerance count as equal. Each
+    sample comes from that many independent `draws`."""
     if expected.dtype.is_complex:
-        require_same_distribution(actual.real, expected.real)
-        require_same_distribution(actual.imag, expected.imag)
+        require_same_distribution(actual.real, expected.real, draws)
+        require_same_distribution(actual.imag, expected.imag, draws)
         return
     if expected.numel() == 0:
         return
@@ -276,7 +278,7 @@ def require_same_distribution(actual, expected):
 
     distance = max(excess(a, b), excess(b, a))
     require(
-        distance <= math.sqrt(-math.log(FALSE_ALARM / 2) / len(b)),
+        distance <= math.sqrt(-math.log(FALSE_ALARM / 2) / draws),
         f"distributions differ by {distance:.3f} over {len(b)} values: "
         f"{summarise(a)}, expected {summarise(b)}",
     )

@@ -21,6 +21,13 @@ UNINITIALISED = {
     *("resize_", "resize_as_"),
 }
 
+# Operators that make one draw for a whole channel, and how many axes surely tell channels apart.
+DRAWN_AXES = {
+    "nn.functional.dropout2d": 2,
+    "nn.functional.dropout3d": 1,
+    "nn.functional.feature_alpha_dropout": 2,
+}
+
 # Operators whose last result indexes the input: the position of `dim`, and its default.
 INDEXING = {
     **dict.fromkeys(("argmax", "argmin", "max", "min", "median", "nanmedian"), (1, None)),
@@ -69,6 +76,7 @@ def rules_for(info, args, kwargs):
             picker = partial(values_at, args[0].detach(), dim)
     return Rules(
         random=is_random(info),
+        drawn_axes=DRAWN_AXES.get(info.name),
         uninitialised=info.name in UNINITIALISED,
         strides=info.name == "contiguous" or "memory_format" in kwargs,
         values_at=picker,
@@ -205,7 +213,11 @@ def check_gradients(info, spellings, dtype, sample, tally):
     orders = [o for o in GRADIENT_ORDERS.get(dtype, ()) if o == 1 or info.supports_gradgrad]
     if not orders:
         return
-    rules = Rules(random=is_random(info), mixed=is_mixed(info, sample.kwargs))
+    rules = Rules(
+        random=is_random(info),
+        drawn_axes=DRAWN_AXES.get(info.name),
+        mixed=is_mixed(info, sample.kwargs),
+    )
     plain, *gapped = layouts_of(info, sample)
     main = replace(spellings[0], bind=well_posed_binder(info.name, spellings[0].bind))
 

@@ -1,11 +1,12 @@
-"""Random operators, on enough values to show a wrong distribution. OpInfo's samples are small, and
-it has none for rand or randperm."""
+"""Random operators beside PyTorch's, on enough values to show a wrong distribution. OpInfo's
+samples are small, and it has none for several of these. laws.py has the tests against SciPy."""
 
 import itertools
 import math
 from collections import Counter
 from functools import partial
 
+import mpmath
 import torch
 from scipy import stats
 
@@ -147,7 +148,78 @@ def check_random_scale(name, settings, dtypes, tally):
     check_stream(tally, name, -torch.ones(COUNT), **settings[0])
 
 
+def require_quantile_slopes(shape):
+    """A gamma variable's gradient keeps its distribution function constant."""
+    shapes = tn.full((8,), shape, dtype=tn.float64, requires_grad=True)
+    values = tn._standard_gamma(shapes)
+    (slopes,) = tn.autograd.grad([values.sum()], [shapes])
+    for x, slope in zip(values.tolist(), slopes.tolist(), strict=True):
+        with mpmath.workdps(30):
+            change = mpmath.diff(partial(mpmath.gammainc, a=0, b=x, regularized=True), shape)
+        expected = float(-change) / stats.gamma.pdf(x, shape)
+        require(math.isclose(slope, expected, rel_tol=1e-8), f"{slope} at {x}, not {expected}")
+
+
+def check_gamma(dtypes, tally):
+    for dtype in {torch.float32, torch.float64} & set(dtypes):
+        compare(tally, "_standard_gamma", dtype, torch.full((COUNT,), 2.5, dtype=dtype))
+    for shape in 0.05, 0.9, 7.0, 300.0:
+        tally.check("gradient", None, f"({shape})", require_quantile_slopes, shape)
+
+
+def check_counts(name, settings, dtypes, tally):
+    for dtype, values in itertools.product(dtypes, settings):
+        if dtype.is_floating_point:
+            compare(tally, name, dtype, *(torch.full((5000,), v, dtype=dtype) for v in values))
+    for size in (), (0, 2):
+        compare(tally, name, None, *(torch.full(size, value) for value in settings[0]))
+    refuse(tally, name, *(torch.full((2,), 1) for _ in settings[0]))
+
+
+def require_straight_through():
+    """The hard choice is the largest of the soft one, whose gradient it has."""
+    logits, weights = tn.randn(50, 7, requires_grad=True), tn.randn(50, 7)
+    found = []
+    for hard in False, True:
+        tn.manual_seed(1)
+        result = tn.nn.functional.gumbel_softmax(logits, 0.7, hard)
+        (grad,) = tn.autograd.grad([result], [logits], [weights])
+        found += [torch.from_dlpack(result.detach()), torch.from_dlpack(grad)]
+    soft, soft_grad, hard, hard_grad = found
+    require(torch.equal(hard, (soft == soft.amax(1, keepdim=True)).float()), "not the largest")
+    require(soft_grad.any() and agreement(hard_grad, soft_grad).all(), "the gradients differ")
+
+
+def check_gumbel(dtypes, tally):
+    name = "nn.functional.gumbel_softmax"
+    for dtype, hard in itertools.product(dtypes, (False, True)):
+        if dtype in (torch.float32, torch.float64):
+            compare(tally, name, dtype, torch.randn(4, 900, dtype=dtype), 0.5, hard, dim=0)
+    compare(tally, name, None, torch.tensor(2.0), hard=True)
+    refuse(tally, name, torch.tensor([1, 2]))
+    tally.check("gradient", None, "hard", require_straight_through)
+
+
+def check_dropout1d(dtypes, tally):
+    name = "nn.functional.dropout1d"
+    for dtype, size in itertools.product(dtypes, ((900, 2), (30, 30, 2))):
+        if dtype.is_floating_point:
+            for inplace in False, True:
+                program = program_of(name, torch.full(size, 1.5, dtype=dtype), 0.25, True, inplace)
+                rules = Rules(random=True, drawn_axes=len(size) - 1)
+                tally.check(name, dtype, f"{size}, inplace={inplace}", judge, program, rules)
+    refuse(tally, name, torch.ones(3))
+    refuse(tally, name, torch.ones(3, 2), 1.5)
+    source = torch.randn(50, 3, dtype=torch.float64)
+    tally.check("gradient", None, "", require_gradient_of_own_draw, name, source, {})
+
+
 CHECKS = {
+    "poisson": partial(check_counts, "poisson", [(0.5,), (40.0,)]),
+    "binomial": partial(check_counts, "binomial", [(8.0, 0.25), (200.0, 0.75)]),
+    "_standard_gamma": check_gamma,
+    "nn.functional.gumbel_softmax": check_gumbel,
+    "nn.functional.dropout1d": check_dropout1d,
     "rand": check_rand,
     "randn": check_randn,
     "randint": check_randint,

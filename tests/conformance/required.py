@@ -9,6 +9,7 @@ import tenon as tn
 
 from . import quantization, randomness
 from .crossing import lookup
+from .laws import LAWS
 from .runner import Job
 from .spellings import names_of
 from .tally import require
@@ -24,7 +25,7 @@ def jobs(selection):
 
 def check_names(names, tally):
     compared = {name for info in op_db for name in names_of(info)} | set(randomness.CHECKS)
-    compared |= set(quantization.CHECKS)
+    compared |= set(quantization.CHECKS) | set(LAWS)
 
     def check(name):
         require(callable(lookup(tn, name)), "Tenon does not offer it")

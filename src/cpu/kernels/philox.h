@@ -23,7 +23,7 @@ typedef union tni_random_chunk {
   uint8_t flags[TNI_RANDOM_CHUNK];
 } tni_random_chunk;
 
-/* Gives `offset + scale * x`, or `most` if that is less. Normal values have no limit. */
+/* Gives `offset + scale * x`, or `most` if that is less. Only uniform values have a limit. */
 typedef struct tni_random_scale {
   double offset, scale, most;
 } tni_random_scale;
@@ -34,8 +34,9 @@ typedef struct tni_random_loops {
   /* The blocks whose counters have `first`, `first + 1`, ... in the low half and `stream` in the
    * high half. */
   void (*blocks)(uint32_t *words, int64_t count, uint64_t key, uint64_t first, uint64_t stream);
-  tni_random_shaper *uniform_floats, *uniform_doubles; /* x is in [0, 1) */
-  tni_random_shaper *normal_floats, *normal_doubles;   /* x is standard normal */
+  tni_random_shaper *uniform_floats, *uniform_doubles;         /* x is in [0, 1) */
+  tni_random_shaper *normal_floats, *normal_doubles;           /* x is standard normal */
+  tni_random_shaper *exponential_floats, *exponential_doubles; /* x has the mean 1, and is not 0 */
   /* Flags the words that are less than `limit`. */
   void (*below)(tni_random_chunk *chunk, int64_t count, uint32_t limit);
 } tni_random_loops;

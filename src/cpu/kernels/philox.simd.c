@@ -162,6 +162,28 @@ static void normal_doubles(tni_random_chunk *chunk, int64_t count, tni_random_sc
   }
 }
 
+/* -log(u). The low bit says which half of the interval u is in, and the rest how far it is from
+ * that half's outer end, so that both the smallest values and the tail have 32 bits. */
+static void exponential_floats(tni_random_chunk *chunk, int64_t count, tni_random_scale scale) {
+  f32 factor = f32_splat((float)-scale.scale), one = f32_splat(1);
+  for (float *at = chunk->floats; at < chunk->floats + count; at += F32_LANES) {
+    f32 bits = f32_load(at);
+    f32_mask is_tail = f32_signbit(f32_bits_left(bits, 31));
+    f32 distance = f32_fma(leading_bits(bits, 31), f32_splat(0x1p-32f), f32_splat(0x1p-33f));
+    f32 u = f32_select(is_tail, distance, f32_sub(one, distance));
+    f32 lost = f32_select(is_tail, f32_splat(0), f32_sub(f32_sub(one, u), distance));
+    f32_store(at, f32_mul(f32_add(f32_join_log(f32_split_log(u)), lost), factor));
+  }
+}
+
+static void exponential_doubles(tni_random_chunk *chunk, int64_t count, tni_random_scale scale) {
+  f64 factor = f64_splat(-scale.scale), one = f64_splat(1);
+  for (double *at = chunk->doubles; at < chunk->doubles + count; at += F64_LANES) {
+    f64 above_one = f64_bits_or(f64_bits_right(f64_load(at), 12), one);
+    f64_store(at, f64_mul(f64_log(f64_sub(above_one, f64_splat(1 - 0x1p-53))), factor));
+  }
+}
+
 static void below(tni_random_chunk *chunk, int64_t count, uint32_t limit) {
   for (int64_t done = 0; done < count; done += TNI_RANDOM_RUN) {
     uint8_t flags[TNI_RANDOM_RUN];
@@ -172,4 +194,5 @@ static void below(tni_random_chunk *chunk, int64_t count, uint32_t limit) {
 }
 
 const tni_random_loops TNI_PER_ISA(tni_random_loops) = {
-    blocks, uniform_floats, uniform_doubles, normal_floats, normal_doubles, below};
+    blocks,         uniform_floats,     uniform_doubles,     normal_floats,
+    normal_doubles, exponential_floats, exponential_doubles, below};

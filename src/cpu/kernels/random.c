@@ -111,7 +111,8 @@ static void fill(tn_tensor *target, const tn_tensor *probabilities, draw draw,
                    draw.words * TNI_RANDOM_RUN * WORD_COST, fill_range, &draw);
 }
 
-/* Uniform and normal numbers. The two parts of a complex one are drawn like two real ones. */
+/* Uniform, normal and exponential numbers. The two parts of a complex one are drawn like two real
+ * ones. */
 
 static void shape_reals(const draw *draw, tni_random_chunk *chunk, int64_t first, int64_t count) {
   (void)first;
@@ -163,6 +164,13 @@ tn_error *tni_cpu_normal(tn_tensor *const *results, double mean, double deviatio
   const tni_random_loops *loops = TNI_FOR_ISA(tni_random_loops);
   fill_reals(results[0], loops->normal_floats, loops->normal_doubles,
              (tni_random_scale){.offset = mean, .scale = deviation}, generator);
+  return NULL;
+}
+
+tn_error *tni_cpu_exponential(tn_tensor *const *results, double mean, tn_generator *generator) {
+  const tni_random_loops *loops = TNI_FOR_ISA(tni_random_loops);
+  fill_reals(results[0], loops->exponential_floats, loops->exponential_doubles,
+             (tni_random_scale){.scale = mean}, generator);
   return NULL;
 }
 
@@ -255,13 +263,14 @@ static inline uint64_t integer_below(uint64_t span, uint64_t pair, tni_random_bl
 static void shape_integers(const draw *draw, tni_random_chunk *chunk, int64_t first,
                            int64_t count) {
   uint64_t low = (uint64_t)draw->integer.low, span = draw->integer.span;
-  for (int64_t i = 0; i < count; i++)
+  /* A span of 2^64 has wrapped round to 0, and the pairs serve as they are. */
+  for (int64_t i = 0; i < count && span != 0; i++)
     chunk->pairs[i] = low + integer_below(span, chunk->pairs[i], draw->blocks, first + i);
 }
 
-tn_error *tni_cpu_integers(tn_tensor *const *results, int64_t low, int64_t high,
+tn_error *tni_cpu_integers(tn_tensor *const *results, int64_t low, tn_value high,
                            tn_generator *generator) {
-  int64_t last = high - 1;
+  int64_t last = tni_last_integer(results[0]->spec.dtype, high);
   tni_narrow_to_exact(results[0]->spec.dtype, &low, &last);
   draw draw = {.dtype = TN_INT64,
                .words = 2,
