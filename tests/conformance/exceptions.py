@@ -127,14 +127,6 @@ EXCEPTIONS = [
         form="^quantized_batch_norm$",
         problem="^PyTorch raised TypeError",
     ),
-    Excepted(
-        "linalg.lu_solve",
-        "PyTorch writes the conjugate to out, and marks out as a conjugate view",
-        form="^out=$",
-        dtype="^complex",
-        case="left=False",
-        problem="^result is a view of .*, expected new memory",
-    ),
     *(
         Excepted(
             job,

@@ -2,6 +2,7 @@
  * a batch, singular matrices, and inputs that would make LAPACK print. */
 #include <float.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -117,6 +118,7 @@ static void factors_rebuild_their_matrix(void **state) {
       check_systems(sides[s], dtypes[d]);
       check_spectra(sides[s], dtypes[d]);
       check_factors(sides[s], 30, dtypes[d]);
+      check_factors(sides[s], 5, dtypes[d]);
     }
 }
 
@@ -233,15 +235,25 @@ static void call_with_awkward_inputs(tn_dtype dtype) {
     }
 }
 
+static bool is_in_lapack;
+
+/* Fortran's STOP would end the program as if it had passed. */
+static void fail_if_stopped(void) {
+  if (is_in_lapack) _Exit(1);
+}
+
 static void lapack_never_prints(void **state) {
   (void)state;
+  assert_int_equal(atexit(fail_if_stopped), 0);
   FILE *heard = tmpfile();
   assert_non_null(heard);
   assert_int_equal(fflush(NULL), 0);
   int out = dup(STDOUT_FILENO), err = dup(STDERR_FILENO);
   assert_true(dup2(fileno(heard), STDOUT_FILENO) >= 0 && dup2(fileno(heard), STDERR_FILENO) >= 0);
+  is_in_lapack = true;
   for (size_t d = 0; d < TNI_COUNT_OF(dtypes); d++)
     call_with_awkward_inputs(dtypes[d]);
+  is_in_lapack = false;
   assert_int_equal(fflush(NULL), 0);
   assert_true(dup2(out, STDOUT_FILENO) >= 0 && dup2(err, STDERR_FILENO) >= 0);
   char text[512] = "";
@@ -283,6 +295,16 @@ static void determinants_overflow_only_if_they_must(void **state) {
   assert_values(tn_linalg_slogdet(diagonal_of(TN_FLOATS(1e300, 1e300))).logabsdet, 600 * log(10));
   assert_true(tn_item(tn_linalg_det(diagonal_of(TN_FLOATS(1e300, -1e300)))) == -INFINITY);
   assert_values(tn_mul(gradient_of_det(diagonal_of(TN_FLOATS(1e-200, 2e-200))), 1e200), 2, 0, 0, 1);
+}
+
+static void qr_takes_the_whole_range(void **state) {
+  (void)state;
+  static const double scales[] = {1e-300, 1e-150, 1, 1e150, 1e300};
+  for (size_t i = 0; i < TNI_COUNT_OF(scales); i++) {
+    tn_linalg_qr_results qr = tn_linalg_qr(tn_mul(MATRIX(2, 3, 1, 4, 2), scales[i]));
+    assert_values(qr.Q, -0.6, -0.8, -0.8, 0.6);
+    assert_values(tn_div(qr.R, scales[i]), -5, -2.2, 0, 0.4);
+  }
 }
 
 static void a_zero_pivot_hides_no_nan(void **state) {
@@ -329,6 +351,7 @@ int main(void) {
       SCOPED(lapack_never_prints),
       SCOPED(det_has_its_gradient_at_singular_matrices),
       SCOPED(determinants_overflow_only_if_they_must),
+      SCOPED(qr_takes_the_whole_range),
       SCOPED(a_zero_pivot_hides_no_nan),
       SCOPED(repeated_values_have_a_gradient),
       SCOPED(a_loss_that_depends_on_phase_is_refused),

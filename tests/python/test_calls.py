@@ -151,6 +151,7 @@ def test_calls_leave_reference_counts_alone():
         (lambda x: x + tn.ones(3), [RuntimeError], "add"),
         (lambda x: tn.bitwise_not(x), [RuntimeError, TypeError], "bitwise_not"),
         (lambda x: x.long() // 0, [RuntimeError, ZeroDivisionError], "zero"),
+        (lambda x: tn.linalg.inv(x.outer(x)), [RuntimeError, tn.linalg.LinAlgError], "singular"),
         (lambda x: tn.empty(2**57), [RuntimeError, MemoryError], "memory"),
         (lambda x: x.to("abacus"), [RuntimeError], "abacus"),
         (lambda x: x.sum().backward(), [RuntimeError], "grad"),

@@ -3,8 +3,6 @@
 #include <lapacke.h>
 #include <string.h>
 
-_Static_assert(sizeof(lapack_int) == sizeof(int32_t), "pivots and sizes are 32 bits wide");
-
 /* Calls the routine for the dtype of `matrix`. Arrays are passed as void pointers. */
 #define EITHER(matrix, narrow, wide, ...)                                                          \
   (tni_real_dtype((matrix)->dtype) == TN_FLOAT32 ? narrow(LAPACK_COL_MAJOR, __VA_ARGS__)           \

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cpu/kernels/linalg/lapack.h"
+#include "cpu/kernels/linalg/small_qr.h"
 #include "generated/natives.h"
 
 static tni_outcome reflect(const tni_panel *operands, const void *options, tni_scratch *scratch) {
@@ -35,6 +36,7 @@ tn_error *tni_cpu_householder_product(tn_tensor *const *results, const tn_tensor
 static tni_outcome factor(const tni_panel *operands, const void *options, tni_scratch *scratch) {
   (void)options;
   const tni_panel *r = &operands[0], *q = &operands[1], *matrix = &operands[2];
+  if (tni_small_qr(q, r, matrix)) return 0;
   int32_t count = tni_shorter_side(matrix);
   int32_t width = q->columns > matrix->columns ? q->columns : matrix->columns;
   tni_panel room = tni_scratch_panel(scratch, matrix->rows, width, matrix->dtype);

@@ -42,7 +42,7 @@ static void make_complex(const tni_panel *values, const tni_panel *vectors, cons
                   tni_complex_of(creal(tni_panel_get(parts, column, 0)), imaginary));
     int32_t first = imaginary < 0 && column > 0 ? column - 1 : column;
     bool is_paired = imaginary != 0 && first + 1 < values->rows;
-    for (int32_t row = 0; row < vectors->rows; row++) {
+    for (int32_t row = 0; vectors->data && row < vectors->rows; row++) {
       double part = is_paired ? creal(tni_panel_get(packed, row, first + 1)) : 0;
       tni_panel_set(
           vectors, row, column,
