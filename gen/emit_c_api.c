@@ -38,6 +38,7 @@ static const c_type *c_type_of(const tni_param *param) {
   tni_types types = param->types & ~TNI_TYPE_NONE;
   bool optional = types != param->types;
   if (types == (TNI_TYPE_INT | TNI_TYPE_INTS)) types = TNI_TYPE_INTS;
+  if (types == (TNI_TYPE_FLOAT | TNI_TYPE_FLOATS)) types = TNI_TYPE_FLOATS;
   if (param->types == TNI_TYPE_BOOL) return &plain_bool;
   if (optional && !is_option(param) && types & TNI_TYPE_NUMBER) return &any_value;
   if (types == TNI_TYPE_BOOL) return &optional_bool;

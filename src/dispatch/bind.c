@@ -40,6 +40,15 @@ tn_error *tni_refuse_argument(const tni_param *param, tn_value value) {
                   tni_types_phrase(param->types).text, value_phrase(value).text);
 }
 
+static tn_error *check_items(const tni_param *param, const tn_value *value) {
+  if (value->tag != TN_TAG_INTS || param->flags & TNI_HOLDS_NONE) return NULL;
+  for (int32_t i = 0; i < value->count; i++)
+    if (value->ints[i] == TN_NO_INT)
+      return tni_fail(TN_ERROR_ARGUMENT, "item %d of %s must be a number, got none", i,
+                      param->name);
+  return NULL;
+}
+
 static tn_error *convert(tni_frame *frame, const tni_param *param, tn_value *value) {
   tni_types types = param->types;
   if (!tni_accepts(param, value, true)) return tni_refuse_argument(param, *value);
@@ -118,6 +127,7 @@ tn_error *tni_convert_arguments(tni_frame *frame, bool numbers_for_tensors) {
   for (int32_t i = 0; i < entry->param_count; i++) {
     const tni_param *param = &entry->params[i];
     tn_value *value = &frame->args[i];
+    TNI_TRY(check_items(param, value));
     if (!(param->types >> value->tag & 1)) {
       if (numbers_for_tensors && param->types & TNI_TYPE_TENSOR && tni_is_scalar(*value)) continue;
       TNI_TRY(convert(frame, param, value));

@@ -15,6 +15,7 @@ static tn_value fact(tni_builtin code, const tn_tensor *tensor) {
   case TNI_BUILTIN_strides: return tn_value_ints(tensor->strides, tensor->spec.rank);
   case TNI_BUILTIN_offset: return tni_size_value(tensor->offset);
   case TNI_BUILTIN_contiguous: return tn_value_bool(tensor->contiguous);
+  case TNI_BUILTIN_requires_grad: return tn_value_bool(tni_is_tracked(tensor));
   default:
     return tni_size_value(
         tni_size_divide(tensor->storage->bytes, tni_element_bytes(tensor->spec.dtype)));
@@ -109,6 +110,10 @@ static tn_error *dense_strides(tni_frame *frame, const tn_tensor *tensor, tn_val
 }
 
 static tn_error *truncate_number(tn_value number, tn_value *value) {
+  if (number.tag == TN_TAG_FLOAT && number.count) {
+    *value = tni_size_value(TNI_SIZE_UNKNOWN);
+    return NULL;
+  }
   if (!tni_scalar_fits(number, TN_INT64))
     return tni_fail(TN_ERROR_VALUE, "%g does not fit in an integer", number.real);
   *value = number.tag == TN_TAG_INT ? number : tn_value_int(0);

@@ -193,6 +193,7 @@ static tn_error *arithmetic(tni_operator code, tn_value a, tn_value b, tn_value 
     *value = complex_arithmetic(code, as_complex(a), as_complex(b));
   else
     return misfit(code, a, b);
+  value->count = a.count || b.count; /* it stands for a float that is not known */
   return NULL;
 }
 

@@ -26,7 +26,8 @@ enum {
   TNI_IS_SIZE = 32,
   TNI_IS_DEVICE = 64,
   TNI_IS_HINT = 128,
-  TNI_VARIADIC = 256
+  TNI_VARIADIC = 256,
+  TNI_HOLDS_NONE = 512 /* a list whose items may be TN_NO_INT */
 };
 
 typedef struct tni_param {

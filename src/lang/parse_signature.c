@@ -44,6 +44,9 @@ void tni_parse_simple_type(tni_parser *parser, tni_param *param) {
   }
   for (size_t i = 0; i < TNI_COUNT_OF(type_names); i++) {
     if (!tni_token_is(name, type_names[i].name)) continue;
+    if (type_names[i].flags == TNI_IS_SIZE && tni_token_is(tni_peek(parser, 1), "[") &&
+        tni_accept(parser, "?"))
+      param->flags |= TNI_HOLDS_NONE;
     bool is_list = tni_accept(parser, "[");
     if (is_list) tni_expect(parser, "]");
     if (is_list && !type_names[i].in_list)

@@ -65,22 +65,28 @@ static tn_dtype item_dtype(PyObject *item) {
   return tn_tensor_numel(tensor) == 1 ? tn_tensor_dtype(tensor) : TN_NO_DTYPE;
 }
 
+/* Among ints, None is TN_NO_INT, which the library refuses where it has no meaning. */
 static bool read_numbers(tnpy_arguments *arguments, int32_t index, PyObject *tuple) {
+  static const char expected[] = "a list of only tensors or only real numbers";
   Py_ssize_t count = PyTuple_Size(tuple);
   tn_dtype wide = TN_INT64;
+  bool holds_none = false;
   for (Py_ssize_t i = 0; i < count; i++) {
     PyObject *item = PyTuple_GetItem(tuple, i);
-    tn_dtype dtype = tnpy_dtype_widened(item_dtype(item));
+    holds_none |= item == Py_None;
+    tn_dtype dtype = item == Py_None ? TN_INT64 : tnpy_dtype_widened(item_dtype(item));
     if (dtype == TN_NO_DTYPE || dtype == TN_COMPLEX128) {
-      return refuse(arguments, index, "a list of only tensors or only real numbers", item);
+      return refuse(arguments, index, expected, item);
     }
     if (dtype == TN_FLOAT64) wide = TN_FLOAT64;
   }
+  if (holds_none && wide != TN_INT64) return refuse(arguments, index, expected, Py_None);
   void *items = reserve(arguments, count, sizeof(int64_t));
   if (!items) return false;
   for (Py_ssize_t i = 0; i < count; i++) {
-    tn_value number;
-    if (!tnpy_number_read(tn_op_name(arguments->op), PyTuple_GetItem(tuple, i), wide, &number)) {
+    PyObject *item = PyTuple_GetItem(tuple, i);
+    tn_value number = tn_value_int(TN_NO_INT);
+    if (item != Py_None && !tnpy_number_read(tn_op_name(arguments->op), item, wide, &number)) {
       return false;
     }
     if (wide == TN_INT64) {
