@@ -121,10 +121,19 @@ EXCEPTIONS = [
         dtype="^float32$",
         problem=r"in double\).*; \d of \d+ differ$",
     ),
+    *(
+        Excepted(
+            f"nn.functional.fractional_max_pool{rank}d",
+            "windows a whole number apart have one place, but PyTorch rounds it to 16 bits",
+            dtype="^b?float16$",
+            problem="^every call gives the same random result",
+        )
+        for rank in (2, 3)
+    ),
     Excepted(
         "examples",
         "PyTorch takes a quantized tensor in place of integers, a scale and a zero point",
-        form="^quantized_batch_norm$",
+        form="^quantized_(batch_norm|max_pool[12]d)$",
         problem="^PyTorch raised TypeError",
     ),
     *(

@@ -288,6 +288,18 @@ static void recurrent_networks_take_any_length(void **state) {
   assert_spec(made.h_n, "f32[1,batch,4]");
 }
 
+static void images_are_resized_by_expressions(void **state) {
+  (void)state;
+  tn_tensor *x = meta("batch,c=3,h,w");
+  tn_tensor *doubled = tn_interpolate(x, .scale_factor = TN_FLOATS(2, 2), .mode = "bilinear");
+  assert_spec(doubled, "f32[batch,c=3,h=2*h,w=2*w]");
+  assert_spec(tn_max_pool2d(doubled, TN_INTS(2)), "f32[batch,c=3,h,w]");
+  assert_spec(tn_avg_pool2d(x, TN_INTS(3), .stride = TN_INTS(1)), "f32[batch,c=3,h=h-2,w=w-2]");
+  assert_spec(tn_adaptive_avg_pool2d(x, TN_INTS(7, TN_NO_INT)), "f32[batch,c=3,h=7,w]");
+  assert_spec(tn_interpolate(x, .scale_factor = TN_FLOATS(1, 1.7)), "f32[batch,c=3,h,w=?]");
+  assert_spec(tn_grid_sample(x, meta("batch,y,x=8,2")), "f32[batch,c=3,y,x=8]");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(normalisation_keeps_symbols_and_names),
@@ -310,6 +322,7 @@ int main(void) {
       SCOPED(attention_is_inferred_from_end_to_end),
       SCOPED(convolutions_compute_with_symbols),
       SCOPED(recurrent_networks_take_any_length),
+      SCOPED(images_are_resized_by_expressions),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
