@@ -134,7 +134,7 @@ static void every_method_follows_the_definition(void **state) {
       {1, 1, 2, 8, 1, 340, 1, 300, 1, 0, 1}, /* more taps than a block has rows */
       {20, 2, 3, 9, 4, 5, 2, 3, 1, 1, 1},    /* small images that share a product */
       {2, 2, 3, 2, 50, 47, 3, 4, 1, 2, 2},   /* planes */
-      {2, 2, 2, 3, 41, 38, 5, 3, 3, 1, 2},
+      {2, 2, 9, 3, 41, 38, 5, 3, 3, 1, 2},
       {2, 1, 20, 9, 12, 13, 1, 1, 1, 0, 1}, /* the image is its own matrix */
       {2, 21, 1, 1, 9, 170, 3, 3, 2, 1, 1}, /* depthwise, in several stretches */
       {2, 40, 1, 1, 24, 26, 5, 5, 1, 2, 1},

@@ -1,24 +1,28 @@
 /* Packed products, as a template over T: see cpu/math/template.h. */
 
+static void V(pack_panel)(ELEMENT *to, const ELEMENT *from, tni_matrix right, int64_t depth,
+                          int64_t columns) {
+  if (right.column_stride == 1) {
+    for (int64_t k = 0; k < depth; k++)
+      V(store)(to + k * LANES, V(load_first)(from + k * right.row_stride, columns, 0));
+    return;
+  }
+  if (columns < LANES) memset(to, 0, (size_t)depth * LANES * sizeof *to);
+  for (int64_t first = 0; first < depth; first += PACKED_DEPTH) {
+    int64_t last = first + tni_part_size(depth, first, PACKED_DEPTH);
+    for (int64_t column = 0; column < columns; column++)
+      for (int64_t k = first; k < last; k++)
+        to[k * LANES + column] = from[k * right.row_stride + column * right.column_stride];
+  }
+}
+
 static void V(pack_panels)(void *context, int64_t begin, int64_t end) {
   const product *job = context;
-  tni_matrix right = job->gemm->right;
-  int64_t depth = job->gemm->depth;
-  for (int64_t panel = begin; panel < end; panel++) {
-    ELEMENT *to = (ELEMENT *)job->packed + panel * depth * LANES;
-    const ELEMENT *from = (const ELEMENT *)right.data + panel * LANES * right.column_stride;
-    int64_t columns = tni_part_size(job->gemm->columns, panel * LANES, LANES);
-    for (int64_t k = 0; k < depth && (right.column_stride == 1 || columns < LANES); k++)
-      V(store)
-      (to + k * LANES, right.column_stride == 1
-                           ? V(load_first)(from + k * right.row_stride, columns, 0)
-                           : V(splat)(0));
-    for (int64_t first = 0; first < depth && right.column_stride != 1; first += PACKED_DEPTH) {
-      int64_t last = first + tni_part_size(depth, first, PACKED_DEPTH);
-      for (int64_t column = 0; column < columns; column++)
-        for (int64_t k = first; k < last; k++)
-          to[k * LANES + column] = from[k * right.row_stride + column * right.column_stride];
-    }
+  const tni_gemm *gemm = job->gemm;
+  for (int64_t column = begin * LANES; column < end * LANES; column += LANES) {
+    ELEMENT *to = (ELEMENT *)job->packed + column * gemm->depth;
+    const ELEMENT *from = (const ELEMENT *)gemm->right.data + column * gemm->right.column_stride;
+    V(pack_panel)(to, from, gemm->right, gemm->depth, tni_part_size(gemm->columns, column, LANES));
   }
 }
 

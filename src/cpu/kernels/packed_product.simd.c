@@ -1,6 +1,8 @@
 /* A packed matrix is a series of panels, each one vector wide and padded with zeros. */
 #include "cpu/kernels/packed_product.h"
 
+#include <string.h>
+
 #include "cpu/kernels/lines.h"
 #include "cpu/math/vector.h"
 #include "cpu/threads.h"

@@ -9,6 +9,8 @@ enum {
   FEW_CHANNELS = 8,
   /* Planes with fewer places take longer to set up than to sum. */
   SMALL_PLANE = 32,
+  /* Planes are faster than those loops for so few filters, whatever the number of channels. */
+  FEW_FILTERS = 3,
   /* With this many filters, moving patches is a small part of a matrix product's time. */
   MANY_FILTERS = 64,
   /* The multiplications from which oneDNN is worth its cost of entry. */
@@ -83,8 +85,11 @@ static bool has_channels_last(const tn_tensor *tensor) {
 
 static bool wants_planes(const tni_convolution *job, const tn_tensor *image) {
   if (has_channels_last(image) && job->groups >= FEW_CHANNELS) return false;
+  bool narrow = job->channels < FEW_CHANNELS
+                    ? job->filters < FEW_CHANNELS
+                    : job->filters <= FEW_FILTERS && !has_channels_last(image);
   return tni_category_of(job->dtype) == TNI_FLOATING && job->patches.places >= SMALL_PLANE &&
-         job->channels < FEW_CHANNELS && job->filters < FEW_CHANNELS && tni_suits_planes(job);
+         narrow && tni_suits_planes(job);
 }
 
 static tn_error *run_planes(tni_convolution *job, operands *operands) {

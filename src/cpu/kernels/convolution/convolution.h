@@ -61,8 +61,8 @@ typedef bool tni_convolution_method(const tni_convolution *job);
 tni_convolution_method tni_convolve_by_products;
 enum { TNI_FEW_PLACES = 128 };
 
-/* Takes real floating dtypes, with every operand's channels first. It is for groups of few channels
- * and filters, and for a geometry that suits it, which is one whose padded planes are not sparse.
+/* Takes real floating dtypes, with every operand's channels first. It is for groups of few
+ * filters, and for a geometry that suits it, which is one whose padded planes are not sparse.
  */
 tni_convolution_method tni_convolve_by_planes;
 bool tni_suits_planes(const tni_convolution *job);

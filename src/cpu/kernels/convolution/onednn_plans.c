@@ -24,12 +24,13 @@ static struct {
 
 /* Layouts. */
 
-static dnnl_format_tag_t tag_of(int rank, bool grouped, int64_t order) {
+static dnnl_format_tag_t tag_of(int64_t axes, bool grouped, int64_t order) {
   static const dnnl_format_tag_t first[] = {dnnl_abc, dnnl_abcd, dnnl_abcde, dnnl_abcdef};
   static const dnnl_format_tag_t last[] = {dnnl_acb, dnnl_acdb, dnnl_acdeb};
   static const dnnl_format_tag_t grouped_last[] = {dnnl_abdc, dnnl_abdec, dnnl_abdefc};
-  if (order == TNI_CHANNELS_FIRST) return first[rank - 3];
-  return grouped ? grouped_last[rank - 4] : last[rank - 3];
+  int more = (axes > 1) + (axes > 2);
+  if (order == TNI_CHANNELS_FIRST) return first[more + grouped];
+  return (grouped ? grouped_last : last)[more];
 }
 
 /* As the job has an operand or, if oneDNN `chooses`, as suits its kernel. */
@@ -38,6 +39,7 @@ static dnnl_status_t make_layout(dnnl_memory_desc_t *layout, const onednn_key *k
   dnnl_dims_t sizes;
   int rank = 0;
   bool grouped = role == TNI_WEIGHT && key->groups > 1;
+  dnnl_format_tag_t tag = tag_of(key->axis_count, grouped, key->orders[role]);
   if (grouped) sizes[rank++] = key->groups;
   sizes[rank++] = role == TNI_WEIGHT ? key->filters : key->batch;
   sizes[rank++] = role == TNI_WEIGHT  ? key->channels
@@ -47,7 +49,6 @@ static dnnl_status_t make_layout(dnnl_memory_desc_t *layout, const onednn_key *k
     sizes[rank++] = role == TNI_WEIGHT  ? key->axes[i].kernel
                     : role == TNI_IMAGE ? key->axes[i].image
                                         : key->axes[i].places;
-  dnnl_format_tag_t tag = tag_of(rank, grouped, key->orders[role]);
   return onednn_make_layout(layout, rank, sizes, chooses ? dnnl_format_tag_any : tag);
 }
 
