@@ -30,8 +30,14 @@ bool tni_narrow_to_exact(tn_dtype dtype, int64_t *first, int64_t *last) {
 int64_t tni_last_integer(tn_dtype dtype, tn_value high) {
   if (high.tag != TN_TAG_NONE) return high.integer - 1;
   if (tni_is_inexact(dtype)) return INT64_C(1) << digits_of(dtype);
-  if (dtype == TN_BOOL) return 1;
-  return dtype == TN_UINT8 ? UINT8_MAX : INT64_MAX >> (64 - 8 * tni_element_bytes(dtype));
+  switch (dtype) {
+  case TN_BOOL: return 1;
+  case TN_UINT8: return UINT8_MAX;
+  case TN_INT8: return INT8_MAX;
+  case TN_INT16: return INT16_MAX;
+  case TN_INT32: return INT32_MAX;
+  default: return INT64_MAX;
+  }
 }
 
 static bool holds(tn_dtype dtype, int64_t value) {

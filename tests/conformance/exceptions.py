@@ -43,6 +43,8 @@ EXCEPTIONS = [
         "the function has a limit at infinity",
         r"\(?-?inf",
         *("i0", "special.i1", "special.zeta", "sinc", "expm1"),
+        *(f"special.bessel_{name}" for name in ("j0", "j1", "y0", "y1")),
+        *(f"special.modified_bessel_{name}" for name in ("i0", "i1")),
         *(f"nn.functional.{name}" for name in ("silu", "mish", "softsign")),
         *(f"polygamma.polygamma_n_{n}" for n in range(1, 5)),
     ),
@@ -77,6 +79,26 @@ EXCEPTIONS = [
         "single precision: a small element among ones near 100 is off by a rounding of theirs",
         dtype="^(int(8|16|32)|complex64)$",
         problem=r"in double\).*; [1-3] of \d{3,} differ",
+    ),
+    *(
+        Excepted(
+            f"special.bessel_{name}",
+            "from 5 to about 6, PyTorch's double result is off by up to 1e-6, as mpmath shows",
+            dtype="^float64$",
+            problem=r"is -?0\.\d+, expected -?0\.\d+, inputs there \[-?[56]\.",
+            reference=name != "j1",
+        )
+        for name in ("j0", "j1", "y0", "y1")
+    ),
+    *(
+        Excepted(
+            job,
+            "beside an infinity, PyTorch gives a NaN argument a result",
+            form="^reference$",
+            problem=r"is nan, expected .* inputs there \[inf, nan",
+            reference=True,
+        )
+        for job in ("igamma", "igammac")
     ),
     *nan_in_pytorch("zero to the power zero is one", r"0j, 0j\]", "pow", "float_power"),
     *nan_in_pytorch("the terms overflow or vanish", r"(4988429\.0|1e\+20), ", "special.zeta"),

@@ -113,8 +113,7 @@ static void bad_parameters_are_named(void **state) {
   assert_refused(*state, tn_binomial(DOUBLES(2.5), DOUBLES(0.5)), "count must be whole");
   assert_refused(*state, tn_binomial(DOUBLES(INFINITY), DOUBLES(0.5)), "count must be whole");
   assert_refused(*state, tn_binomial(DOUBLES(2), DOUBLES(NAN)), "prob must be from 0 to 1");
-  assert_refused(*state, tn_normal(DOUBLES(0), DOUBLES(1, -1)),
-                 "every std must be at least 0");
+  assert_refused(*state, tn_normal(DOUBLES(0), DOUBLES(1, -1)), "every std must be at least 0");
   assert_refused(*state, tn_multinomial(tn_view(DOUBLES(1, 2, 3, -4), TN_INTS(2, 2)), 1),
                  "got -4 at position 1 of row 1");
   assert_refused(*state, tn_multinomial(tn_view(DOUBLES(1, 2, 0, 0), TN_INTS(2, 2)), 1),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import platform
 import sys
@@ -16,7 +15,7 @@ import numpy as np
 
 from . import page
 from .functions import families
-from .measuring import DTYPES, Evaluator, evaluate, measure
+from .measuring import DTYPES, Evaluator, evaluate, instruction_set, measure
 
 BASELINE = "TENON_ISA", "baseline"
 
@@ -27,6 +26,8 @@ def main() -> None:
     measured = {}
     # The instruction set is chosen as the library loads, so the baseline has a process of its own.
     with ProcessPoolExecutor(1, get_context("spawn"), os.putenv, BASELINE) as baseline:
+        if baseline.submit(instruction_set).result() != "baseline":
+            sys.exit("the library was loaded before TENON_ISA could be set")
         evaluators: list[Evaluator] = [
             partial(evaluate, "tenon"),
             lambda name, arguments: baseline.submit(evaluate, "tenon", name, arguments).result(),
@@ -47,7 +48,7 @@ def main() -> None:
             measured,
             mpmath=version("mpmath"),
             torch=version("torch"),
-            isa=importlib.import_module("tenon").isa(),
+            isa=instruction_set(),
             machine=platform.machine(),
         )
         page.PATH.write_text("\n".join([*lines, ""]), encoding="utf-8")

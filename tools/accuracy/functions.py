@@ -43,6 +43,7 @@ class Function:
 
 ONE = Scale("1", np.ones_like)
 PEAKS = Scale("the nearby peaks", lambda x: np.where(abs(x) > 0.5, (0.64 / abs(x)) ** 0.5, 0))
+ARGUMENT = Scale("x, up to 1", lambda x: np.minimum(abs(x), 1))
 REFLECTED = Scale("max(1, log(-x))", lambda x: np.maximum(1, np.log(abs(x))))
 
 # Where exp overflows, turns subnormal and underflows, in float32 and float64.
@@ -134,7 +135,7 @@ def compound() -> list[Function]:
         activation("mish", lambda x: x * mp.tanh(exact.softplus(x))),
         activation("softplus", lambda x: x if x > 20 else exact.softplus(x)),
         activation("logsigmoid", lambda x: -exact.softplus(-x)),
-        Function("nn.functional.tanhshrink", exact.tanhshrink, ACTIVATION, 3000, Scale("x", abs)),
+        Function("nn.functional.tanhshrink", exact.tanhshrink, ACTIVATION, 3000, ARGUMENT),
     ]
 
 

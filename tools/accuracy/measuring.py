@@ -37,6 +37,10 @@ def evaluate(library_name: str, name: str, arguments: list[object]) -> Array:
     return attrgetter(name)(library)(*tensors).numpy().copy()
 
 
+def instruction_set() -> str:
+    return str(importlib.import_module("tenon").isa())
+
+
 def apply(evaluator: Evaluator, function: Function, inputs: list[Array]) -> Array:
     return evaluator(function.name, [*function.before, *inputs, *function.after])
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
@@ -101,9 +102,10 @@ def scaled_row(function: Function, size: str, findings: Findings) -> str:
 def lines_of(measured: dict[str, list[tuple[Function, Findings]]], **setting: str) -> Iterator[str]:
     everything = [pair for pairs in measured.values() for pair in pairs]
     counts = [function.count for function, _ in everything]
-    yield INTRODUCTION.format(
+    introduction = INTRODUCTION.format(
         bits=REFERENCE_BITS, screened=SCREENED, least=min(counts), most=max(counts), **setting
-    ).rstrip()
+    )
+    yield "\n\n".join(textwrap.fill(paragraph, 100) for paragraph in introduction.split("\n\n"))
     for family, pairs in measured.items():
         yield HEADING.format(family=family)
         yield from (plain_row(*pair) for pair in pairs)
