@@ -14,7 +14,7 @@ foreach(file IN LISTS table_files)
   list(APPEND generated_simd_sources ${generated}/${stem}.simd.c)
 endforeach()
 
-file(MAKE_DIRECTORY ${generated} ${PROJECT_BINARY_DIR}/include/tenon)
+file(MAKE_DIRECTORY ${generated} ${PROJECT_BINARY_DIR}/include/tenon ${PROJECT_BINARY_DIR}/reference)
 list(TRANSFORM table_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE table_paths)
 add_custom_command(
   OUTPUT ${generated}/stamp

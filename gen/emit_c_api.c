@@ -2,50 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "generator.h"
-
-typedef struct c_type {
-  tni_types types;
-  const char *option; /* its tni_option_kind */
-  const char *spelling;
-  const char *pack; /* makes a tn_value of it */
-  const char *absent;
-} c_type;
-
-static const c_type c_types[] = {
-    {TNI_TYPE_TENSOR, "TENSOR", "tn_tensor *", "tn_value_tensor", "NULL"},
-    {TNI_TYPE_INT, "INT", "int64_t ", "tn_value_int", "TN_NO_INT"},
-    {TNI_TYPE_FLOAT, "FLOAT", "double ", "tn_value_float", "TN_NO_FLOAT"},
-    {TNI_TYPE_STRING, "STRING", "const char *", "tn_value_string", "NULL"},
-    {TNI_TYPE_DTYPE, "DTYPE", "tn_dtype ", "tn_value_dtype", "TN_NO_DTYPE"},
-    {TNI_TYPE_GENERATOR, "GENERATOR", "tn_generator *", "tn_value_generator", "NULL"},
-    {TNI_TYPE_INTS, "INTS", "tn_ints ", "tni_pack_ints", "TN_NO_LIST(int64_t)"},
-    {TNI_TYPE_FLOATS, "FLOATS", "tn_floats ", "tni_pack_floats", "TN_NO_LIST(double)"},
-    {TNI_TYPE_TENSORS, "TENSORS", "tn_tensors ", "tni_pack_tensors", "TN_NO_LIST(tn_tensor *)"},
-};
-static const c_type plain_bool = {0, "BOOL", "bool ", "tn_value_bool", NULL};
-static const c_type optional_bool = {0, "OPTIONAL_BOOL", "int32_t ", NULL, "-1"};
-static const c_type number = {0, "NUMBER", "double ", NULL, "TN_NO_FLOAT"};
-static const c_type any_value = {0, "VALUE", "tn_value ", "", "{0, 0, {0}}"};
-
-/* An argument that may be a tensor or a number is always positional, where a macro can tell. */
-static bool is_option(const tni_param *param) {
-  bool mixed = param->types & TNI_TYPE_TENSOR && param->types & ~(TNI_TYPE_TENSOR | TNI_TYPE_NONE);
-  return param->flags & TNI_HAS_DEFAULT && !mixed;
-}
-
-static const c_type *c_type_of(const tni_param *param) {
-  tni_types types = param->types & ~TNI_TYPE_NONE;
-  bool optional = types != param->types;
-  if (types == (TNI_TYPE_INT | TNI_TYPE_INTS)) types = TNI_TYPE_INTS;
-  if (types == (TNI_TYPE_FLOAT | TNI_TYPE_FLOATS)) types = TNI_TYPE_FLOATS;
-  if (param->types == TNI_TYPE_BOOL) return &plain_bool;
-  if (optional && !is_option(param) && types & TNI_TYPE_NUMBER) return &any_value;
-  if (types == TNI_TYPE_BOOL) return &optional_bool;
-  for (size_t i = 0; i < sizeof c_types / sizeof *c_types; i++)
-    if (c_types[i].types == types) return &c_types[i];
-  return is_option(param) && types & TNI_TYPE_NUMBER ? &number : &any_value;
-}
+#include "c_types.h"
 
 typedef struct function {
   tni_compiler *compiler;
@@ -53,18 +10,11 @@ typedef struct function {
   const tni_entry *entry;
   const char *name;                      /* with "tn_" */
   const char *result;                    /* its C type */
-  tni_param options[TNI_MAX_PARAMS + 1]; /* `out` first, if there is one */
-  int32_t option_count;
+  tni_param options[2 * TNI_MAX_PARAMS + 1]; /* name fields, then `out` if any, then the rest */
+  int32_t params[2 * TNI_MAX_PARAMS + 1]; /* that each option sets */
+  int32_t option_count, name_count;
   bool has_out;
 } function;
-
-static const char *param_name(const function *function, const tni_param *param) {
-  static const char reserved[] = " auto bool case char class complex const default delete double "
-                                 "float int long new operator options register return short signed "
-                                 "struct switch template this union unsigned void ";
-  bool taken = strstr(reserved, tni_make_text(function->compiler, " %s ", param->name));
-  return taken ? tni_make_text(function->compiler, "%s_", param->name) : param->name;
-}
 
 static function describe(tni_compiler *compiler, const tni_binding *binding) {
   const tni_entry *entry = &binding->declaration->entry;
@@ -72,29 +22,34 @@ static function describe(tni_compiler *compiler, const tni_binding *binding) {
   made.name = tni_make_text(compiler, "tn_%s", c_name_of(compiler, binding));
   tni_types types = entry->results[0].types;
   bool single = entry->result_count == 1 && types == TNI_TYPE_TENSOR;
-  made.result =
-      entry->result_count > 1
-          ? tni_make_text(compiler, "tn_%s_results ", entry_c_name(compiler, binding->declaration))
-      : single                   ? "tn_tensor *"
-      : types & TNI_TYPE_TENSORS ? "tn_tensors "
-      : types == TNI_TYPE_INTS   ? "tn_ints "
-                                 : "tn_value ";
+  made.result = c_result_type(compiler, binding->declaration);
   made.has_out = !binding->in_place && entry->results[0].written == TNI_NO_PARAM &&
                  types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS);
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    if (!has_name_field(&entry->params[i])) continue;
+    made.params[made.option_count] = i;
+    made.options[made.option_count++] = (tni_param){
+        tni_make_text(compiler, "%s_name", entry->params[i].name), TNI_TYPE_STRING, .flags = TNI_HAS_DEFAULT};
+  }
+  made.name_count = made.option_count;
+  made.params[made.option_count] = TNI_NO_PARAM;
   if (made.has_out)
     made.options[made.option_count++] =
         (tni_param){"out", single ? TNI_TYPE_TENSOR : TNI_TYPE_TENSORS, .flags = TNI_HAS_DEFAULT};
-  for (int32_t i = 0; i < entry->param_count; i++)
-    if (is_option(&entry->params[i])) made.options[made.option_count++] = entry->params[i];
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    if (!is_option(&entry->params[i])) continue;
+    made.params[made.option_count] = i;
+    made.options[made.option_count++] = entry->params[i];
+  }
   return made;
 }
 
 static void emit_default(tni_text *out, const tni_param *param) {
   const c_type *type = c_type_of(param);
   tn_value value = param->fallback;
-  bool is_number = type == &number || type->types == TNI_TYPE_FLOAT;
-  if (type == &any_value ||
-      (type == &number && (value.tag < TN_TAG_INT || value.tag > TN_TAG_FLOAT)))
+  bool is_number = type == &c_number || type->types == TNI_TYPE_FLOAT;
+  if (type == &c_any_value ||
+      (type == &c_number && (value.tag < TN_TAG_INT || value.tag > TN_TAG_FLOAT)))
     value.tag = TN_TAG_NONE;
   if (value.tag == TN_TAG_BOOL)
     OUT(out, "%s", value.integer ? "true" : "false");
@@ -118,10 +73,10 @@ static void emit_positionals(tni_text *out, const function *function, style styl
     const tni_param *param = &function->entry->params[i];
     if (is_option(param)) continue;
     const c_type *type = c_type_of(param);
-    const char *name = param_name(function, param);
-    if (style == CONVERTED && type == &any_value)
+    const char *name = c_param_name(function->compiler, param);
+    if (style == CONVERTED && type == &c_any_value)
       OUT(out, "tn_value_of(%s), ", name);
-    else if (style == AS_TEMPLATE && type == &any_value)
+    else if (style == AS_TEMPLATE && type == &c_any_value)
       OUT(out, "T%d %s, ", i, name);
     else
       OUT(out, "%s%s, ", style == DECLARED || style == AS_TEMPLATE ? type->spelling : "", name);
@@ -142,20 +97,23 @@ static void emit_declaration(tni_text *out, const function *function) {
       function->option_count);
   for (int32_t i = 0; i < function->option_count; i++) {
     const tni_param *option = &function->options[i];
-    OUT(out, "  %s%s TN_DEFAULT(", c_type_of(option)->spelling, param_name(function, option));
+    OUT(out, "  %s%s TN_DEFAULT(", c_type_of(option)->spelling, c_param_name(function->compiler, option));
     emit_default(out, option);
     OUT(out, ");\n");
   }
   /* The list ends on the field before the first parameter, where positional options carry on. */
   OUT(out, "} %s_options;\n#define %s_defaults ", name, name);
-  for (int32_t i = function->has_out; i < function->option_count; i++) {
-    OUT(out, ".%s = ", param_name(function, &function->options[i]));
+  for (int32_t i = function->name_count + function->has_out; i < function->option_count; i++) {
+    OUT(out, ".%s = ", c_param_name(function->compiler, &function->options[i]));
     emit_default(out, &function->options[i]);
     OUT(out, ", ");
   }
-  OUT(out, ".field_count = %d%s%s\n\n/* ", function->option_count,
+  OUT(out, ".field_count = %d", function->option_count);
+  for (int32_t i = 0; i < function->name_count; i++)
+    OUT(out, ", .%s = NULL", function->options[i].name);
+  OUT(out, "%s%s\n\n/* ",
       function->has_out ? ", .out = " : "",
-      function->has_out ? c_type_of(&function->options[0])->absent : "");
+      function->has_out ? c_type_of(&function->options[function->name_count])->absent : "");
   emit_comment_text(out, binding->declaration->doc);
   OUT(out, "%s */\nTN_API %s%s(", binding->in_place ? " In place." : "", function->result, name);
   emit_positionals(out, function, DECLARED);
@@ -166,7 +124,7 @@ static void emit_declaration(tni_text *out, const function *function) {
 static void emit_macro(tni_text *out, const function *function) {
   const char *name = function->name;
   OUT(out, "#define %s(", name);
-  if (function->option_count - function->has_out < function->entry->param_count) {
+  if (function->option_count - function->name_count - function->has_out < function->entry->param_count) {
     OUT(out, "...) %s_keywords(__VA_ARGS__, )\n#define %s_keywords(", name, name);
     emit_positionals(out, function, NAMED);
   }
@@ -179,7 +137,7 @@ static void emit_template(tni_text *out, const function *function) {
   const char *lead = "template <";
   for (int32_t i = 0; i < function->entry->param_count; i++) {
     const tni_param *param = &function->entry->params[i];
-    if (is_option(param) || c_type_of(param) != &any_value) continue;
+    if (is_option(param) || c_type_of(param) != &c_any_value) continue;
     OUT(out, "%sclass T%d", lead, i);
     lead = ", ";
   }
@@ -200,8 +158,7 @@ static void emit_definition(tni_text *out, const function *function) {
   for (int32_t i = 0; i < function->option_count; i++) {
     const tni_param *option = &function->options[i];
     OUT(out, "      {offsetof(%s_options, %s), %d, TNI_OPTION_%s},\n", name,
-        param_name(function, option), tni_param_named(entry, option->name),
-        c_type_of(option)->option);
+        c_param_name(function->compiler, option), function->params[i], i < function->name_count ? "NAME" : c_type_of(option)->option);
   }
   OUT(out,
       "      {0}};\n  static const tni_c_function function_ = {\"%s\", {&tni_entry_%s, %d}, %d, "
@@ -212,7 +169,7 @@ static void emit_definition(tni_text *out, const function *function) {
   for (int32_t i = 0; i < entry->param_count; i++) {
     const tni_param *param = &entry->params[i];
     if (!is_option(param))
-      OUT(out, "  args_[%d] = %s(%s);\n", i, c_type_of(param)->pack, param_name(function, param));
+      OUT(out, "  args_[%d] = %s(%s);\n", i, c_type_of(param)->pack, c_param_name(function->compiler, param));
   }
   if (entry->result_count == 1) {
     tni_types types = entry->results[0].types;

@@ -3,13 +3,16 @@
 
 #include "generator.h"
 
-static const char *flags_of(const tni_binding *binding) {
+bool is_method(const tni_binding *binding) {
   const tni_declaration *declaration = binding->declaration;
   const tni_entry *entry = &declaration->entry;
-  bool is_method = !strpbrk(binding->name, ".:") && !declaration->only_function &&
-                   entry->operands >> entry->roles.receiver & 1;
-  return declaration->only_method ? "TN_OP_METHOD"
-         : is_method              ? "TN_OP_FUNCTION | TN_OP_METHOD"
+  return declaration->only_method || (!strpbrk(binding->name, ".:") && !declaration->only_function &&
+                   entry->operands >> entry->roles.receiver & 1);
+}
+
+static const char *flags_of(const tni_binding *binding) {
+  return binding->declaration->only_method ? "TN_OP_METHOD"
+         : is_method(binding)              ? "TN_OP_FUNCTION | TN_OP_METHOD"
                                   : "TN_OP_FUNCTION";
 }
 

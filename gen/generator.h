@@ -9,6 +9,7 @@
 /* The entries of one file of the table. */
 typedef struct family {
   tni_compiler *compiler;
+  const char *stem, *text; /* of the file's name; and what it holds */
   tni_list declarations;
 } family;
 
@@ -23,8 +24,16 @@ void emit_ops_header(tni_text *out, tni_compiler *compiler);
 void emit_keywords_header(tni_text *out, tni_compiler *compiler);
 void emit_c_functions(tni_text *out, tni_compiler *compiler);
 
+/* The reference: a page for each family, and an index. */
+void emit_reference_page(tni_text *out, const family *family);
+void emit_reference_index(tni_text *out, const family *families, int32_t count);
+bool has_public_entries(const family *family);
+
 /* Pieces that one emitter writes for another. */
 void emit_thunk(tni_text *out, const char *name, const char *clause, const tni_expr *call);
+void emit_example(tni_text *out, tni_compiler *compiler, const tni_declaration *declaration,
+                  const tni_example *example);
+bool is_method(const tni_binding *binding);
 const char *entry_schema(tni_compiler *compiler, const tni_declaration *declaration);
 
 /* `text` as a C string literal, and as the inside of a C comment. */

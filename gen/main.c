@@ -72,25 +72,32 @@ static const char *stem_of(tni_compiler *compiler, const char *path) {
   return stem;
 }
 
-static void generate_family(job *job, tni_compiler *compiler, const char *file) {
-  static const struct {
-    const char *ending;
-    void (*emit)(tni_text *, const family *);
-  } outputs[] = {
-      {"entries.c", emit_entries}, {"scalar.c", emit_scalar_loops}, {"simd.c", emit_vector_loops}};
-  family family = {.compiler = compiler};
+static family family_of(tni_compiler *compiler, const tni_source *source) {
+  family family = {compiler, stem_of(compiler, source->file), .text = source->text};
   for (int32_t i = 0; i < compiler->declarations.count; i++) {
     const tni_declaration *declaration = compiler->declarations.items[i];
-    if (strcmp(declaration->file, file) == 0)
+    if (strcmp(declaration->file, source->file) == 0)
       tni_append(compiler, &family.declarations, declaration);
   }
+  return family;
+}
+
+static void generate_family(job *job, const family *family) {
+  static const struct {
+    const char *ending;
+    void (*emit)(tni_text *, const struct family *);
+  } outputs[] = {
+      {"entries.c", emit_entries}, {"scalar.c", emit_scalar_loops}, {"simd.c", emit_vector_loops}};
+  tni_compiler *compiler = family->compiler;
   for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
     tni_text text = start_file();
-    outputs[i].emit(&text, &family);
-    save(job, compiler,
-         tni_make_text(compiler, "generated/%s.%s", stem_of(compiler, file), outputs[i].ending),
-         &text);
+    outputs[i].emit(&text, family);
+    save(job, compiler, tni_make_text(compiler, "generated/%s.%s", family->stem, outputs[i].ending), &text);
   }
+  if (!has_public_entries(family)) return;
+  tni_text page = {0};
+  emit_reference_page(&page, family);
+  save(job, compiler, tni_make_text(compiler, "reference/%s.md", family->stem), &page);
 }
 
 static void generate(tni_compiler *compiler, void *context) {
@@ -106,8 +113,14 @@ static void generate(tni_compiler *compiler, void *context) {
   job *job = context;
   check_public_names(compiler);
   if (!job->folder) return;
-  for (int32_t i = 0; i < job->count; i++)
-    generate_family(job, compiler, job->sources[i].file);
+  family *families = tni_make(compiler, (size_t)job->count, sizeof *families);
+  for (int32_t i = 0; i < job->count; i++) {
+    families[i] = family_of(compiler, &job->sources[i]);
+    generate_family(job, &families[i]);
+  }
+  tni_text index = {0};
+  emit_reference_index(&index, families, job->count);
+  save(job, compiler, "reference/README.md", &index);
   for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
     tni_text text = start_file();
     outputs[i].emit(&text, compiler);

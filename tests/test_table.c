@@ -25,20 +25,18 @@ static void check_values(const sample *sample, const tensors *outputs, const jso
         tni_is_inexact(tn_tensor_dtype(outputs->items[i])) ? tolerance_of(outputs) : 1e-300);
 }
 
-static bool is_view(const sample *sample, const tensors *outputs) {
-  return sample->inputs.count && outputs->count &&
-         outputs->items[0]->storage == sample->inputs.items[0]->storage;
+/* This operator's whole purpose is to see the storage behind its input. */
+static bool sees_storage(const sample *sample) {
+  return strcmp(tn_op_name(sample->op), "as_strided") == 0;
 }
 
 static void check_strided(const sample *sample, const tensors *outputs) {
-  /* This operator's whole purpose is to see the storage behind its input. */
-  if (strcmp(tn_op_name(sample->op), "as_strided") == 0) return;
   tensors inputs = sample->inputs;
   for (int32_t i = 0; i < inputs.count; i++)
     inputs.items[i] = scattered(inputs.items[i]);
   tn_status failure = TN_OK;
   /* Not every layout has every view. */
-  tensors strided = call(sample, &inputs, is_view(sample, outputs) ? &failure : NULL);
+  tensors strided = call(sample, &inputs, is_view(&sample->inputs, outputs) ? &failure : NULL);
   if (!failure) assert_all_close(sample, "strided", &strided, outputs, tolerance_of(outputs));
 }
 
@@ -86,13 +84,18 @@ static void expect_success(const sample *sample, tn_result *result) {
   tn_result_release(result);
 }
 
-static void check_out(const sample *sample, const tensors *outputs) {
-  const json_t *first = json_array_get(json_object_get(sample->overload, "results"), 0);
-  const json_t *tags = json_object_get(first, "tags");
-  if (json_object_get(first, "is") || !(lists(tags, "tensor") || lists(tags, "tensors"))) return;
+static bool takes_out(const sample *sample) {
   const json_t *results = json_object_get(sample->overload, "results");
-  for (size_t i = 0; i < json_array_size(results); i++)
-    if (lists(json_object_get(json_array_get(results, i), "tags"), "none")) return;
+  for (size_t i = 0; i < json_array_size(results); i++) {
+    const json_t *tags = json_object_get(json_array_get(results, i), "tags");
+    if (json_object_get(json_array_get(results, i), "is") || lists(tags, "none") ||
+        !(lists(tags, "tensor") || lists(tags, "tensors")))
+      return false;
+  }
+  return true;
+}
+
+static void check_out(const sample *sample, const tensors *outputs) {
   tensors out = *outputs;
   for (int32_t i = 0; i < out.count; i++)
     out.items[i] = scattered(tn_zeros_like(out.items[i]));
@@ -102,16 +105,19 @@ static void check_out(const sample *sample, const tensors *outputs) {
   assert_all_close(sample, "into out", &out, outputs, tolerance_of(outputs));
 }
 
-static void check_in_place(const sample *sample, const tensors *outputs) {
+static const tn_op *in_place_form(const sample *sample) {
   tni_phrase name;
   tni_text text = tni_text_in(name.text, sizeof name.text);
   tni_text_add(&text, "%s_", tn_op_name(sample->op));
   const tn_op *op = tn_op_find(name.text);
-  if (!(tn_op_flags(op) & TN_OP_IN_PLACE) || sample->args[0].tag != TN_TAG_TENSOR) return;
+  return tn_op_flags(op) & TN_OP_IN_PLACE && sample->args[0].tag == TN_TAG_TENSOR ? op : NULL;
+}
+
+static void check_in_place(const sample *sample, const tn_op *op, const tensors *outputs) {
   tensors inputs = sample->inputs;
   tn_tensor *target = inputs.items[0] = tn_clone(inputs.items[0]);
   const tni_spec *spec = &outputs->items[0]->spec;
-  bool fits = is_view(sample, outputs) || (tni_same_sizes(spec, &target->spec) &&
+  bool fits = is_view(&sample->inputs, outputs) || (tni_same_sizes(spec, &target->spec) &&
                                            tni_can_store(spec->dtype, target->spec.dtype));
   tn_result result;
   call_into(sample, op, &inputs, NULL, &result);
@@ -162,13 +168,15 @@ static void check_example(const tn_op *op, const json_t *overload, const json_t 
     assert_non_null(strstr(tn_op_name(op), "empty"));
     return;
   }
-  check_strided(&sample, &outputs);
+  if (!sees_storage(&sample)) check_strided(&sample, &outputs);
   check_instruction_sets(&sample, &outputs);
-  check_out(&sample, &outputs);
-  check_in_place(&sample, &outputs);
+  const tn_op *in_place = in_place_form(&sample);
+  if (takes_out(&sample)) check_out(&sample, &outputs);
+  if (in_place) check_in_place(&sample, in_place, &outputs);
   check_gradients(&sample, TN_FLOAT64);
   check_gradients(&sample, TN_COMPLEX128);
   if (is_pointwise(overload)) check_loops(&sample);
+  if (!sees_storage(&sample)) check_edges(&sample, in_place, takes_out(&sample));
 }
 
 /* Kept outside the test, so that a failure does not leave them behind for the next. */

@@ -149,6 +149,18 @@ static inline tn_value tn_value_tensors(tn_tensor *const *tensors, int32_t count
   return value;
 }
 
+static inline tn_value tn_value_of_ints(tn_ints list) {
+  return tn_value_ints(list.data, list.count);
+}
+
+static inline tn_value tn_value_of_floats(tn_floats list) {
+  return tn_value_floats(list.data, list.count);
+}
+
+static inline tn_value tn_value_of_tensors(tn_tensors list) {
+  return tn_value_tensors(list.data, list.count);
+}
+
 static inline tn_value tn_value_itself(tn_value value) {
   return value;
 }
@@ -157,6 +169,9 @@ static inline tn_value tn_value_itself(tn_value value) {
 // clang-format off
 static inline tn_value tn_value_of(tn_value x) { return x; }
 static inline tn_value tn_value_of(tn_tensor *x) { return tn_value_tensor(x); }
+static inline tn_value tn_value_of(tn_ints x) { return tn_value_of_ints(x); }
+static inline tn_value tn_value_of(tn_floats x) { return tn_value_of_floats(x); }
+static inline tn_value tn_value_of(tn_tensors x) { return tn_value_of_tensors(x); }
 static inline tn_value tn_value_of(const char *x) { return tn_value_string(x); }
 static inline tn_value tn_value_of(bool x) { return tn_value_bool(x); }
 static inline tn_value tn_value_of(int x) { return tn_value_int(x); }
@@ -173,13 +188,16 @@ static inline tn_value tn_value_of_complex(double _Complex number) {
   return tn_value_complex(both.parts[0], both.parts[1]);
 }
 
-/* The value of a tensor, a number or a string, by its C type. In C11, `true` is an int. */
+/* The value of a tensor, number, list or string, by its C type. In C11, `true` is an int. */
 // clang-format off
 #define tn_value_of(x)                                                                             \
   _Generic((x),                                                                                    \
     tn_value: tn_value_itself,                                                                     \
     tn_tensor *: tn_value_tensor,                                                                  \
     void *: tn_value_tensor,                                                                       \
+    tn_ints: tn_value_of_ints,                                                                     \
+    tn_floats: tn_value_of_floats,                                                                 \
+    tn_tensors: tn_value_of_tensors,                                                               \
     char *: tn_value_string,                                                                       \
     const char *: tn_value_string,                                                                 \
     bool: tn_value_bool,                                                                           \

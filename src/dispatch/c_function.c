@@ -32,6 +32,7 @@ static tn_value read_option(const char *field, tni_option_kind kind, const tni_p
   case TNI_OPTION_INT: return optional && *integer == TN_NO_INT ? none : tn_value_int(*integer);
   case TNI_OPTION_FLOAT: return optional && isnan(*real) ? none : tn_value_float(*real);
   case TNI_OPTION_NUMBER: return number_value(*real, param);
+  case TNI_OPTION_NAME:
   case TNI_OPTION_STRING: return tn_value_string(*(const char *const *)field);
   case TNI_OPTION_DTYPE: return tn_value_dtype(*(const tn_dtype *)field);
   case TNI_OPTION_GENERATOR: return tn_value_generator(*(tn_generator *const *)field);
@@ -49,14 +50,15 @@ static tn_error *read_options(const tni_c_function *function, const void *option
   if (given > function->option_count)
     return tni_fail(TN_ERROR_ARGUMENT, "%s: the options have %u fields, but this library knows %u",
                     function->name, given, function->option_count);
-  for (uint32_t i = 0; i < function->option_count; i++) {
+  for (uint32_t i = function->option_count; i-- > 0;) {
     const tni_option *option = &function->options[i];
     bool is_out = option->param == TNI_NO_PARAM;
     const tni_param *param = is_out ? &out : &request->entry->params[option->param];
     tn_value *value = is_out ? &request->out : &request->args[option->param];
-    *value = param->fallback;
+    if (option->kind != TNI_OPTION_NAME) *value = param->fallback;
     if (i >= given) continue;
     const char *field = (const char *)options + option->offset;
+    if (option->kind == TNI_OPTION_NAME && !*(const char *const *)field) continue;
     bool is_list = option->kind >= TNI_OPTION_INTS && option->kind <= TNI_OPTION_TENSORS;
     if (is_list && !((const tn_ints *)field)->data)
       return tni_fail(TN_ERROR_ARGUMENT, "%s: %s must be a list, such as TN_INTS(0), got NULL",

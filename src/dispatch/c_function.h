@@ -13,6 +13,7 @@ typedef enum tni_option_kind {
   TNI_OPTION_FLOAT,
   TNI_OPTION_NUMBER, /* a double, which counts as an int if it is whole */
   TNI_OPTION_STRING,
+  TNI_OPTION_NAME, /* a word that, unless NULL, replaces a later option for the same parameter */
   TNI_OPTION_DTYPE,
   TNI_OPTION_GENERATOR,
   TNI_OPTION_INTS,

@@ -205,8 +205,10 @@ static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration)
   } else if (tni_accept(parser, "inplace")) {
     declaration->in_place = true;
   } else if (tni_accept(parser, "offer")) {
-    declaration->only_method = expect_word(parser, WORDS({"function", false}, {"method", true}));
-    declaration->only_function = !declaration->only_method;
+    int offer = expect_word(parser, WORDS({"function", 0}, {"method", 1}, {"attribute", 2}));
+    declaration->only_function = offer == 0;
+    declaration->only_method = offer > 0;
+    declaration->is_attribute = offer == 2;
   } else if (tni_accept(parser, "receiver")) {
     entry->roles.receiver = (int8_t)expect_param(parser, entry);
   } else if (tni_accept(parser, "returns")) {

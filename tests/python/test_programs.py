@@ -80,9 +80,11 @@ def test_a_mistake_in_the_table_fails_the_generator(tmp_path, text, message):
 
 
 def test_the_text_of_an_entry_stays_text_in_generated_code(tmp_path):
-    for folder in ("generated", "include/tenon"):
+    for folder in ("generated", "include/tenon", "reference"):
         (tmp_path / folder).mkdir(parents=True)
-    (tmp_path / "t.ops").write_text(ENTRY.format("f").replace("Copies.", 'Ends */ early "??/'))
+    text = 'Ends */ early "??/ <b> `<i>` `[x](y)'
+    (tmp_path / "t.ops").write_text(ENTRY.format("f").replace("Copies.", text))
     subprocess.run([BUILD / "gen/tenon-gen", "--output", ".", "t.ops"], cwd=tmp_path, check=True)
     assert 'Ends * / early "? ?/' in (tmp_path / "include/tenon/ops.h").read_text()
     assert r"Ends */ early \\\"\?\?/" in (tmp_path / "generated/t.entries.c").read_text()
+    assert r"\<b\> `<i>` \`\[x\](y)" in (tmp_path / "reference/t.md").read_text()

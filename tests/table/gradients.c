@@ -132,7 +132,8 @@ static bool is_estimated(const sample *sample) {
          strcmp(name, "_standard_gamma") == 0 || strcmp(name, "normal") == 0;
 }
 
-static bool is_differentiable(const sample *sample, int32_t input) {
+bool is_differentiable(const sample *sample, int32_t input) {
+  if (is_estimated(sample)) return false;
   const json_t *cases = json_object_get(sample->overload, "cases");
   for (size_t i = 0; i < json_array_size(cases); i++)
     if (lists(json_object_get(json_array_get(cases, i), "differentiable"),
@@ -144,7 +145,6 @@ static bool is_differentiable(const sample *sample, int32_t input) {
 /* Returns whether there is anything to differentiate, and the operator takes `dtype`. */
 static bool pose(problem *problem, tn_dtype dtype) {
   sample *sample = &problem->sample;
-  if (is_estimated(sample)) return false;
   bool any = false;
   for (int32_t i = 0; i < sample->count; i++)
     if (sample->args[i].tag == TN_TAG_DTYPE && tni_is_inexact((tn_dtype)sample->args[i].integer))
@@ -167,6 +167,8 @@ void check_gradients(const sample *sample, tn_dtype dtype) {
   problem problem = {*sample, sample->inputs, 1};
   if (!pose(&problem, dtype)) return;
   check_order(&problem);
+  /* Like PyTorch's, this has no second derivative. */
+  if (strcmp(tn_op_name(sample->op), "nn.functional.ctc_loss") == 0) return;
   tensors outputs = evaluate(&problem, false);
   assert_true(problem.variables.count + outputs.count <= MOST);
   for (int32_t i = 0; i < outputs.count; i++) {

@@ -222,3 +222,7 @@ tn_tensor *scattered(tn_tensor *tensor) {
     memcpy(address_of(view, i), address_of(tensor, i), tn_dtype_size(tensor->spec.dtype));
   return view;
 }
+
+bool is_view(const tensors *inputs, const tensors *outputs) {
+  return inputs->count && outputs->count && outputs->items[0]->storage == inputs->items[0]->storage;
+}

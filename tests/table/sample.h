@@ -70,6 +70,12 @@ void check_gradients(const sample *sample, tn_dtype dtype);
 /* Runs a pointwise entry over many values, in every dtype, layout and instruction set. */
 void check_loops(const sample *sample);
 
+/* Varies dtypes, values, lengths and aliasing. `in_place` is that form of the operator, or NULL. */
+void check_edges(const sample *sample, const tn_op *in_place, bool takes_out);
+
+bool is_view(const tensors *inputs, const tensors *outputs);
+bool is_differentiable(const sample *sample, int32_t input);
+
 /* The same elements with gaps between them and the axes in reverse order. */
 tn_tensor *scattered(tn_tensor *tensor);
 

@@ -1,0 +1,33 @@
+/* How parameters and results appear in the typed C interface. */
+#ifndef TENON_GEN_C_TYPES_H
+#define TENON_GEN_C_TYPES_H
+
+#include "generator.h"
+
+typedef struct c_type {
+  tni_types types;
+  const char *option; /* its tni_option_kind */
+  const char *spelling;
+  const char *pack; /* makes a tn_value of it */
+  const char *absent;
+} c_type;
+
+/* A double that stands for any real number, and a tn_value. */
+extern const c_type c_number, c_any_value;
+
+const c_type *c_type_of(const tni_param *param);
+
+/* Whether `param` is a field of the options. An argument that may be a tensor or a number is always
+ * positional, where a macro can tell. */
+bool is_option(const tni_param *param);
+
+/* An option that takes a number or a word has a second field, NAME_name, for the word. */
+bool has_name_field(const tni_param *param);
+
+/* With an underscore after a word that C or C++ reserves. */
+const char *c_param_name(tni_compiler *compiler, const tni_param *param);
+
+/* Ends in a space or a star. */
+const char *c_result_type(tni_compiler *compiler, const tni_declaration *declaration);
+
+#endif
