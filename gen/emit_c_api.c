@@ -8,10 +8,10 @@ typedef struct function {
   tni_compiler *compiler;
   const tni_binding *binding;
   const tni_entry *entry;
-  const char *name;                      /* with "tn_" */
-  const char *result;                    /* its C type */
+  const char *name;                          /* with "tn_" */
+  const char *result;                        /* its C type */
   tni_param options[2 * TNI_MAX_PARAMS + 1]; /* name fields, then `out` if any, then the rest */
-  int32_t params[2 * TNI_MAX_PARAMS + 1]; /* that each option sets */
+  int32_t params[2 * TNI_MAX_PARAMS + 1];    /* that each option sets */
   int32_t option_count, name_count;
   bool has_out;
 } function;
@@ -28,8 +28,9 @@ static function describe(tni_compiler *compiler, const tni_binding *binding) {
   for (int32_t i = 0; i < entry->param_count; i++) {
     if (!has_name_field(&entry->params[i])) continue;
     made.params[made.option_count] = i;
-    made.options[made.option_count++] = (tni_param){
-        tni_make_text(compiler, "%s_name", entry->params[i].name), TNI_TYPE_STRING, .flags = TNI_HAS_DEFAULT};
+    made.options[made.option_count++] =
+        (tni_param){tni_make_text(compiler, "%s_name", entry->params[i].name), TNI_TYPE_STRING,
+                    .flags = TNI_HAS_DEFAULT};
   }
   made.name_count = made.option_count;
   made.params[made.option_count] = TNI_NO_PARAM;
@@ -97,7 +98,8 @@ static void emit_declaration(tni_text *out, const function *function) {
       function->option_count);
   for (int32_t i = 0; i < function->option_count; i++) {
     const tni_param *option = &function->options[i];
-    OUT(out, "  %s%s TN_DEFAULT(", c_type_of(option)->spelling, c_param_name(function->compiler, option));
+    OUT(out, "  %s%s TN_DEFAULT(", c_type_of(option)->spelling,
+        c_param_name(function->compiler, option));
     emit_default(out, option);
     OUT(out, ");\n");
   }
@@ -111,8 +113,7 @@ static void emit_declaration(tni_text *out, const function *function) {
   OUT(out, ".field_count = %d", function->option_count);
   for (int32_t i = 0; i < function->name_count; i++)
     OUT(out, ", .%s = NULL", function->options[i].name);
-  OUT(out, "%s%s\n\n/* ",
-      function->has_out ? ", .out = " : "",
+  OUT(out, "%s%s\n\n/* ", function->has_out ? ", .out = " : "",
       function->has_out ? c_type_of(&function->options[function->name_count])->absent : "");
   emit_comment_text(out, binding->declaration->doc);
   OUT(out, "%s */\nTN_API %s%s(", binding->in_place ? " In place." : "", function->result, name);
@@ -124,7 +125,8 @@ static void emit_declaration(tni_text *out, const function *function) {
 static void emit_macro(tni_text *out, const function *function) {
   const char *name = function->name;
   OUT(out, "#define %s(", name);
-  if (function->option_count - function->name_count - function->has_out < function->entry->param_count) {
+  if (function->option_count - function->name_count - function->has_out <
+      function->entry->param_count) {
     OUT(out, "...) %s_keywords(__VA_ARGS__, )\n#define %s_keywords(", name, name);
     emit_positionals(out, function, NAMED);
   }
@@ -158,7 +160,8 @@ static void emit_definition(tni_text *out, const function *function) {
   for (int32_t i = 0; i < function->option_count; i++) {
     const tni_param *option = &function->options[i];
     OUT(out, "      {offsetof(%s_options, %s), %d, TNI_OPTION_%s},\n", name,
-        c_param_name(function->compiler, option), function->params[i], i < function->name_count ? "NAME" : c_type_of(option)->option);
+        c_param_name(function->compiler, option), function->params[i],
+        i < function->name_count ? "NAME" : c_type_of(option)->option);
   }
   OUT(out,
       "      {0}};\n  static const tni_c_function function_ = {\"%s\", {&tni_entry_%s, %d}, %d, "
@@ -169,7 +172,8 @@ static void emit_definition(tni_text *out, const function *function) {
   for (int32_t i = 0; i < entry->param_count; i++) {
     const tni_param *param = &entry->params[i];
     if (!is_option(param))
-      OUT(out, "  args_[%d] = %s(%s);\n", i, c_type_of(param)->pack, c_param_name(function->compiler, param));
+      OUT(out, "  args_[%d] = %s(%s);\n", i, c_type_of(param)->pack,
+          c_param_name(function->compiler, param));
   }
   if (entry->result_count == 1) {
     tni_types types = entry->results[0].types;

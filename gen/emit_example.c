@@ -90,7 +90,7 @@ static void emit_python_call(const writer *writer) {
   const tni_entry *entry = &declaration->entry;
   tni_text *out = writer->out;
   int32_t receiver = declaration->only_method ? entry->roles.receiver : TNI_NO_PARAM;
-  const char *separator = strchr(entry->name, ':') ? ", " : "";
+  const char *separator = strchr(entry->name, ':') || declaration->is_wrapped ? ", " : "";
   if (*separator)
     OUT(out, "result = tn.call(\"%s\"", entry->name);
   else
@@ -160,9 +160,9 @@ static void emit_c_numbers(tni_text *out, const tni_expr *expr, bool as_pairs, i
 
 static void emit_c_tensor(tni_text *out, const tni_expr *tensor) {
   static const char *const elements[TNI_DTYPE_END] = {
-      [TN_BOOL] = "bool",       [TN_UINT8] = "uint8_t",   [TN_INT8] = "int8_t",
-      [TN_INT16] = "int16_t",   [TN_INT32] = "int32_t",   [TN_INT64] = "int64_t",
-      [TN_FLOAT32] = "float",   [TN_FLOAT64] = "double",  [TN_COMPLEX64] = "float",
+      [TN_BOOL] = "bool",        [TN_UINT8] = "uint8_t",  [TN_INT8] = "int8_t",
+      [TN_INT16] = "int16_t",    [TN_INT32] = "int32_t",  [TN_INT64] = "int64_t",
+      [TN_FLOAT32] = "float",    [TN_FLOAT64] = "double", [TN_COMPLEX64] = "float",
       [TN_COMPLEX128] = "double"};
   tn_dtype dtype = (tn_dtype)tensor->value.integer;
   tn_dtype written = elements[dtype] ? dtype : TN_FLOAT32;
@@ -218,7 +218,10 @@ static void emit_c_argument(const writer *writer, const tni_param *param, const 
     OUT(out, ")");
   } else {
     bool is_complex = given->value.tag == TN_TAG_COMPLEX;
-    OUT(out, "%s", is_complex ? "tn_value_complex(" : is_any && has_tag(given, TN_TAG_BOOL) ? "(bool)" : "");
+    OUT(out, "%s",
+        is_complex                              ? "tn_value_complex("
+        : is_any && has_tag(given, TN_TAG_BOOL) ? "(bool)"
+                                                : "");
     emit_c_constant(out, given->value);
     OUT(out, "%s", is_complex ? ")" : "");
   }

@@ -22,7 +22,8 @@ static const char *introduction_of(const family *family) {
   const char *joined = "";
   for (const char *line = family->text; strncmp(line, "# ", 2) == 0;) {
     int length = (int)strcspn(line + 2, "\r\n");
-    joined = tni_make_text(family->compiler, "%s%s%.*s", joined, *joined ? " " : "", length, line + 2);
+    joined =
+        tni_make_text(family->compiler, "%s%s%.*s", joined, *joined ? " " : "", length, line + 2);
     line += strcspn(line, "\n");
     line += *line != '\0';
   }
@@ -55,14 +56,17 @@ static void emit_dtypes(tni_text *out, const tni_entry *entry) {
       last->kind == TNI_POINTWISE ? " Works element by element, and operands broadcast." : "");
 }
 
-static void emit_spellings(tni_text *out, tni_compiler *compiler, const tni_declaration *declaration) {
+static void emit_spellings(tni_text *out, tni_compiler *compiler,
+                           const tni_declaration *declaration) {
   const char *names = "";
   const char *c_names = "";
   for (int32_t i = 0; i < compiler->bindings.count; i++) {
     const tni_binding *binding = compiler->bindings.items[i];
     if (binding->declaration != declaration) continue;
-    if (!declaration->only_method) names = tni_make_text(compiler, "%s, `%s`", names, binding->name);
-    if (is_method(binding)) names = tni_make_text(compiler, "%s, `Tensor.%s`", names, binding->name);
+    if (!declaration->only_method)
+      names = tni_make_text(compiler, "%s, `%s`", names, binding->name);
+    if (is_method(binding))
+      names = tni_make_text(compiler, "%s, `Tensor.%s`", names, binding->name);
     if (has_c_name(binding))
       c_names = tni_make_text(compiler, "%s, `tn_%s`", c_names, c_name_of(compiler, binding));
   }
@@ -126,10 +130,11 @@ static void emit_anchor(tni_text *out, const char *name) {
 }
 
 void emit_reference_index(tni_text *out, const family *families, int32_t count) {
-  OUT(out, "# Operators\n\n"
-           "These pages are generated from the table. The examples follow `import tenon as tn` in\n"
-           "Python, and `#include <tenon/tenon.h>` and `tn_scope_open()` in C. A name that ends in\n"
-           "an underscore writes its result to its first argument.\n");
+  OUT(out,
+      "# Operators\n\n"
+      "These pages are generated from the table. The examples follow `import tenon as tn` in\n"
+      "Python, and `#include <tenon/tenon.h>` and `tn_scope_open()` in C. A name that ends in\n"
+      "an underscore writes its result to its first argument.\n");
   for (const family *family = families; family < families + count; family++) {
     if (!has_public_entries(family)) continue;
     OUT(out, "\n## [");

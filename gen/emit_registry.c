@@ -6,14 +6,15 @@
 bool is_method(const tni_binding *binding) {
   const tni_declaration *declaration = binding->declaration;
   const tni_entry *entry = &declaration->entry;
-  return declaration->only_method || (!strpbrk(binding->name, ".:") && !declaration->only_function &&
-                   entry->operands >> entry->roles.receiver & 1);
+  return declaration->only_method ||
+         (!strpbrk(binding->name, ".:") && !declaration->only_function &&
+          entry->operands >> entry->roles.receiver & 1);
 }
 
 static const char *flags_of(const tni_binding *binding) {
   return binding->declaration->only_method ? "TN_OP_METHOD"
          : is_method(binding)              ? "TN_OP_FUNCTION | TN_OP_METHOD"
-                                  : "TN_OP_FUNCTION";
+                                           : "TN_OP_FUNCTION";
 }
 
 static void emit_op(tni_text *out, tni_compiler *compiler, int32_t first, int32_t count) {

@@ -92,7 +92,8 @@ static void generate_family(job *job, const family *family) {
   for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
     tni_text text = start_file();
     outputs[i].emit(&text, family);
-    save(job, compiler, tni_make_text(compiler, "generated/%s.%s", family->stem, outputs[i].ending), &text);
+    save(job, compiler, tni_make_text(compiler, "generated/%s.%s", family->stem, outputs[i].ending),
+         &text);
   }
   if (!has_public_entries(family)) return;
   tni_text page = {0};

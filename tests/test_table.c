@@ -118,7 +118,7 @@ static void check_in_place(const sample *sample, const tn_op *op, const tensors 
   tn_tensor *target = inputs.items[0] = tn_clone(inputs.items[0]);
   const tni_spec *spec = &outputs->items[0]->spec;
   bool fits = is_view(&sample->inputs, outputs) || (tni_same_sizes(spec, &target->spec) &&
-                                           tni_can_store(spec->dtype, target->spec.dtype));
+                                                    tni_can_store(spec->dtype, target->spec.dtype));
   tn_result result;
   call_into(sample, op, &inputs, NULL, &result);
   if (fits) {

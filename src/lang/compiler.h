@@ -75,7 +75,7 @@ typedef struct tni_declaration {
   const char *param_types[TNI_MAX_PARAMS];
   const tni_place *param_places[TNI_MAX_PARAMS];
   tni_list aliases, examples;
-  bool in_place, only_method, only_function, is_attribute;
+  bool in_place, only_method, only_function, is_attribute, is_wrapped;
   tni_clauses own;
   tni_list cases;
   bool deriving; /* or derived */

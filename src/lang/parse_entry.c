@@ -183,6 +183,16 @@ static int32_t expect_param(tni_parser *parser, const tni_entry *entry) {
   return index;
 }
 
+static void parse_offer(tni_parser *parser, tni_declaration *declaration) {
+  enum { FUNCTION, WRAPPED, METHOD, ATTRIBUTE };
+  int offer = expect_word(parser, WORDS({"function", FUNCTION}, {"wrapped", WRAPPED},
+                                        {"method", METHOD}, {"attribute", ATTRIBUTE}));
+  declaration->only_function = offer < METHOD;
+  declaration->only_method = offer >= METHOD;
+  declaration->is_wrapped = offer == WRAPPED;
+  declaration->is_attribute = offer == ATTRIBUTE;
+}
+
 static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration) {
   tni_entry *entry = &declaration->entry;
   const tni_token *token = tni_peek(parser, 0);
@@ -205,10 +215,7 @@ static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration)
   } else if (tni_accept(parser, "inplace")) {
     declaration->in_place = true;
   } else if (tni_accept(parser, "offer")) {
-    int offer = expect_word(parser, WORDS({"function", 0}, {"method", 1}, {"attribute", 2}));
-    declaration->only_function = offer == 0;
-    declaration->only_method = offer > 0;
-    declaration->is_attribute = offer == 2;
+    parse_offer(parser, declaration);
   } else if (tni_accept(parser, "receiver")) {
     entry->roles.receiver = (int8_t)expect_param(parser, entry);
   } else if (tni_accept(parser, "returns")) {

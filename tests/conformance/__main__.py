@@ -3,10 +3,8 @@
 import argparse
 import importlib
 import os
-import pkgutil
 import sys
 import warnings
-from importlib import import_module
 
 
 def parse_arguments():
@@ -35,13 +33,6 @@ def parse_arguments():
     return parser, parser.parse_args()
 
 
-def suites():
-    """Every module of this package that has jobs."""
-    names = [module.name for module in pkgutil.iter_modules(sys.modules[__package__].__path__)]
-    modules = [import_module(f".{name}", __package__) for name in names if name != "__main__"]
-    return [module for module in modules if hasattr(module, "jobs")]
-
-
 def main():
     parser, options = parse_arguments()
     warnings.simplefilter("ignore")
@@ -56,7 +47,7 @@ def main():
 
     from .crossing import DTYPES
     from .report import Report
-    from .runner import Selection, run_jobs
+    from .runner import Selection, run_jobs, suites
 
     for name in options.dtype:
         if name not in DTYPES:

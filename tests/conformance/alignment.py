@@ -1,5 +1,5 @@
-"""ctc_loss on long sequences. PyTorch's gradient is right only after a log_softmax, so that is where
-the two are compared; finite differences check it alone, in the tests of the table."""
+"""ctc_loss on long sequences. PyTorch's gradient is right only after a log_softmax, so that is
+where the two are compared; finite differences check it alone, in the tests of the table."""
 
 import itertools
 from functools import partial

@@ -2,11 +2,17 @@
 
 from collections import Counter, defaultdict
 
+from torch.testing._internal.common_methods_invocations import op_db
+
 from .crossing import DTYPES
 from .exceptions import EXCEPTIONS
+from .opinfo import job_name
+from .required import NAMES
+from .spellings import names_of
 from .tally import Tally
 
 FAILURES_SHOWN_PER_JOB = 6
+INFOS = {job_name(info): info for info in op_db}
 
 
 def line_of(job, failure):
@@ -33,10 +39,14 @@ class Report:
         self.verbose = verbose
         self.total = Tally("total", None)
         self.failed = defaultdict(int)  # by job
-        self.jobs = set()
+        self.whole_jobs = set()  # those of one OpInfo, which a pattern cannot cut short
+        self.short_jobs = set()  # those in which a sample failed or was excepted
 
     def add(self, tally):
-        self.jobs.add(tally.name)
+        if tally.name in INFOS:
+            self.whole_jobs.add(tally.name)
+        if tally.failures or tally.excepted:
+            self.short_jobs.add(tally.name)
         self.total.passed += tally.passed
         self.total.passed_against_double += tally.passed_against_double
         self.total.not_comparable += tally.not_comparable
@@ -58,8 +68,19 @@ class Report:
         return (
             len(self.selection.dtypes) == len(DTYPES)
             and (self.selection.reference or not exception.reference)
-            and (exception.job in self.jobs or not self.selection.patterns)
+            and (exception.job in self.whole_jobs or not self.selection.patterns)
         )
+
+    def print_names(self):
+        """How many names pass every sample of every OpInfo of theirs, with no exception."""
+        short = {name for job in self.short_jobs & self.whole_jobs for name in names_of(INFOS[job])}
+        names = {name for job in self.whole_jobs for name in names_of(INFOS[job])} & set(NAMES)
+        others = " ".join(sorted(names & short))
+        if names:
+            print(
+                f"{len(names - short)} of {len(names)} names with an OpInfo pass every check"
+                + (f"; the others: {others}" if others else "")
+            )
 
     def finish(self):
         """Prints the totals and returns the exit status."""
@@ -76,6 +97,7 @@ class Report:
             f"{narrow.total()} passed only against PyTorch's double-precision result"
             + (f" ({counts_of(narrow)})" if narrow else "")
         )
+        self.print_names()
         if self.failed:
             print("Failing:", " ".join(sorted(self.failed)))
         print(f"{self.total.passed} passed, {sum(self.failed.values())} failed")

@@ -7,10 +7,8 @@ from torch.testing._internal.common_methods_invocations import op_db
 
 import tenon as tn
 
-from . import quantization, randomness
 from .crossing import lookup
-from .laws import LAWS
-from .runner import Job
+from .runner import Job, Selection, suites
 from .spellings import names_of
 from .tally import require
 
@@ -18,18 +16,22 @@ NAMES = Path(__file__).with_name("required.txt").read_text().split()
 
 
 def jobs(selection):
-    names = [n for n in NAMES if selection.wants("required", n.removeprefix("Tensor."))]
+    names = [name for name in NAMES if selection.wants("required", name)]
     if names:
-        yield Job("required", partial(check_names, names))
+        yield Job("required", partial(check_names, names, selection.dtypes))
 
 
-def check_names(names, tally):
-    compared = {name for info in op_db for name in names_of(info)} | set(randomness.CHECKS)
-    compared |= set(quantization.CHECKS) | set(LAWS)
+def check_name(name, dtypes, with_opinfo):
+    require(lookup(tn, name) or hasattr(tn.Tensor, name), "Tenon does not offer it")
+    if name in with_opinfo:
+        return
+    # These two take any name.
+    others = [s for s in suites() if not s.__name__.endswith(("required", "examples"))]
+    covering = [job for suite in others for job in suite.jobs(Selection([name], dtypes, False))]
+    require(covering, "no OpInfo or other check covers it")
 
-    def check(name):
-        require(callable(lookup(tn, name)), "Tenon does not offer it")
-        require(name.removeprefix("Tensor.") in compared, "no OpInfo or other check covers it")
 
+def check_names(names, dtypes, tally):
+    with_opinfo = {name for info in op_db for name in names_of(info)}
     for name in names:
-        tally.check(name, None, "", check, name)
+        tally.check(name, None, "", check_name, name, dtypes, with_opinfo)

@@ -4,12 +4,15 @@ import faulthandler
 import mmap
 import multiprocessing
 import multiprocessing.connection
+import pkgutil
 import random
 import signal
+import sys
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from importlib import import_module
 
 import numpy as np
 import torch
@@ -46,6 +49,13 @@ class Selection:
 
     def unmatched(self):
         return [pattern for pattern in self.patterns if pattern not in self.matched]
+
+
+def suites():
+    """Every module of this package that has jobs."""
+    names = [module.name for module in pkgutil.iter_modules(sys.modules[__package__].__path__)]
+    modules = [import_module(f".{name}", __package__) for name in names if name != "__main__"]
+    return [module for module in modules if hasattr(module, "jobs")]
 
 
 def seed_all(text):

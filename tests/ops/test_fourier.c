@@ -1,4 +1,5 @@
-/* Fourier transforms on each route through the kernel: panels, split lines, chirps and real rows. */
+/* Fourier transforms on each route through the kernel: panels, split lines, chirps and real rows.
+ */
 #include "base/memory.h"
 #include "support/checks.h"
 
@@ -23,7 +24,8 @@ static void check_transforms(tn_ints sizes, tn_dtype dtype) {
   tn_tensor *signal = tn_randn(sizes, .dtype = dtype);
   tn_tensor *whole = tn_fft_fft(signal, .dim = 1);
   tn_tensor *half = tn_fft_rfft(signal, .dim = 1);
-  assert_true(distance(tn_narrow(whole, 1, 0, count), by_definition(signal, length, count)) < tolerance);
+  assert_true(distance(tn_narrow(whole, 1, 0, count), by_definition(signal, length, count)) <
+              tolerance);
   assert_true(distance(half, tn_narrow(whole, 1, 0, length / 2 + 1)) < tolerance);
   assert_true(distance(tn_fft_ifft(whole, .dim = 1), signal) < tolerance);
   assert_true(distance(tn_fft_irfft(half, .n = length, .dim = 1), signal) < tolerance);

@@ -1,4 +1,5 @@
-/* Prints each kind of result as one line of Python, for the program that test_examples.py writes. */
+/* Prints each kind of result as one line of Python, for the program that test_examples.py writes.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,6 +50,7 @@ static inline void print_several(const void *results, size_t bytes) {
 
 static inline void run_example(void (*example)(void)) {
   tn_scope *scope = tn_scope_open();
+  tn_manual_seed(0);
   example();
   if (tn_scope_error(scope)) printf("failed: %s", tn_error_message(tn_scope_error(scope)));
   printf("\n");

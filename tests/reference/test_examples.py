@@ -45,7 +45,7 @@ def sections():
         yield from zip(parts[1::2], parts[2::2], strict=True)
 
 
-BLOCKS = re.compile(r"```python\n(.*?)```\n\n```c\n(.*?)```\n(?:\nThis gives `(.*?)`\.)?", re.DOTALL)
+BLOCKS = re.compile(r"(?s)```python\n(.*?)```\n\n```c\n(.*?)```\n(?:\nThis gives `(.*?)`\.)?")
 EXAMPLES = [Example(name, *found) for name, text in sections() for found in BLOCKS.findall(text)]
 each_example = pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
 
@@ -87,9 +87,10 @@ def printed_by_c(tmp_path_factory):
         kind = re.search(r"^(.*)result = ", example.c, re.MULTILINE)[1]
         printer = PRINTERS.get(kind, "print_several(&result, sizeof result)")
         functions.append(f"static void example_{index}(void) {{\n{example.c}{printer};\n}}\n")
-    calls = "".join(f"tn_manual_seed(0);\nrun_example(example_{i});\n" for i in range(len(EXAMPLES)))
+    calls = "".join(f"run_example(example_{index});\n" for index in range(len(EXAMPLES)))
+    functions.append(f"int main(void) {{\n{calls}}}\n")
     source = tmp_path_factory.mktemp("reference") / "examples.c"
-    source.write_text(f'#include "print_results.h"\n{"".join(functions)}int main(void) {{{calls}}}\n')
+    source.write_text('#include "print_results.h"\n' + "".join(functions))
     program = source.with_suffix("")
     flags = "-std=c11", "-Wall", "-Wextra", "-pedantic", "-Werror"
     folders = (f"-I{folder}" for folder in (HERE, HERE.parents[1] / "include", BUILD / "include"))

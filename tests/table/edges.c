@@ -14,7 +14,8 @@ static double tolerance_for(const tensors *outputs) {
 }
 
 /* A composite that goes wrong inside gives one of these; bad input never should. */
-static bool is_taken(const sample *sample, const char *what, const tensors *inputs, tensors *outputs) {
+static bool is_taken(const sample *sample, const char *what, const tensors *inputs,
+                     tensors *outputs) {
   tn_status failure;
   *outputs = call(sample, inputs, &failure);
   if (failure == TN_ERROR_DEFINITION || failure == TN_ERROR_AUTOGRAD)
@@ -54,7 +55,7 @@ static void check_backward_runs(const sample *sample, const char *what, const te
                                    .retain_graph = true};
     tn_error *error = NULL;
     failure = tn_differentiate(&outputs.items[i], 1, &options, NULL, &error);
-    if (failure && failure != TN_ERROR_VALUE && failure != TN_ERROR_ARITHMETIC)
+    if (failure && failure != TN_ERROR_VALUE && failure != TN_ERROR_MATRIX)
       fail_msg("%s, %s: %s", text_of(sample->example, "text"), what, tn_error_message(error));
     tn_error_release(error);
   }
@@ -93,7 +94,9 @@ static void vary_values(const sample *sample, int32_t input) {
   static const int64_t wholes[] = {INT64_MIN, INT64_MAX, -1, 0};
   tn_tensor *original = sample->inputs.items[input];
   bool inexact = tni_is_inexact(original->spec.dtype);
-  size_t count = inexact ? TNI_COUNT_OF(reals) : original->spec.dtype == TN_INT64 ? TNI_COUNT_OF(wholes) : 0;
+  size_t count = inexact                            ? TNI_COUNT_OF(reals)
+                 : original->spec.dtype == TN_INT64 ? TNI_COUNT_OF(wholes)
+                                                    : 0;
   for (size_t i = 0; i < 2 * count && original->numel; i++) {
     tensors inputs = sample->inputs;
     tn_tensor *changed = inputs.items[input] = tn_clone(original);
@@ -102,7 +105,8 @@ static void vary_values(const sample *sample, int32_t input) {
     tni_store_scalar(tni_data(changed) + offset, changed->spec.dtype, value);
     tni_phrase what;
     tni_text text = tni_text_in(what.text, sizeof what.text);
-    tni_text_add(&text, "with %g %s in input %d", tni_real_part(value), i % 2 ? "last" : "first", input);
+    tni_text_add(&text, "with %g %s in input %d", tni_real_part(value), i % 2 ? "last" : "first",
+                 input);
     check_variation(sample, what.text, &inputs);
   }
 }
@@ -129,7 +133,8 @@ static bool are_alike(const tn_tensor *a, const tn_tensor *b) {
 }
 
 /* Calls `op` with one tensor as inputs `first` and `second`, and as `out` if asked. */
-static void check_aliased(const sample *sample, const tn_op *op, int32_t first, int32_t second, bool as_out) {
+static void check_aliased(const sample *sample, const tn_op *op, int32_t first, int32_t second,
+                          bool as_out) {
   tensors inputs = sample->inputs;
   inputs.items[second] = tn_clone(inputs.items[first]);
   tensors expected;
@@ -152,7 +157,8 @@ static void vary_aliasing(const sample *sample, const tn_op *in_place, bool take
     if (takes_out) check_aliased(sample, sample->op, first, first, true);
     for (int32_t second = first + 1; second < sample->inputs.count; second++) {
       bool written = json_is_true(json_object_get(param_of(sample, second), "written"));
-      if (written || !are_alike(sample->inputs.items[first], sample->inputs.items[second])) continue;
+      if (written || !are_alike(sample->inputs.items[first], sample->inputs.items[second]))
+        continue;
       check_aliased(sample, sample->op, first, second, false);
       if (in_place && first == 0) check_aliased(sample, in_place, first, second, false);
     }
