@@ -15,7 +15,6 @@ static tn_value fact(tni_builtin code, const tn_tensor *tensor) {
   case TNI_BUILTIN_strides: return tn_value_ints(tensor->strides, tensor->spec.rank);
   case TNI_BUILTIN_offset: return tni_size_value(tensor->offset);
   case TNI_BUILTIN_contiguous: return tn_value_bool(tensor->contiguous);
-  case TNI_BUILTIN_requires_grad: return tn_value_bool(tni_is_tracked(tensor));
   default:
     return tni_size_value(
         tni_size_divide(tensor->storage->bytes, tni_element_bytes(tensor->spec.dtype)));
