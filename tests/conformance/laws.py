@@ -144,6 +144,18 @@ def between_layers(name, gates):
     return law("", stats.bernoulli(0.7), draw)
 
 
+def middle_window(axes):
+    """Of three windows over four places, the second starts at floor(1.5 (1 + u)) - floor(1.5 u) for
+    a uniform u, which is 2 a third of the time and else 1."""
+
+    def draw():
+        source = tn.arange(4.0).expand(1, COUNT, *[2] * (axes - 1), 4)
+        pool = getattr(F, f"fractional_max_pool{axes}d")
+        return pool(source, 1, output_size=(*[1] * (axes - 1), 3))[..., 1]
+
+    return law("", stats.bernoulli(1 / 3, loc=1), draw)
+
+
 BATCH = 401, 300
 
 LAWS = {
@@ -237,6 +249,8 @@ LAWS = {
         *dropping(F.dropout3d, (COUNT, 2, 1, 2), 1),
     ],
     "nn.functional.scaled_dot_product_attention": law("", stats.binom(9, 0.7), attended),
+    "nn.functional.fractional_max_pool2d": middle_window(2),
+    "nn.functional.fractional_max_pool3d": middle_window(3),
     "rnn_relu": between_layers("rnn_relu", 1),
     "rnn_tanh": between_layers("rnn_tanh", 1),
     "gru": between_layers("gru", 3),

@@ -97,6 +97,14 @@ static proposal propose(tni_fractions *supply, const hat *hat) {
                     v / (spread / margin + hat->b), margin >= 0.07 && v <= hat->sure};
 }
 
+/* For the usual counts, Stirling's formula has eight digits, and is the faster. */
+static double poisson_chance(double count, double rate) {
+  if (count < 8 || count > 0x1p24) return tni_poisson_term(count, rate);
+  double inverse = 1 / count, square = inverse * inverse;
+  double rest = inverse * (1.0 / 12 - square * (1.0 / 360 - square / 1260));
+  return exp(count * log(rate * inverse) + (count - rate) - rest) * sqrt(inverse / (2 * TNI_PI));
+}
+
 static double draw_poisson(tni_fractions *supply, double rate, double unused) {
   (void)unused;
   if (rate < SMALL_MEAN) return walk_up(supply, exp(-rate), rate, 0, INFINITY);
@@ -108,7 +116,7 @@ static double draw_poisson(tni_fractions *supply, double rate, double unused) {
     proposal next = propose(supply, &hat);
     if (next.is_sure) return next.count;
     double height = next.height * (1.1239 + 1.1328 / (b - 3.4));
-    if (next.count >= 0 && height <= tni_poisson_term(next.count, rate)) return next.count;
+    if (next.count >= 0 && height <= poisson_chance(next.count, rate)) return next.count;
   }
 }
 
@@ -117,9 +125,9 @@ static double draw_poisson(tni_fractions *supply, double rate, double unused) {
  */
 static double binomial_weight(double k, double trials, double mean) {
   double failures = trials - mean;
-  double other = trials < 0x1p53 ? tni_poisson_term(trials - k, failures)
+  double other = trials < 0x1p53 ? poisson_chance(trials - k, failures)
                                  : exp(-0.5 * (k - mean) * ((k - mean) / failures));
-  return tni_poisson_term(k, mean) * other;
+  return poisson_chance(k, mean) * other;
 }
 
 /* For p <= 1/2. */
