@@ -133,6 +133,16 @@ static void counts_and_ranges_do_not_overflow(void **state) {
   }
 }
 
+static void a_weight_gets_the_gradient_of_its_bin(void **state) {
+  (void)state;
+  tn_tensor *input = tn_repeat(VECTOR(TN_FLOAT32, 3, 9, 1, NAN, 4), TN_INTS(300));
+  tn_tensor *weight = tn_ones_like(input, .requires_grad = true);
+  tn_tensor *hist = tn_histogram(input, .bins = 2, .range = TN_FLOATS(0, 4), .weight = weight).hist;
+  tn_backward(tn_dot(hist, VECTOR(TN_FLOAT32, 5, 7)));
+  assert_identical(tn_tensor_grad(weight),
+                   tn_repeat(VECTOR(TN_FLOAT32, 7, 0, 5, 0, 7), TN_INTS(300)));
+}
+
 static void what_has_no_bin_or_place_is_refused(void **state) {
   tn_tensor *pair = VECTOR(TN_INT64, 0, 2);
   assert_refused(state, tn_bincount(VECTOR(TN_INT8, 3, -2)), TN_ERROR_VALUE, "got -2");
@@ -150,6 +160,7 @@ int main(void) {
       SCOPED_TEST(a_search_agrees_with_sorting_about_nan),
       SCOPED_TEST(histograms_are_the_same_on_any_number_of_threads),
       SCOPED_TEST(counts_and_ranges_do_not_overflow),
+      SCOPED_TEST(a_weight_gets_the_gradient_of_its_bin),
       SCOPED_TEST(what_has_no_bin_or_place_is_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -176,27 +176,48 @@ static void locate_among_edges(const tally *job, int64_t *places, int64_t first,
     places[i] += (job->bins + 1) & -(int64_t)(places[i] < 0);
 }
 
-tn_error *tni_cpu_count_among_edges(tn_tensor *const *results, const tn_tensor *points,
-                                    tn_tensors edges, const tn_tensor *weights) {
+/* `scales` has room for one for each of `edges`. */
+static tally among_edges(tni_stage *stage, const tn_tensor *points, tn_tensors edges,
+                         scale *scales) {
   int64_t edge_count = 0;
   for (int32_t i = 0; i < edges.count; i++)
     edge_count += edges.data[i]->numel;
-  tni_stage stage = {0};
-  scale scales[TN_MAX_RANK];
   tally job = {.count = points->spec.sizes[0],
+               .bins = 1,
                .locate = locate_among_edges,
                .scales = scales,
                .coordinates = edges.count};
-  job.points = stage_source(&stage, points);
-  job.weights = stage_source(&stage, weights);
-  double *room = tni_stage_scratch(&stage, edge_count, TN_FLOAT64);
-  for (int32_t i = 0; !stage.error && i < edges.count; room += edges.data[i++]->numel) {
+  job.points = stage_source(stage, points);
+  double *room = tni_stage_scratch(stage, edge_count, TN_FLOAT64);
+  for (int32_t i = 0; !stage->error && i < edges.count; room += edges.data[i++]->numel) {
     const tn_tensor *own = edges.data[i];
     read_block(room, TN_FLOAT64, (source){tni_data(own), own->spec.dtype}, 0, own->strides[0],
                own->numel);
     scales[i] = (scale){room, own->numel - 1};
+    job.bins *= scales[i].bins;
   }
+  return job;
+}
+
+tn_error *tni_cpu_count_among_edges(tn_tensor *const *results, const tn_tensor *points,
+                                    tn_tensors edges, const tn_tensor *weights) {
+  tni_stage stage = {0};
+  scale scales[TN_MAX_RANK];
+  tally job = among_edges(&stage, points, edges, scales);
+  job.weights = stage_source(&stage, weights);
   return finish_tally(&job, &stage, results[0]);
+}
+
+/* The points have been counted among these edges, so the bins fit in a tensor. */
+tn_error *tni_cpu_places_among_edges(tn_tensor *const *results, const tn_tensor *points,
+                                     tn_tensors edges) {
+  tni_stage stage = {0};
+  scale scales[TN_MAX_RANK];
+  tally job = among_edges(&stage, points, edges, scales);
+  for (int64_t first = 0; !stage.error && first < job.count; first += BLOCK)
+    locate_among_edges(&job, (int64_t *)tni_data(results[0]) + first, first,
+                       tni_part_size(job.count, first, BLOCK));
+  return tni_stage_finish(&stage);
 }
 
 /* Reads the two `ends` of a range, and if they are equal, moves each out by `margin`. */
