@@ -267,6 +267,22 @@ static void bad_arguments_are_named(void **state) {
   assert_failed(state, TN_ERROR_VALUE, "dims must rise");
 }
 
+/* bfloat16 stops counting at 256. */
+static void few_narrow_terms_reduce_wide_in_a_large_target(void **state) {
+  tn_tensor *table = tn_t(tn_ones(TN_INTS(2, 9000), .dtype = TN_BFLOAT16));
+  tn_tensor *rows = tn_expand(LONGS(7), TN_INTS(511));
+  tn_tensor *ones = tn_ones(TN_INTS(511, 2), .dtype = TN_BFLOAT16);
+  tn_index_add_(table, 0, rows, ones);
+  tn_scatter_add_(table, 0, tn_unsqueeze(rows, 1), tn_mul(ones, 0.0));
+  tn_index_put_(table, TN_TENSORS(tn_neg(rows), LONGS(1)), tn_select(ones, 1, 0),
+                .accumulate = true);
+  const double *found = reals(table);
+  for (int64_t i = 0; i < 18000; i++)
+    assert_true(found[i] == (i / 2 == 7 || i == 18000 - 13 ? 512 : 1));
+  tn_index_add_(table, 0, LONGS(0, 9000), tn_narrow(ones, 0, 0, 2));
+  assert_failed(state, TN_ERROR_INDEX, "index 9000 is out of range for axis 0 of input bf16");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(nonzero_lists_coordinates_across_blocks),
@@ -277,6 +293,7 @@ int main(void) {
       SCOPED(accumulation_does_not_depend_on_the_threads),
       SCOPED(long_sums_do_not_drift),
       SCOPED(narrow_dtypes_reduce_wide),
+      SCOPED(few_narrow_terms_reduce_wide_in_a_large_target),
       SCOPED(bfloat16_bags_sum_at_any_width_and_alignment),
       SCOPED(nan_wins_at_any_position_and_width),
       SCOPED(gradients_hold_at_zeros_ties_and_repeats),

@@ -18,6 +18,7 @@ typedef struct request {
   bool into_result; /* a write whose target is thrown away if it fails */
   int32_t axis;
   const tn_tensor *index; /* of int64 */
+  const tn_tensor *target;
 } request;
 
 /* Adds an array that is read from the corner of `tensor`, whatever the sizes of the walk. The axes
@@ -77,17 +78,19 @@ static tn_error *read_into(const request *request, tn_tensor *target, const tn_t
 }
 
 /* A write that the caller would see looks first, so as to leave nothing half done. */
+static tn_error *move(const void *context, tni_action action, const tn_tensor *indexed,
+                      const tn_tensor *plain) {
+  request own = *(const request *)context;
+  own.action = action;
+  if (action != TNI_READ && !own.into_result && indexed == own.target)
+    TNI_TRY(check_range(&own, own.target));
+  return run_request(&own, indexed, plain) ? NULL : check_range(&own, own.target);
+}
+
 static tn_error *write_into(const request *request, tn_tensor *target, const tn_tensor *source) {
   if (source->numel == 0) return check_range(request, target);
-  tni_operands operands;
-  TNI_TRY(tni_open_operands(&operands, request->action, target, source,
-                            request->form == BY_ELEMENT ? request->index->numel : source->numel));
-  bool is_seen = !request->into_result && operands.indexed == target;
-  tn_error *error = is_seen ? check_range(request, target) : NULL;
-  if (!error && !run_request(request, operands.indexed, operands.plain))
-    error = check_range(request, target);
-  tni_close_operands(&operands, error ? NULL : target);
-  return error;
+  return tni_write_through(move, request, request->action, target, source,
+                           request->form == BY_ELEMENT ? &request->index->spec : &source->spec);
 }
 
 static tn_error *transfer(request request, tn_tensor *target, const tn_tensor *source, int64_t dim,
@@ -98,6 +101,7 @@ static tn_error *transfer(request request, tn_tensor *target, const tn_tensor *s
   tn_tensor *wide;
   TNI_TRY(tni_converted(index, TN_INT64, &wide));
   request.index = wide;
+  request.target = target;
   tn_error *error = (reads ? read_into : write_into)(&request, target, source);
   tn_release(wide);
   return error;

@@ -175,9 +175,8 @@ static bool combine_indices(const selection *selection, const tn_tensor *indexed
 
 /* False if an index is out of range. */
 static bool follow(const selection *selection, route route, tni_action action,
-                   const tni_operands *operands) {
+                   const tn_tensor *indexed, const tn_tensor *plain) {
   const tni_subscript *plan = &selection->plan;
-  const tn_tensor *indexed = operands->indexed;
   int64_t bytes = tni_element_bytes(indexed->spec.dtype);
   tni_transfer transfer;
   transfer.action = action;
@@ -187,7 +186,7 @@ static bool follow(const selection *selection, route route, tni_action action,
                       selection->selectors[0].index->numel == tni_spec_numel(&plan->common);
   tni_walk *walk = &transfer.walk;
   tni_walk_start(walk, tni_spec_sizes(&plan->selected));
-  tni_walk_add(walk, operands->plain, NULL);
+  tni_walk_add(walk, plain, NULL);
   tni_walk_add(walk, NULL, tni_data(indexed) - route.origin * transfer.axis_step);
   tni_walk_add(walk, NULL, tni_data(route.index));
   walk->dtypes[TNI_INDEXED] = indexed->spec.dtype;
@@ -208,23 +207,24 @@ static bool follow(const selection *selection, route route, tni_action action,
 /* A lone index serves as it is, unless it counts from the end. A read finds that out as it goes; a
  * write looks first, so as to leave nothing half done. */
 static bool follow_lone_index(const selection *selection, tni_action action,
-                              const tni_operands *operands) {
+                              const tn_tensor *indexed, const tn_tensor *plain) {
   if (selection->count != 1) return false;
   const selector *lone = &selection->selectors[0];
   if (action != TNI_READ && !lone->from_mask && tni_first_outside(lone->index, 0, lone->size))
     return false;
-  return follow(selection,
-                (route){lone->index, lone->size, operands->indexed->strides[lone->axis], 0}, action,
-                operands);
+  return follow(selection, (route){lone->index, lone->size, indexed->strides[lone->axis], 0},
+                action, indexed, plain);
 }
 
-static tn_error *run(const selection *selection, tni_action action, const tni_operands *operands) {
-  if (follow_lone_index(selection, action, operands)) return NULL;
+static tn_error *move(const void *context, tni_action action, const tn_tensor *indexed,
+                      const tn_tensor *plain) {
+  const selection *selection = context;
+  if (follow_lone_index(selection, action, indexed, plain)) return NULL;
   tn_tensor *offsets;
   TNI_TRY(tni_tensor_new(&tni_cpu_device, &selection->plan.common, NULL, &offsets));
   route route = {offsets, .size = INT64_MAX, .stride = 1};
-  bool done = combine_indices(selection, operands->indexed, &route) &&
-              follow(selection, route, action, operands);
+  bool done = combine_indices(selection, indexed, &route) &&
+              follow(selection, route, action, indexed, plain);
   tn_release(offsets);
   return done ? NULL : check_ranges(selection);
 }
@@ -238,11 +238,8 @@ static tn_error *transfer(const selection *selection, tni_action action, tn_tens
                     tni_spec_phrase(&plan->selected).text);
   if (tni_spec_numel(&plan->common) == 0) return NULL;
   if (count == 0 || selection->input->numel == 0) return check_ranges(selection);
-  tni_operands operands;
-  TNI_TRY(tni_open_operands(&operands, action, selection->input, plain, count));
-  tn_error *error = run(selection, action, &operands);
-  tni_close_operands(&operands, error ? NULL : target);
-  return error;
+  if (action == TNI_READ) return move(selection, action, selection->input, plain);
+  return tni_write_through(move, selection, action, target, plain, &plan->selected);
 }
 
 tn_error *tni_cpu_index(tn_tensor *const *results, const tn_tensor *input, tn_tensors indices,

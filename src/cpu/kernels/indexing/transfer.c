@@ -186,23 +186,67 @@ tn_error *tni_converted(const tn_tensor *source, tn_dtype dtype, tn_tensor **con
   return error;
 }
 
-tn_error *tni_open_operands(tni_operands *operands, tni_action action, const tn_tensor *indexed,
-                            const tn_tensor *plain, int64_t count) {
-  /* With this many terms for each total, a wide copy of the totals costs next to nothing. */
-  enum { LONG_SUM = 128 };
-  tn_dtype terms = indexed->spec.dtype;
-  if (action > TNI_WRITE && (terms == TN_FLOAT16 || terms == TN_BFLOAT16)) terms = TN_FLOAT32;
-  tn_dtype totals = terms;
-  if (action == TNI_ADD && tni_is_inexact(terms) && count / LONG_SUM >= indexed->numel)
-    totals = tn_dtype_promote(terms, TN_FLOAT64);
-  TNI_TRY(tni_converted(plain, terms, &operands->plain));
-  tn_error *error = tni_converted(indexed, totals, &operands->indexed);
-  if (error) tn_release(operands->plain);
+typedef struct passage {
+  tni_mover *move;
+  const void *context;
+  const tni_spec *walked;
+} passage;
+
+/* Converts just the elements that the indices reach. */
+static tn_error *copy_reached(const passage *way, tn_tensor *to, const tn_tensor *from) {
+  tni_spec spec = *way->walked;
+  spec.dtype = from->spec.dtype;
+  tn_tensor *reached, *converted = NULL;
+  TNI_TRY(tni_tensor_new(&tni_cpu_device, &spec, NULL, &reached));
+  tn_error *error = way->move(way->context, TNI_READ, from, reached);
+  if (!error) error = tni_converted(reached, to->spec.dtype, &converted);
+  if (!error) error = way->move(way->context, TNI_WRITE, to, converted);
+  tn_release(reached);
+  tn_release(converted);
   return error;
 }
 
-void tni_close_operands(tni_operands *operands, tn_tensor *target) {
-  if (target && target != operands->indexed) tni_copy_elements(target, operands->indexed);
-  tn_release(operands->indexed);
-  tn_release(operands->plain);
+/* The rest of the wide copy is never touched, so the time does not depend on the target's size. */
+static tn_error *combine_few(const passage *way, tni_action action, tn_tensor *target,
+                             const tn_tensor *terms) {
+  tni_spec spec = target->spec;
+  spec.dtype = terms->spec.dtype;
+  tn_tensor *wide;
+  TNI_TRY(tni_tensor_new(&tni_cpu_device, &spec, NULL, &wide));
+  tn_error *error = copy_reached(way, wide, target);
+  if (!error) error = way->move(way->context, action, wide, terms);
+  if (!error) error = copy_reached(way, target, wide);
+  tn_release(wide);
+  return error;
+}
+
+static tn_error *combine_all(const passage *way, tni_action action, tn_tensor *target,
+                             const tn_tensor *terms, tn_dtype dtype) {
+  tn_tensor *totals;
+  TNI_TRY(tni_converted(target, dtype, &totals));
+  tn_error *error = way->move(way->context, action, totals, terms);
+  if (!error && totals != target) tni_copy_elements(target, totals);
+  tn_release(totals);
+  return error;
+}
+
+tn_error *tni_write_through(tni_mover *move, const void *context, tni_action action,
+                            tn_tensor *target, const tn_tensor *plain, const tni_spec *walked) {
+  /* With LONG_SUM terms for each total, a wide copy of the totals costs next to nothing. With FEW
+   * totals for each term, it costs more than four more transfers do. */
+  enum { LONG_SUM = 128, FEW = 16 };
+  int64_t count = tni_spec_numel(walked);
+  tn_dtype dtype = target->spec.dtype;
+  bool widens = action > TNI_WRITE && (dtype == TN_FLOAT16 || dtype == TN_BFLOAT16);
+  if (widens) dtype = TN_FLOAT32;
+  tn_tensor *terms;
+  TNI_TRY(tni_converted(plain, dtype, &terms));
+  if (action == TNI_ADD && tni_is_inexact(dtype) && count / LONG_SUM >= target->numel)
+    dtype = tn_dtype_promote(dtype, TN_FLOAT64);
+  passage way = {move, context, walked};
+  tn_error *error = widens && count < target->numel / FEW
+                        ? combine_few(&way, action, target, terms)
+                        : combine_all(&way, action, target, terms, dtype);
+  tn_release(terms);
+  return error;
 }

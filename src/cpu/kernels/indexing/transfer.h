@@ -46,17 +46,15 @@ TNI_MAKES_ERROR tn_error *tni_bad_index(int64_t index, const char *name, const t
 /* `source` in `dtype`, which the caller releases. What is broadcast in it stays so. */
 tn_error *tni_converted(const tn_tensor *source, tn_dtype dtype, tn_tensor **converted);
 
-/* What a transfer works on. These are the tensors given, unless it combines them in a wider dtype:
- * float32 for the 16-bit dtypes, and double precision for long sums, which would drift. */
-typedef struct tni_operands {
-  tn_tensor *indexed, *plain;
-} tni_operands;
+/* Runs a transfer through the indices that `context` holds, and reports one that is out of range.
+ */
+typedef tn_error *tni_mover(const void *context, tni_action action, const tn_tensor *indexed,
+                            const tn_tensor *plain);
 
-/* `count` is that of the elements to walk. On failure, there is nothing to close. */
-tn_error *tni_open_operands(tni_operands *operands, tni_action action, const tn_tensor *indexed,
-                            const tn_tensor *plain, int64_t count);
-
-/* Rounds what was written into `target`, unless that is NULL. */
-void tni_close_operands(tni_operands *operands, tn_tensor *target);
+/* Writes `plain` to `target`, or combines the two, at positions that have the sizes of `walked`.
+ * The mover may get copies in a wider dtype: float32 for the 16-bit dtypes, and double precision
+ * for long sums, which would drift. */
+tn_error *tni_write_through(tni_mover *move, const void *context, tni_action action,
+                            tn_tensor *target, const tn_tensor *plain, const tni_spec *walked);
 
 #endif
