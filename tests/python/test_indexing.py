@@ -295,3 +295,22 @@ def test_a_bad_write_changes_nothing():
     with pytest.raises(TypeError, match="deleted"):
         del x[0]
     assert x.tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("index", [0, slice(1), [0], [True, False]])
+def test_a_number_beyond_float16_is_written_as_infinity(index):
+    x = tn.zeros(2, dtype=tn.float16)
+    x[index] = -1e9
+    assert x.tolist() == [-np.inf, 0]
+    x[index] = np.uint32(3)
+    assert x.tolist() == [3, 0]
+    with pytest.raises(tn.TenonError, match="complex"):
+        x[index] = 1j
+
+
+def test_indices_on_the_cpu_serve_a_tensor_elsewhere():
+    x = tn.zeros(4, 3, dtype=tn.float16, device="meta")
+    x[[0, 2]] = [1, 2, 3]
+    x[[True, False, True, False]] = 1
+    assert x[[0, 2], np.array([1, 1])].shape == (2,)
+    assert x[:, tn.tensor([1])].device == x.device

@@ -8,6 +8,8 @@
 #include "subscript.h"
 #include "tensor.h"
 
+#include <string.h>
+
 static tnpy_entry alias_entry = {.name = "alias"};
 static tnpy_entry copy_entry = {.name = "copy_"};
 static tnpy_entry fill_entry = {.name = "fill_"};
@@ -16,6 +18,7 @@ static tnpy_entry index_put_entry = {.name = "index_put_"};
 static tnpy_entry new_full_entry = {.name = "new_full"};
 static tnpy_entry select_entry = {.name = "select"};
 static tnpy_entry slice_entry = {.name = "slice"};
+static tnpy_entry to_entry = {.name = "to"};
 static tnpy_entry unsqueeze_entry = {.name = "unsqueeze"};
 
 /* A view on its way through a subscript. */
@@ -29,6 +32,23 @@ typedef struct walk {
 static void replace(tn_tensor **view, tn_tensor *next) {
   tn_release(*view);
   *view = next;
+}
+
+/* Lists and arrays are read onto the CPU, but serve a tensor on any device. */
+static void bring_from_cpu(tn_tensor **own, const tn_tensor *indexed) {
+  const char *device = tn_tensor_device(indexed);
+  if (*own && strcmp(device, "cpu") != 0 && strcmp(tn_tensor_device(*own), "cpu") == 0) {
+    replace(own, TNPY_APPLY(&to_entry, tn_value_tensor(*own), tn_value_string(device)));
+  }
+}
+
+static bool read_subscript(tnpy_subscript *subscript, PyObject *key, const tn_tensor *indexed) {
+  bool read = tnpy_subscript_read(subscript, key);
+  for (int i = 0; read && i < subscript->tensor_count; i++) {
+    bring_from_cpu(&subscript->tensors[i], indexed);
+    read = subscript->tensors[i] != NULL;
+  }
+  return read;
 }
 
 static void select_at(tn_tensor **view, int64_t axis, int64_t index) {
@@ -96,7 +116,7 @@ static tn_tensor *read_elements(tn_tensor *tensor, const tnpy_subscript *subscri
 
 static PyObject *get_subscript(PyObject *self, PyObject *key) {
   tnpy_subscript subscript;
-  bool read = tnpy_subscript_read(&subscript, key);
+  bool read = read_subscript(&subscript, key, tnpy_unwrap(self));
   tn_tensor *result = read ? read_elements(tnpy_unwrap(self), &subscript) : NULL;
   tnpy_subscript_release(&subscript);
   return tnpy_wrap(result);
@@ -108,6 +128,8 @@ static tn_tensor *source_for(tn_tensor *view, PyObject *value, int32_t rank) {
   tn_tensor *source;
   if (tnpy_is_tensor(value)) {
     source = tn_keep(tnpy_unwrap(value));
+  } else if (tnpy_number_dtype(value)) {
+    source = tnpy_from_nested("index", value, tn_tensor_dtype(view));
   } else if (!tnpy_is_nested(value)) {
     return tnpy_raise_type("index", "a tensor or number to write", value);
   } else if (PyObject_CheckBuffer(value)) {
@@ -116,6 +138,7 @@ static tn_tensor *source_for(tn_tensor *view, PyObject *value, int32_t rank) {
   } else {
     source = tnpy_from_nested("index", value, tn_tensor_dtype(view));
   }
+  if (!tnpy_is_tensor(value)) bring_from_cpu(&source, view);
   while (tn_tensor_rank(source) > rank && tn_tensor_size(source, 0) == 1) {
     select_at(&source, 0, 0);
   }
@@ -152,7 +175,9 @@ static tn_tensor *write_selection(const walk *walk, const tnpy_subscript *subscr
 
 static bool write_elements(tn_tensor *tensor, const tnpy_subscript *subscript, PyObject *value) {
   tn_value read;
-  tn_dtype dtype = tnpy_number_dtype(value);
+  /* As in PyTorch, a number is first rounded to a 16-bit dtype, so -1e9 masks with -inf. */
+  bool rounds = tn_tensor_dtype(tensor) == TN_FLOAT16 || tn_tensor_dtype(tensor) == TN_BFLOAT16;
+  tn_dtype dtype = rounds ? TN_NO_DTYPE : tnpy_number_dtype(value);
   if (dtype && !tnpy_number_read("index", value, dtype, &read)) return false;
   const tn_value *number = dtype ? &read : NULL;
   walk walk;
@@ -171,8 +196,8 @@ static int set_subscript(PyObject *self, PyObject *key, PyObject *value) {
     return -1;
   }
   tnpy_subscript subscript;
-  bool written =
-      tnpy_subscript_read(&subscript, key) && write_elements(tnpy_unwrap(self), &subscript, value);
+  bool written = read_subscript(&subscript, key, tnpy_unwrap(self)) &&
+                 write_elements(tnpy_unwrap(self), &subscript, value);
   tnpy_subscript_release(&subscript);
   return written ? 0 : -1;
 }
