@@ -53,3 +53,10 @@ def test_one_tensor_gives_one_and_a_list_gives_a_tuple():
     assert tn.atleast_1d(x).shape == (1,)
     assert [y.shape for y in tn.atleast_2d([x])] == [(1, 1)]
     assert [y.shape for y in tn.atleast_2d(x, x)] == [(1, 1), (1, 1)]
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1e25])
+def test_uneven_steps_are_not_multiplied_out_of_range(scale):
+    x = tn.tensor([0.0, 1, 3, 4]) * scale
+    (slopes,) = tn.gradient(3 * x, spacing=[x], edge_order=2)
+    assert slopes.tolist() == pytest.approx([3] * 4, rel=1e-5)
