@@ -29,9 +29,26 @@ static tn_error *make_view(tni_call *call, tn_value *result) {
   return NULL;
 }
 
+/* The most negative integers stand for symbolic sizes, which a kernel cannot compute with. */
+static tn_error *check_sizes_are_known(const tni_frame *frame) {
+  for (int32_t i = 0; i < frame->entry->param_count; i++) {
+    if (!(frame->entry->params[i].flags & TNI_IS_SIZE)) continue;
+    const tn_value *value = &frame->args[i];
+    bool symbolic = tni_is_symbolic(*value);
+    for (int32_t item = 0; value->tag == TN_TAG_INTS && item < value->count; item++)
+      symbolic |= !tni_is_number(value->ints[item]) && value->ints[item] != TN_NO_INT;
+    if (symbolic)
+      return tni_fail(TN_ERROR_VALUE, "%s must be known and in range outside the meta device",
+                      frame->entry->params[i].name);
+  }
+  return NULL;
+}
+
 static tn_error *run_kernel(tni_call *call, tn_tensor *const *outputs) {
   const tni_native *kernel = &call->form->kernel;
-  if (!kernel->arguments || call->device == &tni_meta_device) return NULL;
+  if (call->device == &tni_meta_device) return NULL;
+  TNI_TRY(check_sizes_are_known(&call->frame));
+  if (!kernel->arguments) return NULL;
   tn_value values[TNI_MAX_PARAMS];
   TNI_TRY(evaluate_arguments(&call->frame, kernel, values));
   int64_t largest = outputs[0]->numel;
