@@ -38,11 +38,13 @@ INLINE void move_element(action action, size_t bytes, char *pooled, char *whole)
 
 /* Does `count` channels of one image, to which the pointers are already moved. */
 INLINE void move_channels(action action, size_t bytes, const int64_t *indices, char *pooled,
-                          char *whole, int64_t pixels, int64_t inner, int64_t count) {
+                          char *whole, const job *job, int64_t inner, int64_t count) {
+  int64_t pixels = job->pooled_pixels;
+  uint64_t limit = (uint64_t)job->whole_pixels;
   for (int64_t at = 0; at < pixels * inner; at += inner)
     for (int64_t channel = 0; channel < count; channel++) {
       int64_t index = indices[at + channel];
-      if (index >= 0)
+      if ((uint64_t)index < limit)
         move_element(action, bytes, pooled + (size_t)(at + channel) * bytes,
                      whole + (size_t)(index * inner + channel) * bytes);
     }
@@ -64,10 +66,9 @@ INLINE void move_image(const job *job, action action, size_t bytes, int64_t imag
                  action == TAKE ? job->pooled_pixels : job->whole_pixels, (size_t)inner * bytes,
                  (size_t)count * bytes);
   if (inner == 1)
-    move_channels(action, bytes, job->indices + start, pooled, whole, job->pooled_pixels, 1, 1);
+    move_channels(action, bytes, job->indices + start, pooled, whole, job, 1, 1);
   else
-    move_channels(action, bytes, job->indices + start, pooled, whole, job->pooled_pixels, inner,
-                  count);
+    move_channels(action, bytes, job->indices + start, pooled, whole, job, inner, count);
 }
 
 /* An item is a group of the channels of one image. Each element's terms are added in one order,
@@ -107,7 +108,8 @@ static tn_error *check_indices(const int64_t *indices, int64_t count, int64_t pi
   return NULL;
 }
 
-/* Only the indices of PUT come from the user; the others have passed through it or max pooling. */
+/* Only the indices of PUT come from the user. The others have passed through it or max pooling, and
+ * if shared memory has changed them since, the loops skip those that are out of range. */
 static tn_error *run(action action, tn_tensor *result, const tn_tensor *input,
                      const tn_tensor *indices, int64_t rank) {
   if (result->numel == 0 && input->numel != 0 && action == PUT)
