@@ -38,7 +38,7 @@ static tn_error *check_sizes_are_known(const tni_frame *frame) {
     for (int32_t item = 0; value->tag == TN_TAG_INTS && item < value->count; item++)
       symbolic |= !tni_is_number(value->ints[item]) && value->ints[item] != TN_NO_INT;
     if (symbolic)
-      return tni_fail(TN_ERROR_VALUE, "%s must be known and in range outside the meta device",
+      return tni_fail(TN_ERROR_SHAPE, "%s overflows, or is symbolic outside the meta device",
                       frame->entry->params[i].name);
   }
   return NULL;

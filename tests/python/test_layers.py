@@ -67,9 +67,9 @@ def test_gradients_of_complex_vectors(name):
 
 def test_the_integer_that_stands_for_an_unknown_size_is_refused():
     size = -(2**63) + 1
-    with pytest.raises(ValueError, match="groups must be known and in range"):
+    with pytest.raises(tn.errors.ShapeError, match="groups overflows"):
         F.group_norm(tn.ones(2, 4, 3), size)
-    with pytest.raises(ValueError, match="output_size must be known and in range"):
+    with pytest.raises(tn.errors.ShapeError, match="output_size overflows"):
         F.fold(tn.ones(1, 1, 1), (size, 1), 1)
 
 
