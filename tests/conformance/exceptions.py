@@ -17,6 +17,7 @@ class Excepted:
     case: str = ""
     problem: str = ""
     reference: bool = False  # arises only with --reference
+    by_chance: bool = False  # comes from rounding or stale memory, so it may not arise at all
 
     def covers(self, job, failure):
         parts = "form", "dtype", "case", "problem"
@@ -31,7 +32,111 @@ def nan_in_pytorch(reason, inputs, *jobs):
     return [Excepted(job, reason, "^reference$", problem=problem, reference=True) for job in jobs]
 
 
+def at_edges(reason, form, problem, *names, **options):
+    return [
+        Excepted(f"edges.{name}", reason, f"^({form})$", problem=problem, **options)
+        for name in names
+    ]
+
+
+def functional(*names):
+    return [f"nn.functional.{name}" for name in names]
+
+
+AT_EDGES = [
+    *at_edges(
+        "PyTorch drops a NaN",
+        "nan",
+        "is nan, expected [-0-9]",
+        "cdist",
+        *functional("multi_margin_loss", "multilabel_margin_loss"),
+    ),
+    *at_edges(
+        "a NaN whose weight is zero is left out",
+        "nan",
+        "expected nan",
+        *functional(
+            "upsample_bilinear",
+            *(f"interpolate.{mode}" for mode in ("linear", "bilinear", "bicubic", "trilinear")),
+        ),
+    ),
+    *at_edges(
+        "PyTorch's order with a NaN depends on where it is", "nan", "expected nan", "mode", "unique"
+    ),
+    *at_edges(
+        "PyTorch puts a NaN coordinate elsewhere in three axes than in two",
+        "nan",
+        "^result",
+        "nn.functional.grid_sample",
+        case=r"^\(f32\[(\d+,){4}",
+    ),
+    *at_edges(
+        "PyTorch's mean of no losses is stale memory",
+        "empty",
+        "is nan",
+        *functional("multi_margin_loss", "multilabel_margin_loss"),
+        by_chance=True,
+    ),
+    *at_edges(
+        "PyTorch overwrites a single observation", "length", "^memory of tensor argument 0", "cov"
+    ),
+    *at_edges(
+        "PyTorch does not check this index, size or amount",
+        "length|empty|extremes",
+        "^Tenon raised (Indexing|Shape)Error",
+        "take_along_dim",
+        "unravel_index",
+        *functional("ctc_loss", "pad.circular", "adaptive_avg_pool1d", "adaptive_avg_pool3d"),
+    ),
+    *at_edges(
+        "PyTorch leaves the sizes of empty images as they were",
+        "empty",
+        "^result is f64",
+        "nn.functional.pixel_unshuffle",
+    ),
+    *at_edges(
+        "PyTorch wraps round in the middle of the computation",
+        "extremes",
+        "^result",
+        "gradient",
+        "index_reduce.mean",
+    ),
+    *at_edges(
+        "both round steps of 2^57 in floating point",
+        "extremes",
+        "^result",
+        "linspace.tensor_overload",
+        "logspace.tensor_overload",
+    ),
+    *at_edges(
+        "trigamma has poles at negative integers",
+        "extremes",
+        "is inf",
+        *(f"polygamma.polygamma_n_{n}" for n in (0, 2, 3, 4)),
+    ),
+    *at_edges(
+        "the terms vanish, and PyTorch divides them",
+        "inf|extremes",
+        "is 0.0, expected nan",
+        "special.zeta",
+    ),
+    *at_edges(
+        "PyTorch is off, as mpmath shows",
+        "length|extremes",
+        r"inputs there \[-?([56]\.|2147483647)",
+        "special.bessel_j1",
+    ),
+    *at_edges(
+        "single precision, as for its OpInfo",
+        "zeros|subnormals",
+        r"; [1-3] of \d{3,} differ",
+        "fft.hfft2",
+        by_chance=True,
+    ),
+]
+
 EXCEPTIONS = [
+    *AT_EDGES,
     Excepted(
         "scatters",
         "PyTorch's product of bfloat16 slices of one element fails an internal assertion",
@@ -79,6 +184,7 @@ EXCEPTIONS = [
         "single precision: a small element among ones near 100 is off by a rounding of theirs",
         dtype="^(int(8|16|32)|complex64)$",
         problem=r"in double\).*; [1-3] of \d{3,} differ",
+        by_chance=True,
     ),
     *(
         Excepted(
@@ -127,6 +233,7 @@ EXCEPTIONS = [
             "units, where one rounding exceeds the tolerance; the geometries check exact sums",
             dtype="^float32$",
             problem=r"is (-?\d+\.\d{2})\d*, expected \1\d* .* in double.*; \d of \d+ differ",
+            by_chance=True,
         )
         for name in ("conv3d", "conv_transpose3d")
     ),
@@ -135,6 +242,7 @@ EXCEPTIONS = [
         "with no degrees of freedom left, rounding decides whether a quotient is infinite or NaN",
         case=r"correction=2, .*aweights=f",
         problem=r"is \S*nan\S*, expected \(?-?inf",
+        by_chance=True,
     ),
     Excepted(
         "nn.functional.scaled_dot_product_attention",
@@ -142,6 +250,7 @@ EXCEPTIONS = [
         form="^gradient$",
         dtype="^float32$",
         problem=r"in double\).*; \d of \d+ differ$",
+        by_chance=True,
     ),
     *(
         Excepted(

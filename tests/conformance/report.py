@@ -67,6 +67,7 @@ class Report:
     def should_have_applied(self, exception):
         return (
             len(self.selection.dtypes) == len(DTYPES)
+            and not exception.by_chance
             and (self.selection.reference or not exception.reference)
             and (exception.job in self.whole_jobs or not self.selection.patterns)
         )

@@ -158,6 +158,14 @@ static void the_first_bad_matrix_is_named(void **state) {
       tn_linalg_cholesky(spoiled_batch(side, indefinite[i]));
       assert_failed(state, TN_ERROR_MATRIX, "[2, 7] is not positive-definite");
     }
+  for (int64_t side = 2; side < 20; side += 12) {
+    tn_linalg_inv(spoiled_batch(side, NAN));
+    assert_failed(state, TN_ERROR_MATRIX, "[2, 7] holds a NaN or an infinity");
+    tn_linalg_qr(tn_mT(spoiled_batch(side, INFINITY)));
+    assert_failed(state, TN_ERROR_MATRIX, "[2, 7] holds a NaN or an infinity");
+    tn_tensor *unchecked = tn_linalg_inv_ex(spoiled_batch(side, NAN)).inverse;
+    assert_values(tn_sum(tn_any(tn_isnan(unchecked), .dim = TN_INTS(2, 3))), 2);
+  }
   tn_linalg_svd(spoiled_batch(2, NAN));
   assert_failed(state, TN_ERROR_MATRIX, "[2, 7] holds a NaN or an infinity");
   tn_linalg_eigvals(spoiled_batch(2, INFINITY));

@@ -34,7 +34,9 @@ def _namespace(name: str) -> ModuleType:
     parent_name, _, attribute = name.rpartition(".")
     parent = _namespace(parent_name)
     try:
-        return importlib.import_module(name)
+        importlib.import_module(name)
+        parent.__all__.append(attribute)
+        return sys.modules[name]
     except ModuleNotFoundError as error:
         if error.name != name:
             raise

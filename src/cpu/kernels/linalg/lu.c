@@ -3,14 +3,17 @@
 #include "generated/natives.h"
 
 static tni_outcome factor(const tni_panel *operands, const void *options, tni_scratch *scratch) {
-  (void)options, (void)scratch;
+  (void)scratch;
   const tni_panel *factors = &operands[0], *pivots = &operands[1], *matrix = &operands[2];
+  bool check = *(const bool *)options;
+  if (check && !tni_panel_is_finite(matrix)) return TNI_NOT_FINITE;
   return tni_factor_lu(factors, (int32_t *)pivots->data, matrix);
 }
 
 tn_error *tni_cpu_lu_factors(tn_tensor *const *results, const tn_tensor *input, bool check) {
   return tni_run_batch(&(tni_batch){
       .task = factor,
+      .options = &check,
       .operands = {{results[0], 2}, {results[1], 1}, {input, 2}},
       .products = tni_reduction_products(input) / 2,
       .breakdown = check ? "is singular: its factorisation has a zero pivot at step" : NULL,

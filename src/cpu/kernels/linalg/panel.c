@@ -117,12 +117,14 @@ void tni_scale_panel(const tni_panel *panel, double factor) {
 
 bool tni_panel_is_finite(const tni_panel *panel) {
   tni_panel lines = by_columns(panel);
-  int64_t count = parts_in_column(&lines);
+  int64_t width = tni_panel_is_complex(panel) ? 2 : 1;
   bool single = tni_real_dtype(lines.dtype) == TN_FLOAT32;
-  for (int64_t line = 0; line < lines.columns && count; line++) {
+  bool finite = true;
+  for (int64_t line = 0; line < lines.columns && lines.rows; line++) {
     const void *parts = tni_panel_at(&lines, 0, line);
-    for (int64_t i = 0; i < count; i++)
-      if (!isfinite(single ? ((const float *)parts)[i] : ((const double *)parts)[i])) return false;
+    for (int64_t part = 0; part < width; part++)
+      for (int64_t row = 0, at = part; row < lines.rows; row++, at += lines.row_stride * width)
+        finite &= isfinite(single ? ((const float *)parts)[at] : ((const double *)parts)[at]) != 0;
   }
-  return true;
+  return finite;
 }

@@ -84,11 +84,12 @@ void tni_copy_panel(const tni_panel *to, const tni_panel *from);
 
 void tni_swap_rows(const tni_panel *panel, int32_t first, int32_t second);
 
+bool tni_panel_is_finite(const tni_panel *panel);
+
 /* These take a panel whose rows, or whose columns, are contiguous. */
 void tni_clear_panel(const tni_panel *panel);
 void tni_clear_above_diagonal(const tni_panel *panel);
 void tni_set_identity(const tni_panel *panel);
 void tni_scale_panel(const tni_panel *panel, double factor);
-bool tni_panel_is_finite(const tni_panel *panel);
 
 #endif

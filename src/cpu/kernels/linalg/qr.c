@@ -7,6 +7,7 @@
 
 static tni_outcome reflect(const tni_panel *operands, const void *options, tni_scratch *scratch) {
   (void)options;
+  if (!tni_panel_is_finite(&operands[2])) return TNI_NOT_FINITE;
   tni_copy_panel(&operands[0], &operands[2]);
   return tni_lapack_qr(&operands[0], operands[1].data, scratch);
 }
@@ -37,6 +38,7 @@ static tni_outcome factor(const tni_panel *operands, const void *options, tni_sc
   (void)options;
   const tni_panel *r = &operands[0], *q = &operands[1], *matrix = &operands[2];
   if (tni_small_qr(q, r, matrix)) return 0;
+  if (!tni_panel_is_finite(matrix)) return TNI_NOT_FINITE;
   int32_t count = tni_shorter_side(matrix);
   int32_t width = q->columns > matrix->columns ? q->columns : matrix->columns;
   tni_panel room = tni_scratch_panel(scratch, matrix->rows, width, matrix->dtype);
