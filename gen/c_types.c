@@ -26,8 +26,8 @@ bool is_option(const tni_param *param) {
 const c_type *c_type_of(const tni_param *param) {
   tni_types types = param->types & ~TNI_TYPE_NONE;
   bool optional = types != param->types;
-  if (types == (TNI_TYPE_INT | TNI_TYPE_INTS)) types = TNI_TYPE_INTS;
-  if (types == (TNI_TYPE_FLOAT | TNI_TYPE_FLOATS)) types = TNI_TYPE_FLOATS;
+  if (is_option(param) && types == (TNI_TYPE_INT | TNI_TYPE_INTS)) types = TNI_TYPE_INTS;
+  if (is_option(param) && types == (TNI_TYPE_FLOAT | TNI_TYPE_FLOATS)) types = TNI_TYPE_FLOATS;
   if (param->types == TNI_TYPE_BOOL) return &plain_bool;
   if (optional && !is_option(param) && types & TNI_TYPE_NUMBER) return &c_any_value;
   if (types == TNI_TYPE_BOOL) return &optional_bool;

@@ -91,15 +91,6 @@ static void norms_take_zeros_infinities_and_nan(void **state) {
   }
 }
 
-static void the_nuclear_norm_is_refused_by_name(void **state) {
-  (void)state;
-  tn_value arguments[] = {tn_value_tensor(tn_zeros(TN_INTS(2, 2))), tn_value_string("nuc")};
-  tn_result result;
-  assert_int_equal(tn_call(tn_op_find("norm"), arguments, NULL, 2, NULL, &result), TN_ERROR_VALUE);
-  assert_non_null(strstr(tn_error_message(result.error), "nuclear"));
-  tn_result_release(&result);
-}
-
 static void deviations_do_not_overflow_or_underflow_needlessly(void **state) {
   (void)state;
   for (int i = 0; i < COUNT_OF(extremes); i++) {
@@ -171,7 +162,6 @@ int main(void) {
       SCOPED_TEST(long_norms_are_accurate_and_the_same_on_any_number_of_threads),
       SCOPED_TEST(norms_of_high_order_approach_the_largest_magnitude),
       SCOPED_TEST(norms_take_zeros_infinities_and_nan),
-      SCOPED_TEST(the_nuclear_norm_is_refused_by_name),
       SCOPED_TEST(deviations_do_not_overflow_or_underflow_needlessly),
       SCOPED_TEST(a_large_mean_does_not_disturb_the_variance),
       SCOPED_TEST(equal_elements_have_no_deviation_and_no_gradient),

@@ -30,6 +30,7 @@ def test_the_schema_is_versioned_and_holds_every_name():
         "type": 'enum("trunc", "floor")?',
         "tags": ["none", "string"],
         "keyword_only": True,
+        "variadic": False,
         "written": False,
         "default": None,
         "choices": ["trunc", "floor"],

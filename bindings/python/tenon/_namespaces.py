@@ -24,7 +24,8 @@ def _publish(module: ModuleType, attribute: str, value: object) -> None:
     members = vars(module)
     if attribute not in members:
         members[attribute] = value
-        members["__all__"].append(attribute)
+        if not attribute.startswith("_"):
+            members["__all__"].append(attribute)
 
 
 def _namespace(name: str) -> ModuleType:
