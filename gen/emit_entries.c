@@ -1,5 +1,6 @@
 /* Entries as static data, so that nothing is parsed when the library starts. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "generator.h"
 
@@ -8,7 +9,8 @@ typedef struct writer {
   tni_compiler *compiler;
   const tni_declaration *declaration;
   const char *name;
-  tni_list exprs; /* those written so far */
+  tni_list exprs, addresses; /* of this entry, so far */
+  tni_list *defined;         /* the initialisers of the file's expressions */
 } writer;
 
 static void emit_value(tni_text *out, tn_value value) {
@@ -42,41 +44,57 @@ static void emit_value(tni_text *out, tn_value value) {
   OUT(out, "}");
 }
 
-/* The address of `expr`, which is defined first if it has not been. */
-static const char *expr_address(writer *writer, const tni_expr *expr) {
+static const char *expr_address(writer *writer, const tni_expr *expr);
+
+static const char *initialiser_of(writer *writer, const tni_expr *expr) {
   static const char *const kinds[] = {"LITERAL", "PARAM",     "RESULT",    "GRAD",   "PARTIAL",
                                       "LET",     "LOOP_ITEM", "OPERATOR",  "SELECT", "IS",
                                       "CALL",    "BUILTIN",   "PRIMITIVE", "PART",   "LIST",
                                       "FOR",     "MESSAGE"};
-  if (!expr) return "NULL";
-  for (int32_t i = 0; i < writer->exprs.count; i++)
-    if (writer->exprs.items[i] == expr)
-      return tni_make_text(writer->compiler, "&%s_e%d", writer->name, i);
   const char *items = "";
   for (int32_t i = 0; i < expr->count; i++)
     items = tni_make_text(writer->compiler, "%s%s%s", items, i ? ", " : "",
                           expr_address(writer, expr->items[i]));
-
-  tni_text *out = writer->out;
-  OUT(out, "static const tni_expr %s_e%d = {TNI_%s, .types = 0x%x", writer->name,
-      writer->exprs.count, kinds[expr->kind], expr->types);
-  tni_append(writer->compiler, &writer->exprs, expr);
-  if (expr->code) OUT(out, ", .code = %d", expr->code);
-  if (expr->slot) OUT(out, ", .slot = %d", expr->slot);
+  tni_text text = {0};
+  OUT(&text, "{TNI_%s, .types = 0x%x", kinds[expr->kind], expr->types);
+  if (expr->code) OUT(&text, ", .code = %d", expr->code);
+  if (expr->slot) OUT(&text, ", .slot = %d", expr->slot);
   if (expr->count)
-    OUT(out, ", .count = %d, .items = (const tni_expr *const[]){%s}", expr->count, items);
+    OUT(&text, ", .count = %d, .items = (const tni_expr *const[]){%s}", expr->count, items);
   if (expr->callee)
-    OUT(out, ", .callee = &tni_entry_%s",
+    OUT(&text, ", .callee = &tni_entry_%s",
         entry_c_name(writer->compiler, tni_declaration_of(expr->callee)));
   if (expr->kind == TNI_LITERAL) {
-    OUT(out, ", .value = ");
-    emit_value(out, expr->value);
+    OUT(&text, ", .value = ");
+    emit_value(&text, expr->value);
   }
-  OUT(out, "};");
-  if (expr->name || expr->kind == TNI_OPERATOR)
-    OUT(out, " /* %s */", expr->name ? expr->name : tni_operator_symbols[expr->code]);
-  OUT(out, "\n");
-  return expr_address(writer, expr);
+  const char *kept =
+      tni_text_is_whole(&text) ? tni_make_text(writer->compiler, "%s}", text.data) : NULL;
+  tni_text_free(&text);
+  if (!kept) tni_reject(writer->compiler, expr->place, "out of memory");
+  return kept;
+}
+
+/* The address of `expr`. Equal expressions of one file are defined once. */
+static const char *expr_address(writer *writer, const tni_expr *expr) {
+  if (!expr) return "NULL";
+  for (int32_t i = 0; i < writer->exprs.count; i++)
+    if (writer->exprs.items[i] == expr) return writer->addresses.items[i];
+  const char *initialiser = initialiser_of(writer, expr);
+  int32_t number = 0;
+  while (number < writer->defined->count &&
+         strcmp(writer->defined->items[number], initialiser) != 0)
+    number++;
+  if (number == writer->defined->count) {
+    tni_append(writer->compiler, writer->defined, initialiser);
+    OUT(writer->out, "static const tni_expr e%d = %s;", number, initialiser);
+    if (expr->name || expr->kind == TNI_OPERATOR)
+      OUT(writer->out, " /* %s */", expr->name ? expr->name : tni_operator_symbols[expr->code]);
+    OUT(writer->out, "\n");
+  }
+  tni_append(writer->compiler, &writer->exprs, expr);
+  tni_append(writer->compiler, &writer->addresses, tni_make_text(writer->compiler, "&e%d", number));
+  return writer->addresses.items[writer->addresses.count - 1];
 }
 
 /* Declares the loops of `formula` with this `ending`, and returns the initialiser of their table.
@@ -244,9 +262,12 @@ static void emit_entry(writer *writer) {
 void emit_entries(tni_text *out, const family *family) {
   OUT(out, "#include \"cpu/loops.h\"\n#include \"generated/entries.h\"\n"
            "#include \"generated/natives.h\"\n");
+  tni_list defined = {0};
   for (int32_t i = 0; i < family->declarations.count; i++) {
-    writer writer = {
-        .out = out, .compiler = family->compiler, .declaration = family->declarations.items[i]};
+    writer writer = {.out = out,
+                     .compiler = family->compiler,
+                     .declaration = family->declarations.items[i],
+                     .defined = &defined};
     writer.name =
         tni_make_text(writer.compiler, "op_%s", entry_c_name(writer.compiler, writer.declaration));
     emit_entry(&writer);
