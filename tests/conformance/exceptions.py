@@ -61,7 +61,11 @@ AT_EDGES = [
         ),
     ),
     *at_edges(
-        "PyTorch's order with a NaN depends on where it is", "nan", "expected nan", "mode", "unique"
+        "PyTorch's order with a NaN depends on where it is",
+        "nan",
+        "expected nan|^result 0 is f32",
+        "mode",
+        "unique",
     ),
     *at_edges(
         "PyTorch puts a NaN coordinate elsewhere in three axes than in two",

@@ -6,6 +6,7 @@ import operator
 import pickle
 import weakref
 
+import numpy as np
 import pytest
 
 import tenon as tn
@@ -157,3 +158,20 @@ def test_deepcopy_has_its_own_memory_and_gradient():
     assert copy.copy(x).data_ptr() == x.data_ptr()
     with pytest.raises(RuntimeError, match="leaf"):
         copy.deepcopy(2 * x)
+
+
+def test_the_other_spellings_of_sizes_and_conversions():
+    x = tn.zeros(2, 3, dtype=tn.int16)
+    assert (x.ndimension(), x.nelement(), x.itemsize, x.nbytes) == (2, 6, 2, 12)
+    assert x.new_tensor([1.5]).tolist() == [1]
+    assert x.new_tensor([1.5], dtype=tn.float64).type_as(x).dtype == tn.int16
+
+
+@pytest.mark.parametrize("wrap", [False, True])
+@pytest.mark.parametrize(
+    "shape", [(3, 3), (2, 5), (7, 2), (9, 2), (4, 1), (3, 0), (0, 3), (3, 3, 3)]
+)
+def test_fill_diagonal_agrees_with_numpy(shape, wrap):
+    expected = np.zeros(shape)
+    np.fill_diagonal(expected, 5, wrap)
+    assert tn.zeros(shape).fill_diagonal_(5, wrap).tolist() == expected.tolist()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeGuard
 
-from . import _core, _named, autograd
+from . import _core, _creation, _named, autograd
 from ._core import Tensor
 from ._exchange import ExchangeMembers
 from ._pickling import PicklingMembers
@@ -63,6 +63,8 @@ class _Members:
     layout = _named.strided
     is_floating_point = is_floating_point
     is_complex = is_complex
+    ndimension = Tensor.dim
+    nelement = Tensor.numel
     __rdiv__ = Tensor.__rtruediv__
 
     @property
@@ -74,6 +76,21 @@ class _Members:
     def grad_fn(self: Any) -> autograd.Node | None:
         """The recorded operator that made this tensor; None for a leaf."""
         return None if self.is_leaf else autograd.Node(self._grad_fn_name)
+
+    @property
+    def itemsize(self: Any) -> Any:
+        """Bytes in one element."""
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self: Any) -> Any:
+        """Bytes in all the elements."""
+        return self.numel() * self.dtype.itemsize
+
+    def new_tensor(self: Any, data: Any, **options: Any) -> Tensor:
+        """A copy of `data`, by default with the dtype and device of this tensor."""
+        given = {name: value for name, value in options.items() if value is not None}
+        return _creation.tensor(data, **({"dtype": self.dtype, "device": self.device} | given))
 
     def element_size(self: Any) -> Any:
         """Bytes in one element."""
