@@ -189,7 +189,7 @@ FAMILIES = {
 
 def jobs(selection):
     for family, (make, ranks) in FAMILIES.items():
-        if selection.wants("images", f"images.{family}"):
+        if selection.wants("images", f"images.{family}", f"nn.functional.{family}"):
             yield Job(f"images.{family}", partial(check_family, make, ranks, selection.dtypes))
     for rank in 1, 2:
         name = f"quantized_max_pool{rank}d"
