@@ -1,4 +1,6 @@
 /* Folds of rows that lie anywhere, with the totals in registers. */
+#include <stddef.h>
+
 #include "cpu/kernels/indexing/row_math.h"
 #include "cpu/math/vector.h"
 
