@@ -9,7 +9,9 @@
 #include "cpu/math/vector.h"
 
 enum {
-  ROW_RUN = 2048,  /* elements of a row that are summed together, from the first-level cache */
+  /* Elements of a row that are summed together: from the first-level cache, and at most 64 in each
+   * lane of an accumulator, so that narrow vectors round no more than wide ones. */
+  ROW_RUN = F32_LANES < 16 ? 1024 : 2048,
   COLUMN_RUN = 64, /* and those of a column */
   PANEL = TNI_NORM_PANEL
 };
