@@ -62,15 +62,8 @@ static bool has_tag(const tni_expr *expr, tn_tag tag) {
   return expr->kind == TNI_LITERAL && expr->value.tag == (int32_t)tag;
 }
 
-static tn_dtype inferred_dtype(const tni_expr *numbers) {
-  return has_tag(numbers, TN_TAG_COMPLEX) ? TN_COMPLEX64
-         : has_tag(numbers, TN_TAG_FLOAT) ? TN_FLOAT32
-         : has_tag(numbers, TN_TAG_INT)   ? TN_INT64
-         : has_tag(numbers, TN_TAG_BOOL)  ? TN_BOOL
-                                          : TN_FLOAT32;
-}
-
-static void emit_python_literal(tni_text *out, const tni_expr *expr, bool as_code) {
+static void emit_python_literal(const writer *writer, const tni_expr *expr, bool as_code) {
+  tni_text *out = writer->out;
   if (expr->kind == TNI_LITERAL) {
     emit_python_constant(out, expr->value, as_code);
     return;
@@ -78,9 +71,9 @@ static void emit_python_literal(tni_text *out, const tni_expr *expr, bool as_cod
   OUT(out, "%s", is_tensor(expr) ? "tn.tensor(" : "[");
   for (int32_t i = 0; i < expr->count; i++) {
     OUT(out, "%s", i ? ", " : "");
-    emit_python_literal(out, expr->items[i], as_code);
+    emit_python_literal(writer, expr->items[i], as_code);
   }
-  if (is_tensor(expr) && expr->value.integer != inferred_dtype(expr->items[0]))
+  if (is_tensor(expr) && expr->value.integer != tni_natural_dtype(writer->compiler, expr->items[0]))
     OUT(out, ", dtype=tn.%s", tn_dtype_name((tn_dtype)expr->value.integer));
   OUT(out, "%s", is_tensor(expr) ? ")" : "]");
 }
@@ -106,7 +99,7 @@ static void emit_python_call(const writer *writer) {
     if (holds_tensors(given))
       OUT(out, "%s%s", param->flags & TNI_VARIADIC ? "*" : "", param->name);
     else
-      emit_python_literal(out, given, true);
+      emit_python_literal(writer, given, true);
     separator = ", ";
   }
   OUT(out, "%s\n", declaration->is_attribute ? "" : ")");
@@ -118,7 +111,7 @@ static void emit_python(const writer *writer) {
     const tni_expr *given = writer->example->call->items[i];
     if (!given || !holds_tensors(given)) continue;
     OUT(writer->out, "%s = ", entry->params[i].name);
-    emit_python_literal(writer->out, given, true);
+    emit_python_literal(writer, given, true);
     OUT(writer->out, "\n");
   }
   emit_python_call(writer);
@@ -268,6 +261,6 @@ void emit_example(tni_text *out, tni_compiler *compiler, const tni_declaration *
   OUT(out, "```\n");
   if (!example->expected) return;
   OUT(out, "\nThis gives `");
-  emit_python_literal(out, example->expected, false);
+  emit_python_literal(&writer, example->expected, false);
   OUT(out, "`.\n");
 }

@@ -18,8 +18,7 @@ void tni_body_drop(tni_body *body, tn_value value) {
 
 tn_error *tni_run_body(tni_frame *frame, const tni_native *function, tn_value *value) {
   tn_value args[TNI_MAX_PARAMS];
-  for (int32_t i = 0; i < function->arguments->count; i++)
-    TNI_TRY(tni_evaluate(frame, function->arguments->items[i], &args[i]));
+  TNI_TRY(tni_evaluate_arguments(frame, function, args));
   tni_body body = {.frame = frame, .inherited = frame->kept};
   tn_error *error = function->thunk(&body, args);
   *value = body.result;

@@ -44,6 +44,9 @@ tn_error *tni_call_pointwise(tni_call *call, tn_value *result);
 tn_error *tni_call_fold(tni_call *call, tn_value *result);
 tn_error *tni_call_native(tni_call *call, tn_value *result);
 
+/* The arguments of a C function that an entry names. They last as long as the frame. */
+tn_error *tni_evaluate_arguments(tni_frame *frame, const tni_native *native, tn_value *values);
+
 /* Fails unless the case takes `dtype`, which is that of `subject`. */
 tn_error *tni_check_dtype(const tni_case *form, tn_dtype dtype, const char *subject);
 

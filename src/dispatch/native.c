@@ -4,7 +4,7 @@
 #include "dispatch/writing.h"
 #include "graph/views.h"
 
-static tn_error *evaluate_arguments(tni_frame *frame, const tni_native *native, tn_value *values) {
+tn_error *tni_evaluate_arguments(tni_frame *frame, const tni_native *native, tn_value *values) {
   for (int32_t i = 0; i < native->arguments->count; i++)
     TNI_TRY(tni_evaluate(frame, native->arguments->items[i], &values[i]));
   return NULL;
@@ -12,7 +12,7 @@ static tn_error *evaluate_arguments(tni_frame *frame, const tni_native *native, 
 
 static tn_error *call_rule(tni_frame *frame, const tni_native *rule, void *target) {
   tn_value values[TNI_MAX_PARAMS];
-  TNI_TRY(evaluate_arguments(frame, rule, values));
+  TNI_TRY(tni_evaluate_arguments(frame, rule, values));
   return rule->thunk(target, values);
 }
 
@@ -50,7 +50,7 @@ static tn_error *run_kernel(tni_call *call, tn_tensor *const *outputs) {
   TNI_TRY(check_sizes_are_known(&call->frame));
   if (!kernel->arguments) return NULL;
   tn_value values[TNI_MAX_PARAMS];
-  TNI_TRY(evaluate_arguments(&call->frame, kernel, values));
+  TNI_TRY(tni_evaluate_arguments(&call->frame, kernel, values));
   int64_t largest = outputs[0]->numel;
   for (int32_t i = 0; i < kernel->arguments->count; i++) {
     tn_tensors tensors = tni_tensors_in(&values[i]);

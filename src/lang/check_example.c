@@ -29,7 +29,7 @@ static void survey_numbers(tni_compiler *compiler, const tni_expr *expr, int32_t
   if (expr->value.tag > found->widest_tag) found->widest_tag = expr->value.tag;
 }
 
-static tn_dtype natural_dtype(tni_compiler *compiler, const tni_expr *numbers) {
+tn_dtype tni_natural_dtype(tni_compiler *compiler, const tni_expr *numbers) {
   survey found = {.rank = -1};
   survey_numbers(compiler, numbers, 0, &found);
   return found.widest_tag == TN_TAG_BOOL      ? TN_BOOL
@@ -46,7 +46,7 @@ static const tni_expr *check_tensor(tni_compiler *compiler, const tni_expr *expr
       tni_reject(compiler, expr->place, "expected tensor(values) or tensor(values, dtype)");
     expr = expr->items[0];
   }
-  tn_dtype natural = natural_dtype(compiler, expr);
+  tn_dtype natural = tni_natural_dtype(compiler, expr);
   return tni_make_expr(compiler, (tni_expr){TNI_CALL, TNI_ITEMS(expr), .place = expr->place,
                                             .value = dtype.tag ? dtype : tn_value_dtype(natural)});
 }
@@ -61,7 +61,7 @@ static const tni_expr *check_argument(tni_compiler *compiler, const tni_param *p
     return list;
   }
   if (is_list && param->types & (TNI_TYPE_INTS | TNI_TYPE_FLOATS)) {
-    natural_dtype(compiler, expr);
+    tni_natural_dtype(compiler, expr);
     return expr;
   }
   if (expr->kind == TNI_LITERAL &&
@@ -90,7 +90,7 @@ static void check_example(tni_compiler *compiler, const tni_entry *entry, tni_ex
   const tni_expr *expected = example->expected;
   bool several = entry->result_count > 1 || entry->results[0].types & TNI_TYPE_TENSORS;
   if (!expected) return;
-  if (!several) natural_dtype(compiler, expected);
+  if (!several) tni_natural_dtype(compiler, expected);
   int32_t optional = 0;
   for (int32_t i = 0; i < entry->result_count; i++)
     optional += (entry->results[i].types & TNI_TYPE_NONE) != 0;
@@ -98,7 +98,7 @@ static void check_example(tni_compiler *compiler, const tni_entry *entry, tni_ex
   if (several && (expected->kind != TNI_LIST || missing < 0 || missing > optional))
     tni_reject(compiler, expected->place, "expected the values of each result");
   for (int32_t i = 0; several && i < expected->count; i++)
-    natural_dtype(compiler, expected->items[i]);
+    tni_natural_dtype(compiler, expected->items[i]);
 }
 
 void tni_check_examples(tni_compiler *compiler, tni_declaration *declaration) {

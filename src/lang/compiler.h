@@ -146,6 +146,9 @@ int32_t tni_find_binding(const tni_compiler *compiler, const char *name);
 /* How many overloads share the name of binding `first`. */
 int32_t tni_overload_count(const tni_compiler *compiler, int32_t first);
 
+/* The dtype that an example's nested list of `numbers` has if it names none. */
+tn_dtype tni_natural_dtype(tni_compiler *compiler, const tni_expr *numbers);
+
 /* Whether a call may draw random numbers. */
 bool tni_is_random(tni_compiler *compiler, const tni_entry *entry);
 

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "cpu/kernels/classes.h"
 #include "cpu/kernels/lines.h"
 #include "cpu/kernels/staging.h"
 #include "cpu/threads.h"
@@ -146,9 +147,7 @@ static tn_error *find_labels(job *job, const tn_tensor *targets) {
     TNI_TRY(check_length("target_lengths", count, room));
     for (int64_t at = start; at < start + count; at++)
       if (job->targets[at] < 0 || job->targets[at] >= job->classes)
-        return tni_fail(TN_ERROR_INDEX,
-                        "target %" PRId64 " is out of range for %" PRId64 " classes",
-                        job->targets[at], job->classes);
+        return tni_no_such_class(job->targets[at], job->classes);
     job->starts[index] = start;
     start += padded ? room : count;
   }

@@ -3,9 +3,9 @@
  *   -(1 - smoothing) * weight[t] * input[t] - smoothing / classes * sum(weight * input).
  *
  * Arrays are float32 or float64, and arithmetic is in double precision. */
-#include <inttypes.h>
 #include <string.h>
 
+#include "cpu/kernels/classes.h"
 #include "cpu/kernels/lines.h"
 #include "cpu/kernels/staging.h"
 #include "cpu/threads.h"
@@ -45,9 +45,7 @@ static tn_error *weigh_targets(const loss *job, int64_t samples, double *total) 
   for (int64_t sample = 0; sample < samples; sample++) {
     int64_t label = job->targets[sample];
     if (label == job->ignore_index) continue;
-    if (label < 0 || label >= job->lines.length)
-      return tni_fail(TN_ERROR_INDEX, "target %" PRId64 " is out of range for %" PRId64 " classes",
-                      label, job->lines.length);
+    if (label < 0 || label >= job->lines.length) return tni_no_such_class(label, job->lines.length);
     sum += weight_of(job, label);
   }
   *total = sum;

@@ -1,7 +1,7 @@
 /* The multilabel margin loss of each row, and its slopes, in double precision. */
-#include <inttypes.h>
 #include <string.h>
 
+#include "cpu/kernels/classes.h"
 #include "cpu/kernels/staging.h"
 #include "cpu/threads.h"
 #include "generated/natives.h"
@@ -45,9 +45,7 @@ static void run_rows(void *context, int64_t begin, int64_t end) {
 
 static tn_error *check_labels(const int64_t *labels, int64_t count, int64_t classes) {
   for (int64_t at = 0; at < count; at++)
-    if (labels[at] < -1 || labels[at] >= classes)
-      return tni_fail(TN_ERROR_INDEX, "target %" PRId64 " is out of range for %" PRId64 " classes",
-                      labels[at], classes);
+    if (labels[at] < -1 || labels[at] >= classes) return tni_no_such_class(labels[at], classes);
   return NULL;
 }
 
