@@ -13,6 +13,9 @@ typedef struct writer {
   tni_list *defined;         /* the initialisers of the file's expressions */
 } writer;
 
+static const char *const kind_names[] = {"NO_KIND", "POINTWISE", "REDUCTION",
+                                         "SCAN",    "COMPOSITE", "NATIVE"};
+
 static void emit_value(tni_text *out, tn_value value) {
   static const char *const tags[] = {"NONE",   "TENSOR", "BOOL",      "INT",  "FLOAT", "COMPLEX",
                                      "STRING", "DTYPE",  "GENERATOR", "INTS", "FLOATS"};
@@ -184,12 +187,12 @@ static void add_field(writer *writer, const char **fields, const char *name, con
 }
 
 static const char *case_value(writer *writer, int32_t index) {
-  static const char *const kinds[] = {"", "POINTWISE", "REDUCTION", "SCAN", "COMPOSITE", "NATIVE"};
   const tni_case *form = &writer->declaration->entry.cases[index];
   const char *fields = tni_make_text(
       writer->compiler, ".kind = TNI_%s, .dtypes = 0x%x, .rule = %d, .constant = %d, %s",
-      kinds[form->kind], form->dtypes, form->rule, form->constant,
+      kind_names[form->kind], form->dtypes, form->rule, form->constant,
       steps_fields(writer, form->steps, form->step_count));
+  if (form->inherits) add_field(writer, &fields, "inherits", "true");
   add_field(writer, &fields, "condition", expr_address(writer, form->condition));
   add_field(writer, &fields, "forward", expr_address(writer, form->forward));
   add_field(writer, &fields, "init", expr_address(writer, form->init));
@@ -241,6 +244,7 @@ static void emit_entry(writer *writer) {
       entry_c_name(writer->compiler, writer->declaration));
   OUT(out, "    .name = \"%s\", .is_private = %d, .layouts = 0x%x, .operands = 0x%x,\n",
       entry->name, entry->is_private, entry->layouts, entry->operands);
+  OUT(out, "    .kind = TNI_%s,\n", kind_names[entry->kind]);
   if (entry->returns_views) OUT(out, "    .returns_views = true,\n");
   if (entry->writes) OUT(out, "    .writes = true,\n");
   if (entry->exact_out) OUT(out, "    .exact_out = true,\n");

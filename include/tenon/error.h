@@ -16,16 +16,22 @@ typedef enum tn_status {
   TN_ERROR_DEVICE = 8,     /* an unknown device, or tensors on different ones */
   TN_ERROR_MEMORY = 9,
   TN_ERROR_DEFINITION = 10, /* a mistake in the text of an operator */
-  TN_ERROR_MATRIX = 11      /* a matrix that cannot be factorised, such as a singular one */
+  TN_ERROR_MATRIX = 11,     /* a matrix that cannot be factorised, such as a singular one */
+  TN_ERROR_FILE = 12,       /* a file that cannot be read or written, or is not what it should be */
+  TN_ERROR_CALLBACK = 13    /* a failure in the user's own code, for which no other status fits */
 } tn_status;
 
 /* Immutable and reference-counted. */
 typedef struct tn_error tn_error;
 
+/* An error for a callback to return, with a copy of `message`. Never NULL. */
+TN_API tn_error *tn_error_new(tn_status status, const char *message);
+
 /* TN_OK for NULL. */
 TN_API tn_status tn_error_status(const tn_error *error);
 
-/* One line of UTF-8 that lives as long as `error`; "" for NULL. */
+/* UTF-8 that lives as long as `error`; "" for NULL. It is one line, except that a mistake in the
+ * text of an operator is followed by the line that it is in, and a caret. */
 TN_API const char *tn_error_message(const tn_error *error);
 
 /* Gives up an error that a function handed over. Accepts NULL. */

@@ -60,3 +60,7 @@ tn_status tn_error_status(const tn_error *error) {
 const char *tn_error_message(const tn_error *error) {
   return error ? error->message : "";
 }
+
+tn_error *tn_error_new(tn_status status, const char *message) {
+  return tni_fail(status == TN_OK ? TN_ERROR_CALLBACK : status, "%s", message ? message : "");
+}

@@ -7,6 +7,7 @@
 
 /* The process-wide locks. A thread takes them in this order, and a fork finds them all free. */
 typedef enum tni_lock_name {
+  TNI_LOCK_REGISTRY,
   TNI_LOCK_GRADIENTS,
   TNI_LOCK_GRAPH,
   TNI_LOCK_PRIMITIVES,

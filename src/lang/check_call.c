@@ -32,16 +32,12 @@ const char *tni_arrange_arguments(tni_compiler *compiler, const tni_entry *entry
   return NULL;
 }
 
-static bool is_pointwise(const tni_entry *entry) {
-  return tni_declaration_of(entry)->own.form.kind == TNI_POINTWISE;
-}
-
 /* The types that dispatch converts to those of `param`. */
 static tni_types accepted_types(const tni_entry *entry, const tni_param *param) {
   tni_types types = param->types;
   if (types & TNI_TYPE_FLOATS) types |= TNI_TYPE_FLOAT | TNI_TYPE_INTS;
   if (types & (TNI_TYPE_FLOAT | TNI_TYPE_INTS)) types |= TNI_TYPE_INT;
-  if (types & TNI_TYPE_TENSOR && is_pointwise(entry)) types |= TNI_TYPE_NUMBER;
+  if (types & TNI_TYPE_TENSOR && entry->kind == TNI_POINTWISE) types |= TNI_TYPE_NUMBER;
   return types;
 }
 
@@ -68,7 +64,7 @@ static const char *misfit(tni_compiler *compiler, const tni_entry *entry, const 
 
 static tni_types result_types(const tni_entry *callee, const tni_expr *const *arranged) {
   if (callee->result_count > 1) return TNI_TYPE_TENSORS;
-  if (!is_pointwise(callee)) return callee->results[0].types;
+  if (callee->kind != TNI_POINTWISE) return callee->results[0].types;
   bool may_get_tensor = false;
   bool may_get_none = true;
   for (int32_t at = 0; at < callee->param_count; at++) {

@@ -11,7 +11,7 @@
 enum {
   TNI_MAX_PARAMS = 32,
   TNI_MAX_RESULTS = 8,
-  TNI_MAX_OPERANDS = 12,
+  TNI_MAX_OPERANDS = 16,
   TNI_MAX_CALL_DEPTH = 64,
   TNI_VARIANTS = 3, /* of a loop, one for each instruction set */
   TNI_NO_PARAM = -1
@@ -99,6 +99,7 @@ typedef struct tni_kernel {
   bool may_fault;
   uint8_t cost; /* for one element, in additions */
   tni_loop *loops[TNI_COMPUTE_COUNT][TNI_VARIANTS];
+  const struct tni_script *const *scripts; /* for each type, to interpret where there is no loop */
 } tni_kernel;
 
 /* Calls a C function with the arguments unpacked; `target` is its first argument. */
@@ -129,6 +130,7 @@ typedef struct tni_case {
   uint8_t rule;
   bool constant; /* backward none */
   bool inherits; /* the entry's own computation and gradients */
+  bool stepwise; /* the next case's formula as single operators, for dtypes that it cannot take */
   int32_t step_count;
   const tni_step *steps;
   const tni_expr *forward; /* also the map of a reduction or scan */
@@ -138,6 +140,7 @@ typedef struct tni_case {
   const tni_gradient *gradients; /* for each parameter; NULL if there is no backward at all */
   const tni_kernel *forward_kernel, *combine_kernel, *finish_kernel;
   tni_sweep *const (*sweeps)[TNI_VARIANTS]; /* for each compute type */
+  struct tni_joint_gradient *joint;         /* several gradients in one pass, or NULL */
 } tni_case;
 
 /* The parameters that dispatch gives a meaning to, or TNI_NO_PARAM. */
@@ -147,6 +150,7 @@ typedef struct tni_roles {
 
 typedef struct tni_entry {
   const char *name;
+  tni_kind kind; /* its own, which a case may depart from */
   bool is_private;
   bool returns_views; /* which a composite's own backward merely describes */
   bool exact_out;     /* `out` must have the dtype of the result */
@@ -160,6 +164,9 @@ typedef struct tni_entry {
   const tni_step *steps;
   const tni_case *cases;
   const char *schema; /* JSON */
+  /* Only entries that are defined at run time have these. */
+  int32_t depth, expansion; /* how deep it nests, and how many steps it has, with all it calls */
+  const struct tni_callbacks *callbacks;
 } tni_entry;
 
 /* TNI_NO_PARAM if there is none. */

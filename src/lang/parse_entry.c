@@ -252,6 +252,7 @@ static void parse_entry(tni_parser *parser) {
     while (!tni_accept(parser, "}"))
       parse_entry_clause(parser, declaration);
   }
+  declaration->entry.kind = declaration->own.form.kind;
   declaration->source = tni_spell(parser, first, true);
   tni_append(parser->compiler, &parser->compiler->declarations, declaration);
 }
