@@ -12,6 +12,10 @@ typedef struct tn_op tn_op;
  * is unambiguous. NULL if there is none. */
 TN_API const tn_op *tn_op_find(const char *name);
 
+/* For a name that tn_op_find does not know: the full name that it is most likely a misspelling of,
+ * which is never freed. NULL if none is close. */
+TN_API const char *tn_op_suggest(const char *name);
+
 /* Every built-in name, in sorted order. NULL past the end. */
 TN_API int32_t tn_op_count(void);
 TN_API const tn_op *tn_op_at(int32_t index);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/utf8.h"
 
 enum { LONGEST_MESSAGE = 2048 };
 
@@ -27,6 +28,7 @@ tn_error *(tni_fail)(tn_status status, const char *format, ...) {
   va_start(arguments, format);
   tni_text_add_list(&text, format, arguments);
   va_end(arguments);
+  tni_mend_utf8(message); /* it may quote any bytes, or have been cut within a character */
 
   size_t bytes = strlen(message) + 1;
   tn_error *error = tni_allocate(sizeof *error + bytes);

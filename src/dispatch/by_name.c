@@ -3,6 +3,7 @@
 #include <tenon/autograd.h>
 
 #include "base/memory.h"
+#include "base/spelling.h"
 #include "dispatch/bind.h"
 #include "dispatch/call.h"
 #include "dispatch/registry.h"
@@ -114,6 +115,31 @@ static problem try_overload(const tni_entry *entry, const given *given, bool loo
   return found;
 }
 
+static void explain_keyword(tni_text *text, const tni_entry *entry, const char *keyword) {
+  tni_text_add(text, "there is no keyword '%.64s' among (", keyword);
+  for (int32_t i = 0; i < entry->param_count; i++)
+    tni_text_add(text, "%s%s", i ? ", " : "", entry->params[i].name);
+  tni_text_add(text, ")");
+}
+
+/* A keyword that no overload has may be a misspelling of one that any has. */
+static tni_guess guess_keyword(const tn_op *op, const given *given) {
+  for (int32_t i = 0; i < given->count; i++) {
+    tni_guess guess = {.typed = keyword_of(given, i)};
+    bool known = !guess.typed || strcmp(guess.typed, "out") == 0;
+    for (int32_t overload = 0; overload < op->overload_count && !known; overload++) {
+      const tni_entry *entry = op->overloads[overload].entry;
+      known = find_keyword(entry, guess.typed) != TNI_NO_PARAM;
+      for (int32_t at = 0; at < entry->param_count; at++)
+        tni_consider(&guess, entry->params[at].name);
+    }
+    if (known) continue;
+    tni_consider(&guess, "out");
+    return guess;
+  }
+  return (tni_guess){0};
+}
+
 static void explain(tni_text *text, const tni_entry *entry, const given *given) {
   match match;
   problem found = try_overload(entry, given, true, &match);
@@ -126,10 +152,7 @@ static void explain(tni_text *text, const tni_entry *entry, const given *given) 
   } else if (found == TOO_MANY) {
     tni_text_add(text, "expected at most %d positional arguments", positional);
   } else if (found == UNKNOWN) {
-    tni_text_add(text, "there is no keyword '%.64s' among (", keyword_of(given, match.culprit));
-    for (int32_t i = 0; i < entry->param_count; i++)
-      tni_text_add(text, "%s%s", i ? ", " : "", entry->params[i].name);
-    tni_text_add(text, ")");
+    explain_keyword(text, entry, keyword_of(given, match.culprit));
   } else if (found == WRONG_TYPE) {
     tn_error *error = tni_refuse_argument(&entry->params[match.culprit], match.args[match.culprit]);
     tni_text_add(text, "%s", tn_error_message(error));
@@ -152,7 +175,8 @@ static tn_error *choose_overload(const tn_op *op, const given *given, match *mat
     if (i) tni_text_add(&text, "; or ");
     explain(&text, op->overloads[i].entry, given);
   }
-  return tni_fail(TN_ERROR_ARGUMENT, "%s: %s", op->name, reasons);
+  tni_guess guess = guess_keyword(op, given);
+  return tni_fail(TN_ERROR_ARGUMENT, "%s: %s%s", op->name, reasons, tni_did_you_mean(&guess).text);
 }
 
 /* `admitted` has room for the arguments. */

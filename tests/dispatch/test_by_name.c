@@ -31,6 +31,31 @@ static void names_are_found_in_all_their_forms(void **state) {
   assert_null(tn_op_at(tn_op_count()));
 }
 
+static void a_misspelt_name_gets_a_suggestion(void **state) {
+  (void)state;
+  static const char *const meant[][2] = {{"sigmod", "sigmoid"},
+                                         {"sigmiod", "sigmoid"},
+                                         {"MatMul", "matmul"},
+                                         {"epx", "exp"},
+                                         {"torch.exp", "exp"},
+                                         {"i0e", "special.i0e"},
+                                         {"linalg_svdvals", "linalg.svdvals"},
+                                         {"torch.linalg.norm", "linalg.norm"},
+                                         {"F.leakyrelu", "nn.functional.leaky_relu"}};
+  for (size_t i = 0; i < sizeof meant / sizeof *meant; i++)
+    assert_string_equal(tn_op_suggest(meant[i][0]), meant[i][1]);
+  static const char *const far[] = {"frobnicate", "special.xyz", "q", "", "linalg.", NULL};
+  for (size_t i = 0; i < sizeof far / sizeof *far; i++)
+    assert_null(tn_op_suggest(far[i]));
+
+  tn_value x = tn_value_of(DOUBLES(3, 9, 4));
+  assert_refused("add", VALUES(x, x, tn_value_int(2)), KEYWORDS(NULL, NULL, "aplha"), 3,
+                 "add: there is no keyword 'aplha' among (input, other, alpha); "
+                 "did you mean 'alpha'?");
+  assert_refused("neg", VALUES(x, x), KEYWORDS(NULL, "\xff"), 2,
+                 "neg: there is no keyword '?' among (input)");
+}
+
 static void the_overload_follows_the_arguments(void **state) {
   (void)state;
   const tn_op *max = tn_op_find("max");
@@ -115,6 +140,7 @@ static void a_variadic_list_takes_any_number_of_tensors(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(names_are_found_in_all_their_forms),
+      SCOPED(a_misspelt_name_gets_a_suggestion),
       SCOPED(the_overload_follows_the_arguments),
       SCOPED(mistakes_are_named),
       SCOPED(a_variadic_list_takes_any_number_of_tensors),

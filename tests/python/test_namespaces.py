@@ -64,6 +64,12 @@ def test_an_unknown_name_is_refused(function, name):
         function(name)
 
 
+@pytest.mark.parametrize("function", [tn.call, tn.schema])
+def test_a_misspelt_name_gets_a_suggestion(function):
+    with pytest.raises(ValueError, match=r"named 'sigmiod'; did you mean 'sigmoid'\?$"):
+        function("sigmiod")
+
+
 def test_schema_describes_the_parameters():
     schema = tn.schema("add")
     assert schema["name"] == "add"

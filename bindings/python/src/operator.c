@@ -175,7 +175,10 @@ static const tn_op *find_op(const char *context, PyObject *name) {
   Py_ssize_t length;
   const char *text = PyUnicode_AsUTF8AndSize(name, &length);
   const tn_op *op = text && strlen(text) == (size_t)length ? tn_op_find(text) : NULL;
-  return op ? op : tnpy_raise(TN_ERROR_VALUE, "%s: there is no operator named %R", context, name);
+  if (op) return op;
+  const char *meant = tn_op_suggest(text);
+  return tnpy_raise(TN_ERROR_VALUE, "%s: there is no operator named %R%s%s%s", context, name,
+                    meant ? "; did you mean '" : "", meant ? meant : "", meant ? "'?" : "");
 }
 
 static PyObject *call_by_name(PyObject *Py_UNUSED(module), PyObject *const *objects,

@@ -1,0 +1,22 @@
+/* Finding the name that a misspelt one was meant to be. */
+#ifndef TENON_BASE_SPELLING_H
+#define TENON_BASE_SPELLING_H
+
+#include "base/text.h"
+
+/* Start with only `typed`, and consider each name that could stand there. */
+typedef struct tni_guess {
+  const char *typed;
+  const char *best; /* NULL while nothing is close */
+  int score;
+} tni_guess;
+
+/* A name is close if one edit for every three letters, and at most three, lead to it. An edit adds,
+ * drops or changes a letter, or swaps two. Letter case and namespaces only settle ties, and then
+ * the first name wins. */
+void tni_consider(tni_guess *guess, const char *name);
+
+/* "; did you mean 'sigmoid'?", or nothing. */
+tni_phrase tni_did_you_mean(const tni_guess *guess);
+
+#endif
