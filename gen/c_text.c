@@ -1,40 +1,8 @@
-/* Names and literals in generated C. */
+/* Names in generated C. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "generator.h"
-
-const char *const compute_names[TNI_COMPUTE_COUNT] = {"f32", "f64", "c128", "i64", "i32", "b8"};
-
-void emit_string(tni_text *out, const char *text) {
-  OUT(out, "\"");
-  while (*text) {
-    size_t plain = 0;
-    while (text[plain] >= ' ' && text[plain] < 127 && !strchr("\"\\?", text[plain]))
-      plain++;
-    OUT(out, "%.*s", (int)plain, text);
-    text += plain;
-    if (!*text) break;
-    OUT(out, strchr("\"\\?", *text) ? "\\%c" : "\\%03o", (unsigned char)*text);
-    text++;
-  }
-  OUT(out, "\"");
-}
-
-void emit_comment_text(tni_text *out, const char *text) {
-  for (; *text; text++) {
-    bool pairs = (text[0] == '*' && text[1] == '/') || (text[0] == '/' && text[1] == '*') ||
-                 (text[0] == '?' && text[1] == '?');
-    OUT(out, "%c%s", *text, pairs ? " " : "");
-  }
-}
-
-void emit_double(tni_text *out, double value) {
-  if (isfinite(value))
-    tni_text_add_float(out, value);
-  else
-    OUT(out, "%s", isnan(value) ? "NAN" : value > 0 ? "INFINITY" : "-INFINITY");
-}
 
 bool has_c_name(const tni_binding *binding) {
   return !binding->is_alias || tni_short_name(binding->name) == binding->name;

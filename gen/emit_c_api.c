@@ -57,9 +57,9 @@ static void emit_default(tni_text *out, const tni_param *param) {
   else if (value.tag == TN_TAG_INT && !is_number)
     OUT(out, "%" PRId64, value.integer);
   else if (value.tag == TN_TAG_INT || value.tag == TN_TAG_FLOAT)
-    emit_double(out, value.tag == TN_TAG_INT ? (double)value.integer : value.real);
+    tni_emit_double(out, value.tag == TN_TAG_INT ? (double)value.integer : value.real);
   else if (value.tag == TN_TAG_STRING)
-    emit_string(out, value.string);
+    tni_emit_string(out, value.string);
   else if (value.tag == TN_TAG_DTYPE)
     OUT(out, "(tn_dtype)%d", (int)value.integer);
   else
@@ -115,7 +115,7 @@ static void emit_declaration(tni_text *out, const function *function) {
     OUT(out, ", .%s = NULL", function->options[i].name);
   OUT(out, "%s%s\n\n/* ", function->has_out ? ", .out = " : "",
       function->has_out ? c_type_of(&function->options[function->name_count])->absent : "");
-  emit_comment_text(out, binding->declaration->doc);
+  tni_emit_comment_text(out, binding->declaration->doc);
   OUT(out, "%s */\nTN_API %s%s(", binding->in_place ? " In place." : "", function->result, name);
   emit_positionals(out, function, DECLARED);
   OUT(out, "const %s_options *options TN_DEFAULT(NULL));\n", name);

@@ -24,13 +24,13 @@ static void emit_value(tni_text *out, tn_value value) {
     OUT(out, ", .integer = %" PRId64, value.integer);
   } else if (value.tag == TN_TAG_FLOAT || value.tag == TN_TAG_COMPLEX) {
     OUT(out, ", .parts = {");
-    emit_double(out, value.parts[0]);
+    tni_emit_double(out, value.parts[0]);
     OUT(out, ", ");
-    emit_double(out, value.parts[1]);
+    tni_emit_double(out, value.parts[1]);
     OUT(out, "}");
   } else if (value.tag == TN_TAG_STRING) {
     OUT(out, ", .string = ");
-    emit_string(out, value.string);
+    tni_emit_string(out, value.string);
   } else if (value.tag != TN_TAG_NONE) {
     bool whole = value.tag == TN_TAG_INTS;
     OUT(out, ", .count = %d, %s[]){", value.count,
@@ -39,7 +39,7 @@ static void emit_value(tni_text *out, tn_value value) {
       if (whole)
         OUT(out, "%" PRId64, value.ints[i]);
       else
-        emit_double(out, value.floats[i]);
+        tni_emit_double(out, value.floats[i]);
       OUT(out, ", ");
     }
     OUT(out, "0}");
@@ -108,7 +108,7 @@ static const char *loop_table(writer *writer, const tni_formula *formula, const 
   const char *table = "";
   for (int type = 0; type < TNI_COMPUTE_COUNT; type++) {
     const char *name =
-        tni_make_text(writer->compiler, "%s%s_%s", stem, ending, compute_names[type]);
+        tni_make_text(writer->compiler, "%s%s_%s", stem, ending, tni_compute_names[type]);
     bool vector = type < TNI_C128;
     if (formula->programs[type])
       OUT(writer->out, vector ? "TNI_DECLARE_PER_ISA(%s, %s);\n" : "%s %s;\n", c_type, name);
@@ -220,7 +220,7 @@ static void emit_params(writer *writer) {
     OUT(out, "        {\"%s\", 0x%x, 0x%x, %d, %s", param->name, param->types, param->flags,
         param->choice_count, param->choice_count ? "(const char *const[]){" : "NULL");
     for (int32_t at = 0; at < param->choice_count; at++) {
-      emit_string(out, param->choices[at]);
+      tni_emit_string(out, param->choices[at]);
       OUT(out, at + 1 < param->choice_count ? ", " : "}");
     }
     OUT(out, ", ");
@@ -259,7 +259,8 @@ static void emit_entry(writer *writer) {
     OUT(out, "{\"%s\", 0x%x, %d}, ", entry->results[i].name, entry->results[i].types,
         entry->results[i].written);
   OUT(out, "},\n    .schema = ");
-  emit_string(out, entry->is_private ? "" : entry_schema(writer->compiler, writer->declaration));
+  tni_emit_string(out,
+                  entry->is_private ? "" : entry_schema(writer->compiler, writer->declaration));
   OUT(out, "};\n");
 }
 

@@ -44,7 +44,7 @@ static void emit_python_constant(tni_text *out, tn_value value, bool as_code) {
   case TN_TAG_BOOL: OUT(out, "%s", value.integer ? "True" : "False"); break;
   case TN_TAG_INT: OUT(out, "%" PRId64, value.integer); break;
   case TN_TAG_FLOAT: emit_python_float(out, value.real, as_code); break;
-  case TN_TAG_STRING: emit_string(out, value.string); break;
+  case TN_TAG_STRING: tni_emit_string(out, value.string); break;
   case TN_TAG_DTYPE: OUT(out, "tn.%s", tn_dtype_name((tn_dtype)value.integer)); break;
   case TN_TAG_COMPLEX:
     if (isfinite(value.parts[0]) && isfinite(value.parts[1]))
@@ -129,13 +129,13 @@ static void emit_c_constant(tni_text *out, tn_value value) {
   switch (value.tag) {
   case TN_TAG_BOOL: OUT(out, "%s", value.integer ? "true" : "false"); break;
   case TN_TAG_INT: OUT(out, "%" PRId64, value.integer); break;
-  case TN_TAG_FLOAT: emit_double(out, value.real); break;
-  case TN_TAG_STRING: emit_string(out, value.string); break;
+  case TN_TAG_FLOAT: tni_emit_double(out, value.real); break;
+  case TN_TAG_STRING: tni_emit_string(out, value.string); break;
   case TN_TAG_DTYPE: emit_c_dtype(out, (tn_dtype)value.integer); break;
   case TN_TAG_COMPLEX:
-    emit_double(out, value.parts[0]);
+    tni_emit_double(out, value.parts[0]);
     OUT(out, ", ");
-    emit_double(out, value.parts[1]);
+    tni_emit_double(out, value.parts[1]);
     break;
   default: OUT(out, "NULL");
   }

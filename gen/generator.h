@@ -2,9 +2,8 @@
 #ifndef TENON_GEN_GENERATOR_H
 #define TENON_GEN_GENERATOR_H
 
-#include "lang/formula.h"
-
-#define OUT tni_text_add
+#include "emit/c_loops.h"
+#include "emit/c_text.h"
 
 /* The entries of one file of the table. */
 typedef struct family {
@@ -36,13 +35,6 @@ void emit_example(tni_text *out, tni_compiler *compiler, const tni_declaration *
 bool is_method(const tni_binding *binding);
 const char *entry_schema(tni_compiler *compiler, const tni_declaration *declaration);
 
-/* `text` as a C string literal, and as the inside of a C comment. */
-void emit_string(tni_text *out, const char *text);
-void emit_comment_text(tni_text *out, const char *text);
-
-/* A C expression of type double. */
-void emit_double(tni_text *out, double value);
-
 /* An alias in nn.functional repeats the entry's own name, so it adds nothing in C. */
 bool has_c_name(const tni_binding *binding);
 
@@ -56,7 +48,5 @@ void check_public_names(tni_compiler *compiler);
 /* The name of a formula's loops, to which their type and instruction set are added. */
 const char *formula_name(tni_compiler *compiler, const tni_declaration *declaration,
                          const tni_formula *formula);
-
-extern const char *const compute_names[TNI_COMPUTE_COUNT];
 
 #endif

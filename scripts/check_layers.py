@@ -7,7 +7,7 @@ from pathlib import Path
 
 # From the bottom up.
 LAYERS = (
-    *("base", "lang", "tensor", "shape", "graph", "cpu", "gpu", "dispatch", "autograd"),
+    *("base", "lang", "emit", "tensor", "shape", "graph", "cpu", "gpu", "dispatch", "autograd"),
     *("io", "nn", "dist", "mxnet"),
 )
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')

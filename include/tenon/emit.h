@@ -1,0 +1,16 @@
+/* The source code that an operator's formulas become. */
+#ifndef TENON_EMIT_H
+#define TENON_EMIT_H
+
+#include <tenon/call.h>
+
+/* The loops of every overload of `op`, built-in or defined, as one source file for `target`, which
+ * is "c". A composite or native overload is described in a comment, and the private formulas that
+ * it runs, such as its fused chains, are written out. The text is for reading and compiling, and
+ * may change between versions. Free it with tn_free_text.
+ *
+ * NULL if the target is unknown, or if `op` has no formula at all; the message then says what it is
+ * made of. Unless `error` is NULL, it is set to the failure, which the caller releases, or NULL. */
+TN_API char *tn_op_emit(const tn_op *op, const char *target, tn_error **error);
+
+#endif

@@ -1,0 +1,224 @@
+#include "emit/c_loops.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "emit/c_text.h"
+#include "emit/phrase.h"
+
+const char *const tni_compute_names[TNI_COMPUTE_COUNT] = {"f32", "f64", "c128", "i64", "i32", "b8"};
+
+static const char *const elements[TNI_COMPUTE_COUNT] = {"float",   "double",  "c128",
+                                                        "int64_t", "int32_t", "uint8_t"};
+
+typedef struct writer {
+  tni_text *out;
+  const tni_c_loop *loop;
+  const tni_formula *formula;
+  const tni_program *program;
+  tni_compute type;
+  const char *value_type; /* of the values that are not complex or masks */
+  bool *needed;
+  bool *invariant;
+} writer;
+
+static const tni_instruction *at(const writer *writer, int32_t value) {
+  return writer->program->instructions.items[value];
+}
+
+static const char *type_of(const writer *writer, int32_t value) {
+  return at(writer, value)->class == TNI_CLASS_COMPLEX ? "c128" : writer->value_type;
+}
+
+static writer start(tni_text *out, tni_compiler *compiler, const tni_c_loop *loop) {
+  const tni_formula *formula = loop->formula;
+  tni_compute type = loop->type;
+  const tni_program *program = formula->programs[type];
+  int32_t count = program->instructions.count;
+  writer writer = {out,
+                   loop,
+                   formula,
+                   program,
+                   type,
+                   type == TNI_C128 ? "r64" : tni_compute_names[type],
+                   tni_make(compiler, (size_t)count, 1),
+                   tni_make(compiler, (size_t)count, 1)};
+  for (int32_t i = 0; i < formula->kernel.output_count; i++)
+    writer.needed[program->outputs[i]] = true;
+  for (int32_t value = count - 1; value >= 0; value--)
+    for (int i = 0; i < 3 && writer.needed[value]; i++)
+      if (at(&writer, value)->inputs[i] >= 0) writer.needed[at(&writer, value)->inputs[i]] = true;
+  for (int32_t value = 0; value < count; value++) {
+    const tni_instruction *step = at(&writer, value);
+    bool invariant = step->code != TNI_STEP_OPERAND ||
+                     !(formula->operands[step->integer]->types & TNI_TYPE_TENSOR);
+    for (int i = 0; i < 3; i++)
+      invariant &= step->inputs[i] < 0 || writer.invariant[step->inputs[i]];
+    writer.invariant[value] = invariant;
+  }
+  return writer;
+}
+
+static void emit_constant(const writer *writer, const tni_instruction *step) {
+  bool is_mask = step->class == TNI_CLASS_MASK;
+  OUT(writer->out, "%s_%ssplat(", writer->value_type, is_mask ? "mask_" : "");
+  if (step->class == TNI_CLASS_REAL) {
+    if (strcmp(writer->value_type, "f32") == 0) OUT(writer->out, "(float)");
+    tni_emit_double(writer->out, step->real);
+  } else if (is_mask || writer->type == TNI_B8) {
+    OUT(writer->out, "%s", step->integer ? "true" : "false");
+  } else if (step->integer == INT64_MIN) {
+    OUT(writer->out, "(%s)INT64_MIN", elements[writer->type]);
+  } else {
+    OUT(writer->out, "(%s)%" PRId64, elements[writer->type], step->integer);
+  }
+  OUT(writer->out, ")");
+}
+
+static void emit_call(const writer *writer, const tni_instruction *step) {
+  static const char *const steps[] = {"select",   "mask_and", "mask_or",
+                                      "mask_not", "scale",    "unscale"};
+  bool is_primitive = step->code < TNI_PRIMITIVE_COUNT;
+  const char *type = step->class == TNI_CLASS_COMPLEX ? "c128" : type_of(writer, step->inputs[0]);
+  OUT(writer->out, "%s_%s(", type,
+      is_primitive ? tni_primitives[step->code].name : steps[step->code - TNI_STEP_SELECT]);
+  for (int i = 0; i < 3 && step->inputs[i] >= 0; i++)
+    OUT(writer->out, "%sv%d", i ? ", " : "", step->inputs[i]);
+  bool divides = step->code == TNI_PRIMITIVE_quotient || step->code == TNI_PRIMITIVE_residue;
+  OUT(writer->out, "%s)", divides ? ", &fault" : "");
+}
+
+/* `lane` is added to each position in memory; without one, operands are the arguments a and b. */
+static void emit_instruction(const writer *writer, int32_t value, const char *indent,
+                             const char *lane) {
+  const tni_instruction *step = at(writer, value);
+  const char *mask = step->class == TNI_CLASS_MASK ? "_mask" : "";
+  OUT(writer->out, "%sconst %s%s v%d = ", indent, type_of(writer, value), mask, value);
+  int number = (int)step->integer;
+  if (step->code == TNI_STEP_CONSTANT)
+    emit_constant(writer, step);
+  else if (step->code != TNI_STEP_OPERAND)
+    emit_call(writer, step);
+  else if (!lane)
+    OUT(writer->out, "%c", 'a' + number);
+  else if (writer->invariant[value])
+    OUT(writer->out, "%s_load(in%d)", type_of(writer, value), number);
+  else
+    OUT(writer->out, "%s_load%s(in%d + (i & moves%d)%s)", type_of(writer, value), mask, number,
+        number, lane);
+  OUT(writer->out, ";\n");
+}
+
+static const char *element_of(const writer *writer, int32_t value) {
+  tni_class class = at(writer, value)->class;
+  if (class == TNI_CLASS_MASK) return "uint8_t";
+  return class == TNI_CLASS_REAL && writer->type == TNI_C128 ? "double" : elements[writer->type];
+}
+
+static void emit_operand_name(const writer *writer, int number) {
+  const tni_entry *entry = writer->loop->entry;
+  const tni_case *form = &entry->cases[writer->formula->case_index];
+  const tni_expr *operand = writer->formula->operands[number];
+  if (operand->kind == TNI_PARTIAL && !tni_has_sweep(writer->loop))
+    OUT(writer->out, "%s", operand->slot ? "count" : "total");
+  else
+    tni_emit_comment_text(writer->out, tni_expr_phrase(entry, form, operand).text);
+}
+
+static void emit_pointers(const writer *writer) {
+  int32_t outputs = writer->formula->kernel.output_count;
+  for (int32_t i = 0; i < outputs; i++) {
+    const char *element = element_of(writer, writer->program->outputs[i]);
+    OUT(writer->out, "  %s *out%d = (%s *)data[%d];\n", element, i, element, i);
+  }
+  for (int32_t value = 0; value < writer->program->instructions.count; value++) {
+    if (!writer->needed[value] || at(writer, value)->code != TNI_STEP_OPERAND) continue;
+    int number = (int)at(writer, value)->integer;
+    const char *element = element_of(writer, value);
+    OUT(writer->out, "  const %s *in%d = (const %s *)data[%d]; /* ", element, number, element,
+        outputs + number);
+    emit_operand_name(writer, number);
+    OUT(writer->out, " */\n");
+    if (!writer->invariant[value])
+      OUT(writer->out, "  const int64_t moves%d = repeated >> %d & 1 ? 0 : -1;\n", number, number);
+  }
+}
+
+void tni_emit_c_loop_name(tni_text *out, const tni_c_loop *loop, const char *ending) {
+  OUT(out, tni_is_vector(loop->type) ? "TNI_PER_ISA(%s%s_%s)" : "%s%s_%s", loop->name, ending,
+      tni_compute_names[loop->type]);
+}
+
+static void emit_loop(const writer *writer) {
+  tni_text *out = writer->out;
+  bool in_rounds = writer->type > TNI_C128;
+  const char *indent = in_rounds ? "      " : "    ";
+  const char *lane = in_rounds ? " + j" : "";
+  int32_t count = writer->program->instructions.count;
+  OUT(out, "\n%sbool ", writer->loop->is_static ? "static " : "");
+  tni_emit_c_loop_name(out, writer->loop, "");
+  OUT(out, "(char *const *data, uint32_t repeated, int64_t count) {\n");
+  OUT(out, "  (void)repeated;\n  bool fault = false;\n");
+  emit_pointers(writer);
+  for (int32_t value = 0; value < count; value++)
+    if (writer->needed[value] && writer->invariant[value])
+      emit_instruction(writer, value, "  ", "");
+  static const char *const lanes[] = {"F32_LANES", "F64_LANES", "1"};
+  OUT(out, "  for (int64_t i = 0; i < count; i += %s) {\n",
+      in_rounds ? "TNI_INTEGER_LANES" : lanes[writer->type]);
+  if (in_rounds) OUT(out, "    TNI_INDEPENDENT for (int j = 0; j < TNI_INTEGER_LANES; j++) {\n");
+  for (int32_t value = 0; value < count; value++)
+    if (writer->needed[value] && !writer->invariant[value])
+      emit_instruction(writer, value, indent, lane);
+  for (int32_t i = 0; i < writer->formula->kernel.output_count; i++) {
+    int32_t value = writer->program->outputs[i];
+    OUT(out, "%s%s_store%s(out%d + i%s, v%d);\n", indent, type_of(writer, value),
+        at(writer, value)->class == TNI_CLASS_MASK ? "_mask" : "", i, lane, value);
+  }
+  OUT(out, "%s  }\n  return fault;\n}\n", in_rounds ? "    }\n" : "");
+}
+
+/* The combine as a function of two values of `type`. */
+static void emit_combine(writer writer, const char *name, const char *type, const char *label) {
+  if (writer.type != TNI_C128) writer.value_type = type;
+  OUT(writer.out, "\nstatic inline %s %s_%s(%s a, %s b) {\n", type, name, label, type, type);
+  OUT(writer.out, "  (void)a, (void)b;\n");
+  for (int32_t value = 0; value < writer.program->instructions.count; value++)
+    if (writer.needed[value]) emit_instruction(&writer, value, "  ", NULL);
+  OUT(writer.out, "  return v%d;\n}\n", writer.program->outputs[0]);
+}
+
+static void emit_sweep(const writer *writer) {
+  const char *name = writer->loop->name;
+  tni_kind kind = writer->loop->entry->cases[writer->formula->case_index].kind;
+  tni_text *out = writer->out;
+  const char *type = tni_compute_names[writer->type];
+  bool vector = tni_is_vector(writer->type);
+  char label[16];
+  tni_text text = tni_text_in(label, sizeof label);
+  OUT(&text, "one_%s", type);
+  emit_combine(*writer, name, vector ? "r64" : type, label);
+  OUT(out, "\n#define COMBINE_ONE %s_%s\n", name, label);
+  if (vector && kind == TNI_REDUCTION) {
+    text = tni_text_in(label, sizeof label);
+    OUT(&text, "all_%s", type);
+    emit_combine(*writer, name, type, label);
+    OUT(out, "\n#define COMBINE_ALL %s_%s\n#define VECTOR %s\n", name, label, type);
+  }
+  OUT(out, "#define SWEEP ");
+  tni_emit_c_loop_name(out, writer->loop, "_sweep");
+  OUT(out, "\n#define ELEMENT %s\n#define ONE %s\n", elements[writer->type], vector ? "r64" : type);
+  if (writer->loop->is_static) OUT(out, "static tni_sweep SWEEP;\n");
+  OUT(out, "#include \"cpu/%s.inc\"\n", kind == TNI_SCAN ? "scan" : "fold");
+}
+
+void tni_emit_c_includes(tni_text *out, bool vector) {
+  OUT(out, "#include \"cpu/loops.h\"\n#include \"cpu/math/scalar.h\"\n%s",
+      vector ? "#include \"cpu/math/vector.h\"\n" : "");
+}
+
+void tni_emit_c_loop(tni_text *out, tni_compiler *compiler, const tni_c_loop *loop) {
+  writer writer = start(out, compiler, loop);
+  emit_loop(&writer);
+  if (tni_has_sweep(loop)) emit_sweep(&writer);
+}

@@ -1,0 +1,37 @@
+/* The CPU loops of formulas, written over the types of cpu/math. The library's own loops, those
+ * that users compile ahead of time, and those that tn_op_emit shows all come from here. */
+#ifndef TENON_EMIT_C_LOOPS_H
+#define TENON_EMIT_C_LOOPS_H
+
+#include "lang/formula.h"
+
+/* One formula of an entry, for one type. */
+typedef struct tni_c_loop {
+  const tni_entry *entry;
+  const tni_formula *formula;
+  tni_compute type;
+  const char *name; /* to which the type, and any instruction set, are added */
+  bool is_static;
+} tni_c_loop;
+
+extern const char *const tni_compute_names[TNI_COMPUTE_COUNT];
+
+/* Whether the type has a loop for each instruction set. */
+static inline bool tni_is_vector(tni_compute type) {
+  return type == TNI_F32 || type == TNI_F64;
+}
+
+/* Whether it is a `combine`, which has a sweep beside its loop. */
+static inline bool tni_has_sweep(const tni_c_loop *loop) {
+  return &loop->formula->kernel == loop->entry->cases[loop->formula->case_index].combine_kernel;
+}
+
+void tni_emit_c_includes(tni_text *out, bool vector);
+
+/* Defines the loop, and its sweep if it has one. */
+void tni_emit_c_loop(tni_text *out, tni_compiler *compiler, const tni_c_loop *loop);
+
+/* What the loop is called; or its sweep, if `ending` is "_sweep". */
+void tni_emit_c_loop_name(tni_text *out, const tni_c_loop *loop, const char *ending);
+
+#endif
