@@ -5,6 +5,7 @@
 #include <tenon/autograd.h>
 #include <tenon/call.h>
 #include <tenon/emit.h>
+#include <tenon/files.h>
 #include <tenon/random.h>
 #include <tenon/runtime.h>
 #include <tenon/scope.h>

@@ -53,6 +53,10 @@ class LinAlgError(TenonError, RuntimeError):
     """A matrix that cannot be factorised, such as a singular one."""
 
 
+class FileError(TenonError, OSError):
+    """A file that cannot be read or written, or is not what it should be."""
+
+
 # By tn_status.
 _BY_STATUS: dict[int, type[TenonError]] = {
     1: ArgumentError,
@@ -66,6 +70,7 @@ _BY_STATUS: dict[int, type[TenonError]] = {
     9: OutOfMemoryError,
     10: DefinitionError,
     11: LinAlgError,
+    12: FileError,
 }
 
 
