@@ -19,6 +19,17 @@ TN_API void tn_set_num_threads(int32_t count);
  * forces one. If it names one that this processor lacks, this is NULL and operators fail. */
 TN_API const char *tn_isa(void);
 
+/* The devices that tensors can be on, by the names that operators take. NULL past the end. */
+TN_API int32_t tn_device_count(void);
+TN_API const char *tn_device_name(int32_t index);
+
+/* The numerical libraries that this build uses; NULL past the end. A version is that of the library
+ * which is running, and may end in a remark: "0.3.21 (Haswell kernels)", or "3.5.1 (when built)"
+ * for one that cannot be asked. */
+TN_API int32_t tn_library_count(void);
+TN_API const char *tn_library_name(int32_t index);
+TN_API const char *tn_library_version(int32_t index);
+
 /* Bytes of tensor data that Tenon has allocated and that are still in use. */
 TN_API int64_t tn_live_bytes(void);
 

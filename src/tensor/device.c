@@ -1,6 +1,7 @@
 #include "tensor/device.h"
 
 #include <string.h>
+#include <tenon/runtime.h>
 
 #include "base/memory.h"
 #include "tensor/cache.h"
@@ -46,8 +47,17 @@ static tn_error *write_nothing(void *memory, size_t offset, const void *host, si
 const tni_device tni_meta_device = {"meta", allocate_nothing, release_nothing, read_nothing,
                                     write_nothing};
 
+static const tni_device *const devices[] = {&tni_cpu_device, &tni_meta_device};
+
+int32_t tn_device_count(void) {
+  return TNI_COUNT_OF(devices);
+}
+
+const char *tn_device_name(int32_t index) {
+  return index >= 0 && index < tn_device_count() ? devices[index]->name : NULL;
+}
+
 tn_error *tni_device_named(const char *name, const tni_device **device) {
-  static const tni_device *const devices[] = {&tni_cpu_device, &tni_meta_device};
   for (size_t i = 0; i < TNI_COUNT_OF(devices); i++) {
     *device = devices[i];
     if (strcmp(name, devices[i]->name) == 0) return NULL;
