@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cpu/interpreter/interpreter.h"
 #include "dispatch/formulas.h"
 #include "generated/entries.h"
 #include "tensor/overlap.h"
@@ -12,6 +13,8 @@ typedef struct step {
   tni_uses mentions; /* of the gradients that are wanted now */
   tn_value args[TNI_MAX_PARAMS], results[TNI_MAX_RESULTS], grads[TNI_MAX_RESULTS];
   tn_tensor *anchor; /* a tracked tensor that the gradients read, if this step is being recorded */
+  uint32_t wanted;   /* the parameters whose gradients are */
+  tn_tensor *gradients[TNI_MAX_PARAMS]; /* those that a formula has computed */
   tni_frame frame;
 } step;
 
@@ -158,12 +161,13 @@ static tn_error *prepare_formula(step *step) {
   return NULL;
 }
 
-static tn_error *run_fused(step *step, const tni_kernel *kernel, tn_value *value) {
+/* Sets the `gradients` that are among the `chosen` outputs of `kernel`. The frame holds them. */
+static tn_error *run_fused(step *step, const tni_kernel *kernel, uint32_t chosen,
+                           tn_tensor **gradients) {
   const tni_output *output = &step->node->outputs[0];
   tni_spec spec = output->spec;
   spec.dtype = step->node->common;
   tni_bound_kernel bound;
-  tn_tensor *gradient;
   TNI_TRY(tni_bind_kernel(&step->frame, kernel, spec.dtype, 0, &bound));
   for (int32_t i = 0; i < kernel->operand_count; i++) {
     const tn_tensor *operand = tni_as_tensor(bound.operands[i]);
@@ -171,11 +175,37 @@ static tn_error *run_fused(step *step, const tni_kernel *kernel, tn_value *value
       bound.operands[i] = tn_value_int(0); /* it is hollow */
   }
   TNI_TRY(tni_round_operands(&step->frame, &bound, spec.dtype, step->node->form->rule));
-  TNI_TRY(
-      tni_allocate_like(output->device, &spec, bound.operands, kernel->operand_count, &gradient));
-  *value = tn_value_tensor(gradient);
-  TNI_TRY(tni_frame_hold(&step->frame, *value));
-  return output->device == &tni_meta_device ? NULL : tni_run_pointwise(&bound, &gradient);
+  for (; chosen; chosen &= chosen - 1) {
+    tn_tensor **gradient = &gradients[__builtin_ctz(chosen)];
+    TNI_TRY(
+        tni_allocate_like(output->device, &spec, bound.operands, kernel->operand_count, gradient));
+    TNI_TRY(tni_frame_hold(&step->frame, tn_value_tensor(*gradient)));
+  }
+  return output->device == &tni_meta_device ? NULL : tni_run_pointwise(&bound, gradients);
+}
+
+/* Computes the wanted gradients of `joint` in one pass, if there are several. What only the others
+ * read may not have been saved, so zeros stand in for it. */
+static tn_error *run_joint(step *step, const tni_joint_gradient *joint) {
+  static const tni_expr zero = {TNI_LITERAL, .types = TNI_TYPE_INT, .value.tag = TN_TAG_INT};
+  uint32_t chosen = 0;
+  uint32_t reads = 0;
+  for (int32_t i = 0; i < joint->kernel.output_count; i++) {
+    if (!(step->wanted >> joint->params[i] & 1)) continue;
+    chosen |= 1u << i;
+    reads |= joint->reads[i];
+  }
+  if (!(chosen & (chosen - 1))) return NULL;
+  const tni_expr *operands[TNI_MAX_OPERANDS];
+  for (int32_t i = 0; i < joint->kernel.operand_count; i++)
+    operands[i] = reads >> i & 1 ? joint->kernel.operands[i] : &zero;
+  tni_kernel kernel = joint->kernel;
+  kernel.operands = operands;
+  tn_tensor *gradients[TNI_MAX_RESULTS] = {0};
+  TNI_TRY(run_fused(step, &kernel, chosen, gradients));
+  for (int32_t i = 0; i < kernel.output_count; i++)
+    step->gradients[joint->params[i]] = gradients[i];
+  return NULL;
 }
 
 static tn_error *compute_gradient(step *step, int32_t param, tn_value *value) {
@@ -186,8 +216,12 @@ static tn_error *compute_gradient(step *step, int32_t param, tn_value *value) {
   if (!gradient || !gradient->expr)
     return tni_fail(TN_ERROR_AUTOGRAD, "there is no gradient with respect to %s",
                     node->entry->params[param].name);
-  if (gradient->kernel && !step->frame.context->grad)
-    return run_fused(step, gradient->kernel, value);
+  if (gradient->kernel && !step->frame.context->grad) {
+    if (!step->gradients[param])
+      TNI_TRY(run_fused(step, gradient->kernel, 1, &step->gradients[param]));
+    *value = tn_value_tensor(step->gradients[param]);
+    return NULL;
+  }
   TNI_TRY(tni_evaluate(&step->frame, gradient->expr, value));
   if (!gradient->kernel || (value->tag != TN_TAG_TENSOR && tni_real_part(*value) == 0)) return NULL;
   /* A formula gives a value for every element of the result, even if it used only a smaller
@@ -212,6 +246,9 @@ static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wante
   TNI_TRY(unpack_results(step, grads));
   if (context->grad && node->form->kind == TNI_POINTWISE && node->form->gradients)
     TNI_TRY(prepare_formula(step));
+  for (const tni_joint_gradient *joint = node->form->joint; joint && !context->grad;
+       joint = joint->next)
+    TNI_TRY(run_joint(step, joint));
   tn_value value = {0};
   for (int32_t i = 0, computed = TNI_NO_PARAM; i < node->input_count; i++) {
     const tni_input *input = &node->inputs[i];
@@ -237,8 +274,12 @@ static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wante
 tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *grads,
                         const bool *wanted, tn_tensor **input_grads) {
   step step = {.node = node};
-  for (int32_t i = 0; i < node->input_count && node->form->gradients; i++)
-    if (wanted[i]) step.mentions |= node->form->gradients[node->inputs[i].param].mentions;
+  for (int32_t i = 0; i < node->input_count && node->form->gradients; i++) {
+    const tni_input *input = &node->inputs[i];
+    if (!wanted[i]) continue;
+    step.mentions |= node->form->gradients[input->param].mentions;
+    if (input->edge.node || input->edge.leaf) step.wanted |= 1u << input->param;
+  }
   tni_frame_open(&step.frame, context, node->entry, step.args);
   step.frame.results = step.results;
   step.frame.grads = step.grads;

@@ -1,4 +1,4 @@
-/* Running the compiled formulas of pointwise, reduction and scan entries on the CPU. */
+/* Running the formulas of pointwise, reduction and scan entries on the CPU. */
 #ifndef TENON_CPU_FORMULAS_H
 #define TENON_CPU_FORMULAS_H
 
@@ -13,7 +13,8 @@ typedef struct tni_bound_kernel {
   tn_value operands[TNI_MAX_OPERANDS];
 } tni_bound_kernel;
 
-/* The operands broadcast to the outputs, and are either apart from them or the same elements. */
+/* The operands broadcast to the outputs, and are either apart from them or the same elements.
+ * Those of a joint gradient may be NULL, all but one. */
 tn_error *tni_run_pointwise(const tni_bound_kernel *formula, tn_tensor *const *outputs);
 
 typedef struct tni_fold {

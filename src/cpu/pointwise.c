@@ -2,13 +2,15 @@
 
 #include "cpu/feed.h"
 #include "cpu/formulas.h"
-#include "cpu/loops.h"
+#include "cpu/interpreter/interpreter.h"
 #include "cpu/threads.h"
 
 enum { ROUND_BYTES = 128, PIECE = 64 /* elements; threads meet at a cache line's edge */ };
 
+_Static_assert(TNI_MAX_ARRAYS >= TNI_MAX_RESULTS + TNI_MAX_OPERANDS, "a walk holds a formula");
+
 typedef struct job {
-  tni_loop *loop;
+  tni_runner runner;
   tni_feed_plan plan;
   atomic_bool fault;
 } job;
@@ -26,7 +28,7 @@ static void run_pieces(void *context, int64_t begin, int64_t end) {
   while (feed.position < stop) {
     int64_t count = tni_feed_extent(&feed, stop - feed.position);
     int64_t padded = tni_feed_load(&feed, count);
-    if (job->loop(feed.data, feed.repeated, padded)) job->fault = true;
+    if (tni_run_loop(&job->runner, feed.data, feed.repeated, padded)) job->fault = true;
     tni_feed_store(&feed, count);
     tni_feed_advance(&feed, count);
   }
@@ -52,7 +54,8 @@ static bool is_plain_call(const tni_bound_kernel *formula, const tn_tensor *outp
 
 /* Small contiguous tensors of the loop's own type need no walk, which would cost more than the
  * work. */
-static void run_plain(const tni_bound_kernel *formula, tni_loop *loop, tn_tensor *output) {
+static void run_plain(const tni_bound_kernel *formula, const tni_runner *runner,
+                      tn_tensor *output) {
   _Alignas(64) char rounds[1 + TNI_MAX_OPERANDS][ROUND_BYTES];
   char *data[1 + TNI_MAX_OPERANDS];
   int32_t operands = formula->kernel->operand_count;
@@ -72,7 +75,7 @@ static void run_plain(const tni_bound_kernel *formula, tni_loop *loop, tn_tensor
     tni_cast_between(dtype, dtype)(rounds[1 + i], bytes, element.bytes, 0, lanes);
     repeated |= 1u << i;
   }
-  if (body) loop(data, repeated, body);
+  if (body) tni_run_loop(runner, data, repeated, body);
   if (!tail) return;
   for (int32_t i = 0; i < operands; i++) {
     if (repeated >> i & 1) continue;
@@ -82,25 +85,32 @@ static void run_plain(const tni_bound_kernel *formula, tni_loop *loop, tn_tensor
   int64_t produced = tni_element_bytes(formula->produced);
   char *end = data[0] + body * produced;
   data[0] = rounds[0];
-  loop(data, repeated, lanes);
+  tni_run_loop(runner, data, repeated, lanes);
   memcpy(end, rounds[0], (size_t)(tail * produced));
 }
 
-static tn_error *run_walk(const tni_bound_kernel *formula, tni_loop *loop,
+static tn_error *run_walk(const tni_bound_kernel *formula, tni_runner runner,
                           tn_tensor *const *outputs) {
   const tni_kernel *kernel = formula->kernel;
   tn_dtype dtype = tni_compute_dtype(formula->type);
   tni_element numbers[TNI_MAX_OPERANDS];
   tni_walk walk;
-  tni_walk_start(&walk, tni_spec_sizes(&outputs[0]->spec));
+  int32_t first = 0;
+  while (!outputs[first])
+    first++;
+  tni_walk_start(&walk, tni_spec_sizes(&outputs[first]->spec));
   for (int32_t i = 0; i < kernel->output_count; i++)
-    tni_walk_add(&walk, outputs[i], NULL);
+    if (outputs[i])
+      tni_walk_add(&walk, outputs[i], NULL);
+    else
+      runner.skipped |= 1u << i;
+  int32_t written = walk.arrays;
   for (int32_t i = 0; i < kernel->operand_count; i++)
     tni_walk_add_value(&walk, &formula->operands[i], dtype, &numbers[i]);
   tni_walk_sort(&walk);
   tni_walk_merge(&walk);
-  job job = {.loop = loop,
-             .plan = {&walk, kernel->output_count, formula->produced, dtype, kernel->masks,
+  job job = {.runner = runner,
+             .plan = {&walk, written, formula->produced, dtype, kernel->masks,
                       tni_lanes(formula->type), .may_repeat = true}};
   tni_parallel_for((walk.count + PIECE - 1) / PIECE, (int64_t)PIECE * kernel->cost, run_pieces,
                    &job);
@@ -108,8 +118,8 @@ static tn_error *run_walk(const tni_bound_kernel *formula, tni_loop *loop,
 }
 
 tn_error *tni_run_pointwise(const tni_bound_kernel *formula, tn_tensor *const *outputs) {
-  tni_loop *loop = formula->kernel->loops[formula->type][tni_variant(formula->type)];
-  if (!is_plain_call(formula, outputs[0])) return run_walk(formula, loop, outputs);
-  run_plain(formula, loop, outputs[0]);
+  tni_runner runner = tni_runner_of(formula->kernel, formula->type);
+  if (!is_plain_call(formula, outputs[0])) return run_walk(formula, runner, outputs);
+  run_plain(formula, &runner, outputs[0]);
   return NULL;
 }

@@ -7,11 +7,11 @@
 #include "cpu/copy.h"
 #include "cpu/feed.h"
 #include "cpu/formulas.h"
-#include "cpu/loops.h"
+#include "cpu/interpreter/interpreter.h"
 #include "cpu/threads.h"
 
 enum {
-  BLOCK_BYTES = 8 << 10,
+  BLOCK_BYTES = TNI_MOST_FOLDED_BYTES,
   CHUNK_ELEMENTS = 16384, /* along rows */
   MOST_SUBTOTALS = 64,
   GROUP_ROWS = 32, /* across rows */
@@ -23,8 +23,9 @@ enum {
 typedef struct job {
   tni_walk kept, reduced;
   tni_feed_plan plan;
-  tni_loop *map, *combine;
-  tni_sweep *sweep;
+  bool maps;
+  tni_runner map, combine;
+  tni_sweeper sweeper;
   int64_t bytes, lanes; /* of what is accumulated */
   _Alignas(64) char init[128];
   char *partials; /* [chunk][result] */
@@ -38,10 +39,10 @@ static int64_t least(int64_t a, int64_t b) {
 /* The next `count` elements to combine, which `room` can hold. */
 static char *take_block(job *job, tni_feed *feed, int64_t count, char *room) {
   int64_t padded = tni_feed_load(feed, count);
-  if (!job->map) return feed->data[0];
+  if (!job->maps) return feed->data[0];
   char *data[1 + TNI_MAX_OPERANDS] = {room};
   memcpy(data + 1, feed->data, (size_t)job->kept.arrays * sizeof *data);
-  if (job->map(data, feed->repeated, padded)) job->fault = true;
+  if (tni_run_loop(&job->map, data, feed->repeated, padded)) job->fault = true;
   return room;
 }
 
@@ -64,12 +65,15 @@ static void reduce_along_rows(void *context, int64_t begin, int64_t end) {
     memcpy(subtotals, job->init, sizeof(tni_element));
     int64_t held = 1;
     while (feed.position < stop) {
-      if (held == MOST_SUBTOTALS) job->sweep(subtotals, subtotals, held), held = 1;
+      if (held == MOST_SUBTOTALS)
+        tni_run_sweep(&job->sweeper, subtotals, subtotals, held), held = 1;
       int64_t count = tni_feed_extent(&feed, least(stop - feed.position, longest));
-      job->sweep(subtotals + held++ * job->bytes, take_block(job, &feed, count, block), count);
+      tni_run_sweep(&job->sweeper, subtotals + held++ * job->bytes,
+                    take_block(job, &feed, count, block), count);
       tni_feed_advance(&feed, count);
     }
-    job->sweep(job->partials + (chunk * job->kept.count + result) * job->bytes, subtotals, held);
+    tni_run_sweep(&job->sweeper, job->partials + (chunk * job->kept.count + result) * job->bytes,
+                  subtotals, held);
     if (++chunk < chunks) continue;
     chunk = 0;
     result++;
@@ -85,20 +89,21 @@ static void reduce_plain_rows(void *context, int64_t begin, int64_t end) {
   tni_cursor row;
   tni_cursor_seek(&row, &job->kept, NULL, begin);
   for (int64_t result = begin; result < end; result++, tni_cursor_advance(&row, &job->kept, 1)) {
-    job->sweep((char *)pair + job->bytes, row.data[0], job->reduced.count);
-    job->sweep(job->partials + result * job->bytes, (char *)pair, 2);
+    tni_run_sweep(&job->sweeper, (char *)pair + job->bytes, row.data[0], job->reduced.count);
+    tni_run_sweep(&job->sweeper, job->partials + result * job->bytes, (char *)pair, 2);
   }
 }
 
 static bool has_plain_rows(const job *job) {
   const tni_walk *row = &job->reduced;
-  return !job->map && row->rank == 1 && row->dtypes[0] == job->plan.input_dtype &&
+  return !job->maps && row->rank == 1 && row->dtypes[0] == job->plan.input_dtype &&
          row->steps[0][0] == job->bytes && row->count * job->bytes <= BLOCK_BYTES;
 }
 
 /* totals = combine(totals, block), or combine(init, block) to start with. */
 static void accumulate(const job *job, char *totals, bool starts, char *block, int64_t padded) {
-  job->combine((char *[]){totals, starts ? (char *)job->init : totals, block}, starts, padded);
+  tni_run_loop(&job->combine, (char *[]){totals, starts ? (char *)job->init : totals, block},
+               starts, padded);
 }
 
 static void reduce_tile(job *job, tni_feed *feed, int64_t chunk, int64_t first, int64_t count) {
@@ -166,21 +171,22 @@ static void plan_walks(job *job, const tni_fold *fold, tni_element *numbers) {
 static tn_error *fill_partials(job *job, const tni_fold *fold, bool across, int64_t chunks) {
   const tni_bound_kernel *map = &fold->map;
   tni_compute type = tni_compute_type(map->produced);
-  job->map = map->kernel ? map->kernel->loops[map->type][tni_variant(map->type)] : NULL;
-  job->combine = fold->form->combine_kernel->loops[type][tni_variant(type)];
-  job->sweep = fold->form->sweeps[type][tni_variant(type)];
+  job->maps = map->kernel != NULL;
+  if (job->maps) job->map = tni_runner_of(map->kernel, map->type);
+  job->combine = tni_runner_of(fold->form->combine_kernel, type);
+  job->sweeper = tni_sweeper_of(fold->form, type);
   job->bytes = tni_element_bytes(map->produced);
   job->lanes = tni_lanes(type);
   for (int64_t lane = 0; lane < job->lanes; lane++)
     tni_store_scalar(job->init + lane * job->bytes, map->produced, fold->init);
 
-  int64_t lanes = job->map ? tni_lanes(map->type) : 1;
+  int64_t lanes = job->maps ? tni_lanes(map->type) : 1;
   if (across && lanes < job->lanes) lanes = job->lanes;
   job->plan = (tni_feed_plan){across ? &job->kept : &job->reduced,
                               .input_dtype = tni_compute_dtype(map->type),
-                              .masks = job->map ? map->kernel->masks : 0, .lanes = lanes};
-  job->plan.may_repeat = job->map && lanes == tni_lanes(map->type);
-  int64_t cost = (job->map ? map->kernel->cost : 1) * (job->reduced.count / chunks);
+                              .masks = job->maps ? map->kernel->masks : 0, .lanes = lanes};
+  job->plan.may_repeat = job->maps && lanes == tni_lanes(map->type);
+  int64_t cost = (job->maps ? map->kernel->cost : 1) * (job->reduced.count / chunks);
   if (across)
     tni_parallel_for(chunks * ((job->kept.count + lanes - 1) / lanes), cost * lanes,
                      reduce_across_rows, job);

@@ -3,7 +3,7 @@
 
 #include "cpu/feed.h"
 #include "cpu/formulas.h"
-#include "cpu/loops.h"
+#include "cpu/interpreter/interpreter.h"
 #include "cpu/threads.h"
 
 enum { BLOCK = 256, NARROW = 8 };
@@ -13,8 +13,8 @@ typedef struct job {
   tni_walk lines, line;
   tn_dtype dtype;
   int64_t lanes;
-  tni_loop *combine;
-  tni_sweep *sweep;
+  tni_runner combine;
+  tni_sweeper sweeper;
   _Alignas(64) char init[128];
 } job;
 
@@ -34,7 +34,7 @@ static void scan_along_rows(void *context, int64_t begin, int64_t end) {
       int64_t count = line->count - at < BLOCK ? line->count - at : BLOCK;
       load((char *)elements, bytes, start.data[1] + at * line->steps[1][0], line->steps[1][0],
            count);
-      job->sweep(block, (char *)elements, count);
+      tni_run_sweep(&job->sweeper, block, (char *)elements, count);
       store(start.data[0] + at * line->steps[0][0], line->steps[0][0], block, bytes, count);
       memcpy(block - bytes, block + (count - 1) * bytes, (size_t)bytes);
     }
@@ -56,7 +56,8 @@ static void scan_across_rows(void *context, int64_t begin, int64_t end) {
     for (int64_t at = 0; at < job->line.count; at++, tni_cursor_advance(&row, &job->line, 1)) {
       tni_feed_seek(&feed, row.data, begin);
       int64_t padded = tni_feed_load(&feed, count);
-      job->combine((char *[]){feed.data[0], previous, feed.data[1]}, at == 0, padded);
+      tni_run_loop(&job->combine, (char *[]){feed.data[0], previous, feed.data[1]}, at == 0,
+                   padded);
       tni_feed_store(&feed, count);
       previous = feed.data[0];
     }
@@ -67,8 +68,8 @@ static void scan(const tni_fold *fold, const tn_tensor *input, tn_tensor *output
   tni_compute type = tni_scan_type(tni_compute_type(fold->map.produced));
   job job = {.dtype = tni_compute_dtype(type),
              .lanes = tni_lanes(type),
-             .combine = fold->form->combine_kernel->loops[type][tni_variant(type)],
-             .sweep = fold->form->sweeps[type][tni_variant(type)]};
+             .combine = tni_runner_of(fold->form->combine_kernel, type),
+             .sweeper = tni_sweeper_of(fold->form, type)};
   for (int64_t lane = 0; lane < job.lanes; lane++)
     tni_store_scalar(job.init + lane * tni_element_bytes(job.dtype), job.dtype, fold->init);
   tni_walk_start(&job.lines, tni_spec_sizes(&output->spec));

@@ -4,7 +4,7 @@
 
 #include "tensor/scalar.h"
 
-enum { TNI_MAX_ARRAYS = 20 };
+enum { TNI_MAX_ARRAYS = 24 }; /* the outputs and operands of a formula */
 
 /* Axis 0 is the innermost, and there is always one. Steps are in bytes. */
 typedef struct tni_walk {

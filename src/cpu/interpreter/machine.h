@@ -1,0 +1,34 @@
+/* A script while it runs. */
+#ifndef TENON_CPU_INTERPRETER_MACHINE_H
+#define TENON_CPU_INTERPRETER_MACHINE_H
+
+#include "cpu/interpreter/script.h"
+
+typedef struct tni_machine {
+  const tni_script *script;
+  tni_handler *const *handlers;
+  int64_t lanes;
+  uint32_t wanted; /* outputs */
+  bool fault;
+  tni_bank banks[TNI_BANKS];
+} tni_machine;
+
+/* The room that a machine needs for its values, aligned to a cache line. It is at most 40 KB, or
+ * with over 2,048 values alive at once, 72 KB. */
+static inline size_t tni_scratch_bytes(const tni_script *script) {
+  return (size_t)(script->invariant_count * TNI_ROUND_BYTES +
+                  script->register_count * script->register_bytes + 1);
+}
+
+/* Readies a machine to run `script` on the lanes of `type`. The arrays' banks are left to fill. */
+void tni_machine_start(tni_machine *machine, const tni_script *script, tni_compute type,
+                       char *scratch);
+
+/* Once the arrays are in their banks. */
+void tni_machine_compute_invariants(tni_machine *machine);
+
+/* Computes `count` elements, at most as many as a register holds, which is whole rounds unless a
+ * register is less than one. */
+void tni_machine_compute_block(tni_machine *machine, int64_t count);
+
+#endif
