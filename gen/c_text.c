@@ -8,33 +8,9 @@ bool has_c_name(const tni_binding *binding) {
   return !binding->is_alias || tni_short_name(binding->name) == binding->name;
 }
 
-const char *c_name_of(tni_compiler *compiler, const tni_binding *binding) {
-  const char *name = tni_short_name(binding->name);
-  const char *chosen = binding->declaration->c_name;
-  if (chosen && !binding->is_alias)
-    name = tni_make_text(compiler, "%s%s", chosen, binding->in_place ? "_" : "");
-  size_t length = strlen(name);
-  bool in_place = name[length - 1] == '_' && binding->declaration->suffix;
-  const char *suffix = binding->declaration->suffix;
-  char *text = (char *)tni_make_text(compiler, "%.*s%s%s%s", (int)length - in_place, name,
-                                     suffix ? "_" : "", suffix ? suffix : "", in_place ? "_" : "");
-  char *end = text;
-  for (const char *c = text; *c; c++) {
-    if (*c == ':') c++;
-    *end++ = (char)(*c == ':' || *c == '.' ? '_' : *c);
-  }
-  *end = '\0';
-  return text;
-}
-
-const char *entry_c_name(tni_compiler *compiler, const tni_declaration *declaration) {
-  return c_name_of(compiler, &(tni_binding){.name = declaration->entry.name,
-                                            .declaration = (tni_declaration *)declaration});
-}
-
 const char *formula_name(tni_compiler *compiler, const tni_declaration *declaration,
                          const tni_formula *formula) {
-  return tni_make_text(compiler, "tni_%s_case%d_%s", entry_c_name(compiler, declaration),
+  return tni_make_text(compiler, "tni_%s_case%d_%s", tni_entry_c_name(compiler, declaration),
                        formula->case_index, formula->role);
 }
 
@@ -53,7 +29,7 @@ void check_public_names(tni_compiler *compiler) {
   for (int32_t i = 0; i < compiler->bindings.count; i++) {
     const tni_binding *binding = compiler->bindings.items[i];
     const tni_declaration *declaration = binding->declaration;
-    if (has_c_name(binding)) names[count++] = (c_name){c_name_of(compiler, binding), binding};
+    if (has_c_name(binding)) names[count++] = (c_name){tni_c_name_of(compiler, binding), binding};
     if (!declaration->entry.is_private && (!*declaration->doc || !declaration->examples.count))
       tni_reject(compiler, declaration->place, "a public entry needs a description and an example");
   }

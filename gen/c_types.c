@@ -50,7 +50,7 @@ const char *c_param_name(tni_compiler *compiler, const tni_param *param) {
 
 const char *c_result_type(tni_compiler *compiler, const tni_declaration *declaration) {
   if (declaration->entry.result_count > 1)
-    return tni_make_text(compiler, "tn_%s_results ", entry_c_name(compiler, declaration));
+    return tni_make_text(compiler, "tn_%s_results ", tni_entry_c_name(compiler, declaration));
   tni_types types = declaration->entry.results[0].types;
   return types == TNI_TYPE_TENSOR   ? "tn_tensor *"
          : types & TNI_TYPE_TENSORS ? "tn_tensors "

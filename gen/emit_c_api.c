@@ -19,7 +19,7 @@ typedef struct function {
 static function describe(tni_compiler *compiler, const tni_binding *binding) {
   const tni_entry *entry = &binding->declaration->entry;
   function made = {.compiler = compiler, .binding = binding, .entry = entry};
-  made.name = tni_make_text(compiler, "tn_%s", c_name_of(compiler, binding));
+  made.name = tni_make_text(compiler, "tn_%s", tni_c_name_of(compiler, binding));
   tni_types types = entry->results[0].types;
   bool single = entry->result_count == 1 && types == TNI_TYPE_TENSOR;
   made.result = c_result_type(compiler, binding->declaration);
@@ -166,7 +166,7 @@ static void emit_definition(tni_text *out, const function *function) {
   OUT(out,
       "      {0}};\n  static const tni_c_function function_ = {\"%s\", {&tni_entry_%s, %d}, %d, "
       "fields_};\n",
-      function->binding->name, entry_c_name(function->compiler, function->binding->declaration),
+      function->binding->name, tni_entry_c_name(function->compiler, function->binding->declaration),
       function->binding->in_place, function->option_count);
   OUT(out, "  tn_value args_[%d];\n", entry->param_count + 1);
   for (int32_t i = 0; i < entry->param_count; i++) {

@@ -66,7 +66,7 @@ static const char *initialiser_of(writer *writer, const tni_expr *expr) {
     OUT(&text, ", .count = %d, .items = (const tni_expr *const[]){%s}", expr->count, items);
   if (expr->callee)
     OUT(&text, ", .callee = &tni_entry_%s",
-        entry_c_name(writer->compiler, tni_declaration_of(expr->callee)));
+        tni_entry_c_name(writer->compiler, tni_declaration_of(expr->callee)));
   if (expr->kind == TNI_LITERAL) {
     OUT(&text, ", .value = ");
     emit_value(&text, expr->value);
@@ -241,7 +241,7 @@ static void emit_entry(writer *writer) {
 
   const tni_roles *roles = &entry->roles;
   OUT(out, "const tni_entry tni_entry_%s = {\n",
-      entry_c_name(writer->compiler, writer->declaration));
+      tni_entry_c_name(writer->compiler, writer->declaration));
   OUT(out, "    .name = \"%s\", .is_private = %d, .layouts = 0x%x, .operands = 0x%x,\n",
       entry->name, entry->is_private, entry->layouts, entry->operands);
   OUT(out, "    .kind = TNI_%s,\n", kind_names[entry->kind]);
@@ -259,8 +259,11 @@ static void emit_entry(writer *writer) {
     OUT(out, "{\"%s\", 0x%x, %d}, ", entry->results[i].name, entry->results[i].types,
         entry->results[i].written);
   OUT(out, "},\n    .schema = ");
-  tni_emit_string(out,
-                  entry->is_private ? "" : entry_schema(writer->compiler, writer->declaration));
+  const char *c_name = tni_make_text(writer->compiler, "tn_%s",
+                                     tni_entry_c_name(writer->compiler, writer->declaration));
+  tni_emit_string(out, entry->is_private
+                           ? ""
+                           : tni_entry_schema(writer->compiler, writer->declaration, c_name));
   OUT(out, "};\n");
 }
 
@@ -273,8 +276,8 @@ void emit_entries(tni_text *out, const family *family) {
                      .compiler = family->compiler,
                      .declaration = family->declarations.items[i],
                      .defined = &defined};
-    writer.name =
-        tni_make_text(writer.compiler, "op_%s", entry_c_name(writer.compiler, writer.declaration));
+    writer.name = tni_make_text(writer.compiler, "op_%s",
+                                tni_entry_c_name(writer.compiler, writer.declaration));
     emit_entry(&writer);
   }
 }
@@ -284,6 +287,6 @@ void emit_entries_header(tni_text *out, tni_compiler *compiler) {
            "#include \"lang/entry.h\"\n\n");
   for (int32_t i = 0; i < compiler->declarations.count; i++)
     OUT(out, "extern const tni_entry tni_entry_%s;\n",
-        entry_c_name(compiler, compiler->declarations.items[i]));
+        tni_entry_c_name(compiler, compiler->declarations.items[i]));
   OUT(out, "\n#endif\n");
 }

@@ -228,7 +228,7 @@ static void emit_c(const writer *writer) {
   for (int32_t i = 0; i < entry->param_count; i++)
     if (given[i] && holds_tensors(given[i])) emit_c_variable(writer, &entry->params[i], given[i]);
   OUT(out, "%sresult = tn_%s(", c_result_type(writer->compiler, writer->declaration),
-      entry_c_name(writer->compiler, writer->declaration));
+      tni_entry_c_name(writer->compiler, writer->declaration));
   const char *separator = "";
   for (int32_t i = 0; i < 2 * entry->param_count; i++) {
     const tni_param *param = &entry->params[i % entry->param_count];

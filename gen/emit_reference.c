@@ -65,10 +65,10 @@ static void emit_spellings(tni_text *out, tni_compiler *compiler,
     if (binding->declaration != declaration) continue;
     if (!declaration->only_method)
       names = tni_make_text(compiler, "%s, `%s`", names, binding->name);
-    if (is_method(binding))
+    if (tni_is_method(binding))
       names = tni_make_text(compiler, "%s, `Tensor.%s`", names, binding->name);
     if (has_c_name(binding))
-      c_names = tni_make_text(compiler, "%s, `tn_%s`", c_names, c_name_of(compiler, binding));
+      c_names = tni_make_text(compiler, "%s, `tn_%s`", c_names, tni_c_name_of(compiler, binding));
   }
   OUT(out, "- Names:%s.\n- In C:%s.\n", names + (*names != '\0'), c_names + 1);
 }

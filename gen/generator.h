@@ -32,15 +32,9 @@ bool has_public_entries(const family *family);
 void emit_thunk(tni_text *out, const char *name, const char *clause, const tni_expr *call);
 void emit_example(tni_text *out, tni_compiler *compiler, const tni_declaration *declaration,
                   const tni_example *example);
-bool is_method(const tni_binding *binding);
-const char *entry_schema(tni_compiler *compiler, const tni_declaration *declaration);
 
 /* An alias in nn.functional repeats the entry's own name, so it adds nothing in C. */
 bool has_c_name(const tni_binding *binding);
-
-/* The C name, without "tn_", of one of an entry's names; and that of its own. */
-const char *c_name_of(tni_compiler *compiler, const tni_binding *binding);
-const char *entry_c_name(tni_compiler *compiler, const tni_declaration *declaration);
 
 /* Rejects two entries that would have the same C name, and public ones that lack their docs. */
 void check_public_names(tni_compiler *compiler);

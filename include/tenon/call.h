@@ -16,7 +16,7 @@ TN_API const tn_op *tn_op_find(const char *name);
  * which is never freed. NULL if none is close. */
 TN_API const char *tn_op_suggest(const char *name);
 
-/* Every built-in name, in sorted order. NULL past the end. */
+/* Every built-in name in sorted order, and then every defined one. NULL past the end. */
 TN_API int32_t tn_op_count(void);
 TN_API const tn_op *tn_op_at(int32_t index);
 

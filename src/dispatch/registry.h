@@ -1,25 +1,19 @@
-/* The public names of entries. */
+/* The public names of entries: the built-in ones, and those that users have defined. */
 #ifndef TENON_DISPATCH_REGISTRY_H
 #define TENON_DISPATCH_REGISTRY_H
 
-#include <tenon/call.h>
-
-#include "lang/entry.h"
-
-typedef struct tni_overload {
-  const tni_entry *entry;
-  bool in_place;
-} tni_overload;
-
-struct tn_op {
-  const char *name;
-  uint32_t flags;
-  int32_t overload_count;
-  const tni_overload *overloads;
-};
+#include "base/arena.h"
+#include "base/error.h"
+#include "lang/op.h"
 
 /* Generated, in order of name. */
 extern const tn_op tni_ops[];
 extern const int32_t tni_op_count;
+
+bool tni_is_built_in(const char *full_name);
+
+/* Makes all of `ops`, which are in order of name, known at once, in place of earlier ones of their
+ * names, and keeps the `arena` that they are in for good. A failure changes nothing. */
+tn_error *tni_register(const tn_op *const *ops, int32_t count, const tni_arena *arena);
 
 #endif

@@ -103,7 +103,6 @@ static void write_by_kind(writer *writer, const tni_expr *expr, int strength) {
     break;
   case TNI_PART: write_items(writer, expr, parts[expr->code], "()"); break;
   case TNI_LIST: write_items(writer, expr, "", "[]"); break;
-  case TNI_FUSIBLE: OUT(text, "the dtypes allow one loop"); break;
   default: OUT(text, "...");
   }
 }

@@ -77,25 +77,24 @@ static tni_types result_types(const tni_entry *callee, const tni_expr *const *ar
 
 /* Takes the first overload that surely fits, or else the first that may. */
 static const tni_expr *resolve(tni_compiler *compiler, const tni_expr *call) {
-  int32_t first = tni_find_binding(compiler, call->name);
-  if (first < 0) tni_reject(compiler, call->place, "there is no operator '%s'", call->name);
+  const tn_op *op = tni_find_op(compiler, call->name);
+  if (!op) tni_reject(compiler, call->place, "there is no operator '%s'", call->name);
   const tni_expr *arranged[TNI_MAX_PARAMS];
-  const tni_binding *chosen = NULL;
+  const tni_overload *chosen = NULL;
   const char *reasons = "";
   bool surely = false;
-  for (int32_t i = 0; i < tni_overload_count(compiler, first) && !(chosen && surely); i++) {
-    const tni_binding *binding = compiler->bindings.items[first + i];
-    const char *reason = misfit(compiler, &binding->declaration->entry, call, arranged, &surely);
+  for (int32_t i = 0; i < op->overload_count && !(chosen && surely); i++) {
+    const char *reason = misfit(compiler, op->overloads[i].entry, call, arranged, &surely);
     if (reason) {
       reasons = tni_make_text(compiler, "%s%s%s", reasons, *reasons ? "; or " : "", reason);
       surely = false;
     } else if (!chosen || surely) {
-      chosen = binding;
+      chosen = &op->overloads[i];
     }
   }
   if (!chosen) tni_reject(compiler, call->place, "in this call of %s, %s", call->name, reasons);
 
-  const tni_entry *callee = &chosen->declaration->entry;
+  const tni_entry *callee = chosen->entry;
   tni_arrange_arguments(compiler, callee, call, arranged);
   for (int32_t at = 0; at < callee->param_count; at++)
     if (arranged[at]) tni_check_choice(compiler, &callee->params[at], arranged[at]);

@@ -4,7 +4,7 @@
 
 #include "lang/formula.h"
 
-static _Noreturn void escape(tni_compiler *compiler, tn_error *error) {
+_Noreturn void tni_escape(tni_compiler *compiler, tn_error *error) {
   compiler->error = error;
   longjmp(compiler->escape, 1);
 }
@@ -16,13 +16,24 @@ _Noreturn void tni_reject(tni_compiler *compiler, const tni_place *place, const 
   va_start(arguments, format);
   tni_text_add_list(&text, format, arguments);
   va_end(arguments);
-  escape(compiler, tni_fail(TN_ERROR_DEFINITION, "%s:%d:%d: %s", place->file, place->line,
-                            place->column, cause));
+  tni_escape(compiler, tni_fail(TN_ERROR_DEFINITION, "%s:%d:%d: %s", place->file, place->line,
+                                place->column, cause));
+}
+
+tn_error *tni_attempt(tni_compiler *compiler, tni_compiler_task *task, void *context) {
+  jmp_buf outer;
+  memcpy(outer, compiler->escape, sizeof outer);
+  if (!setjmp(compiler->escape)) task(compiler, context);
+  memcpy(compiler->escape, outer, sizeof outer);
+  tn_error *error = compiler->error;
+  compiler->error = NULL;
+  if (tn_error_status(error) == TN_ERROR_MEMORY) tni_escape(compiler, error);
+  return error;
 }
 
 void *tni_make(tni_compiler *compiler, size_t count, size_t bytes) {
   void *block = tni_arena_take(&compiler->arena, count * bytes);
-  if (!block) escape(compiler, tni_out_of_memory());
+  if (!block) tni_escape(compiler, tni_out_of_memory());
   return block;
 }
 
@@ -69,6 +80,12 @@ const tni_expr *tni_make_literal(tni_compiler *compiler, const tni_place *place,
                                             .place = place, .value = value});
 }
 
+/* Those that the stage itself adds are included. */
+static void for_each(tni_compiler *compiler, void (*stage)(tni_compiler *, tni_declaration *)) {
+  for (int32_t i = 0; i < compiler->declarations.count; i++)
+    stage(compiler, compiler->declarations.items[i]);
+}
+
 static void run_stages(tni_compiler *compiler, const tni_source *sources, int32_t count) {
   tni_list *files = tni_make(compiler, (size_t)count, sizeof *files);
   for (int32_t i = 0; i < count; i++)
@@ -76,13 +93,14 @@ static void run_stages(tni_compiler *compiler, const tni_source *sources, int32_
   tni_expand_templates(compiler, files, count);
   for (int32_t i = 0; i < count; i++)
     tni_parse(compiler, files[i]);
+  if (compiler->known) for_each(compiler, tni_admit_declaration);
   tni_bind_names(compiler);
-
-  static void (*const stages[])(tni_compiler *, tni_declaration *) = {
-      tni_check_entry, tni_check_examples, tni_check_effects, tni_derive, tni_lower_entry};
-  for (size_t stage = 0; stage < sizeof stages / sizeof *stages; stage++)
-    for (int32_t i = 0; i < compiler->declarations.count; i++)
-      stages[stage](compiler, compiler->declarations.items[i]);
+  for_each(compiler, tni_check_entry);
+  for_each(compiler, tni_check_examples);
+  if (compiler->known) tni_check_limits(compiler);
+  for_each(compiler, tni_check_effects);
+  for_each(compiler, tni_derive);
+  for_each(compiler, tni_lower_entry);
 }
 
 tn_error *tni_compile(tni_compiler *compiler, const tni_source *sources, int32_t count,

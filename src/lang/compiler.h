@@ -4,6 +4,8 @@
  * into a declaration (parse_*.c). Once all names are known (names.c), bodies are checked
  * (check_*.c), missing gradients derived (derive.c), and formulas lowered (formula.c).
  *
+ * A user's text is also restricted (admit.c, limits.c) and optimised (fuse.c).
+ *
  * All its memory is in one arena, so the first mistake simply jumps back to tni_compile. */
 #ifndef TENON_LANG_COMPILER_H
 #define TENON_LANG_COMPILER_H
@@ -12,7 +14,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "lang/entry.h"
+#include "lang/known.h"
 
 enum { TNI_MAX_NESTING = 200 };
 
@@ -76,6 +78,7 @@ typedef struct tni_declaration {
   const tni_place *param_places[TNI_MAX_PARAMS];
   tni_list aliases, examples;
   bool in_place, only_method, only_function, is_attribute, is_wrapped;
+  bool infers_kind;
   tni_clauses own;
   tni_list cases;
   bool deriving; /* or derived */
@@ -91,22 +94,31 @@ typedef struct tni_binding {
 } tni_binding;
 
 typedef struct tni_compiler {
+  const tni_known *known; /* NULL for the built-in table */
   tni_arena arena;
   tni_list declarations;
-  tni_list bindings; /* sorted by name, with overloads in the order written */
+  tni_list bindings;    /* sorted by name, with overloads in the order written */
+  tni_compute lowering; /* the type that a formula was last lowered for */
   tn_error *error;
   jmp_buf escape;
 } tni_compiler;
 
 typedef void tni_compiler_task(tni_compiler *compiler, void *context);
 
-/* Reads `sources` into a zeroed `compiler`, and then runs `task`, if any, which may use everything
- * here. A mistake gives "file:line:column: cause". The caller frees the arena in either case. */
+/* Reads `sources` into a `compiler` that is zeroed but for `known`, and then runs `task`, if any,
+ * which may use everything here. A mistake gives "file:line:column: cause". The caller frees the
+ * arena in either case. */
 tn_error *tni_compile(tni_compiler *compiler, const tni_source *sources, int32_t count,
                       tni_compiler_task *task, void *context);
 
 _Noreturn void tni_reject(tni_compiler *compiler, const tni_place *place, const char *format, ...)
     TNI_PRINTF(3);
+
+/* Gives up with `error`, which it takes over. */
+_Noreturn void tni_escape(tni_compiler *compiler, tn_error *error);
+
+/* Runs `task`, and returns its mistake, if any, in place of giving up. */
+tn_error *tni_attempt(tni_compiler *compiler, tni_compiler_task *task, void *context);
 
 /* Zeroed memory, and formatted text, in the arena. */
 __attribute__((returns_nonnull)) void *tni_make(tni_compiler *compiler, size_t count, size_t bytes);
@@ -125,6 +137,7 @@ const tni_expr *tni_make_literal(tni_compiler *compiler, const tni_place *place,
   .items = (const tni_expr *[]){__VA_ARGS__},                                                      \
   .count = sizeof((const tni_expr *[]){__VA_ARGS__}) / sizeof(const tni_expr *)
 
+/* Only for an entry of the text that is being compiled. */
 static inline tni_declaration *tni_declaration_of(const tni_entry *entry) {
   return (tni_declaration *)entry;
 }
@@ -133,11 +146,16 @@ static inline tni_declaration *tni_declaration_of(const tni_entry *entry) {
 tni_list tni_lex(tni_compiler *compiler, const tni_source *source);
 void tni_expand_templates(tni_compiler *compiler, tni_list *files, int32_t count);
 void tni_parse(tni_compiler *compiler, tni_list tokens);
+void tni_admit_declaration(tni_compiler *compiler, tni_declaration *declaration);
 void tni_bind_names(tni_compiler *compiler);
 void tni_check_entry(tni_compiler *compiler, tni_declaration *declaration);
 void tni_check_examples(tni_compiler *compiler, tni_declaration *declaration);
 void tni_check_effects(tni_compiler *compiler, tni_declaration *declaration);
 void tni_derive(tni_compiler *compiler, tni_declaration *declaration);
+
+/* Refuses recursion, and whatever nests or expands too far. Returns the declarations, each after
+ * those that it calls. */
+tni_list tni_check_limits(tni_compiler *compiler);
 
 /* The position among the bindings of the first one called `name`, or of "nn.functional.`name`";
  * -1 if there is none. */
@@ -145,6 +163,22 @@ int32_t tni_find_binding(const tni_compiler *compiler, const char *name);
 
 /* How many overloads share the name of binding `first`. */
 int32_t tni_overload_count(const tni_compiler *compiler, int32_t first);
+
+/* The name of binding `first`, with its overloads. */
+const tn_op *tni_make_op(tni_compiler *compiler, int32_t first, bool with_private);
+
+/* What a call of `name` reaches, in this text or among the known operators; NULL if nothing. */
+const tn_op *tni_find_op(tni_compiler *compiler, const char *name);
+
+bool tni_is_method(const tni_binding *binding);
+
+/* The C name, without "tn_", of one of an entry's names; and that of its own. */
+const char *tni_c_name_of(tni_compiler *compiler, const tni_binding *binding);
+const char *tni_entry_c_name(tni_compiler *compiler, const tni_declaration *declaration);
+
+/* The JSON that docs/schema.md describes. `c_name` may be NULL. */
+const char *tni_entry_schema(tni_compiler *compiler, const tni_declaration *declaration,
+                             const char *c_name);
 
 /* The dtype that an example's nested list of `numbers` has if it names none. */
 tn_dtype tni_natural_dtype(tni_compiler *compiler, const tni_expr *numbers);

@@ -125,11 +125,11 @@ static const tni_expr *pull_part(deriver *deriver, const tni_expr *expr, const t
 }
 
 static const tni_expr *pull_call(deriver *deriver, const tni_expr *call, const tni_expr *seed) {
-  tni_declaration *callee = tni_declaration_of(call->callee);
   tni_substitution substitution = {.compiler = deriver->compiler, .owner = deriver->entry};
   const tni_case *form = tni_prepare_inlining(&substitution, call);
+  if (!form->gradients && !call->callee->schema)
+    tni_derive(deriver->compiler, tni_declaration_of(call->callee));
   if (form->constant) return NULL;
-  if (!form->gradients) tni_derive(deriver->compiler, callee);
   if (!form->gradients)
     tni_reject(deriver->compiler, call->place, "%s is defined in terms of itself", call->name);
   substitution.result = share(deriver, value_of(deriver, call));

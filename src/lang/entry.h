@@ -125,12 +125,13 @@ typedef struct tni_gradient {
 
 typedef struct tni_case {
   const tni_expr *condition; /* NULL if it always holds */
+  /* If set, the next case is this one's steps fused, and this holds when that would differ. */
+  const struct tni_chain *stepwise;
   tni_kind kind;
   tni_dtype_set dtypes;
   uint8_t rule;
   bool constant; /* backward none */
   bool inherits; /* the entry's own computation and gradients */
-  bool stepwise; /* the next case's formula as single operators, for dtypes that it cannot take */
   int32_t step_count;
   const tni_step *steps;
   const tni_expr *forward; /* also the map of a reduction or scan */
@@ -163,7 +164,7 @@ typedef struct tni_entry {
   const tni_result *results;
   const tni_step *steps;
   const tni_case *cases;
-  const char *schema; /* JSON */
+  const char *schema; /* JSON; NULL while the entry is being compiled */
   /* Only entries that are defined at run time have these. */
   int32_t depth, expansion; /* how deep it nests, and how many steps it has, with all it calls */
   const struct tni_callbacks *callbacks;

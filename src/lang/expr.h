@@ -43,7 +43,6 @@ typedef enum tni_expr_kind {
   TNI_LIST,
   TNI_FOR,     /* the loop item, the element, and perhaps a condition */
   TNI_MESSAGE, /* items to print one after another */
-  TNI_FUSIBLE, /* whether a chain's one loop gives what its steps would; see lang/chain.h */
   /* These do not outlast checking. */
   TNI_NAME,
   TNI_FIELD,

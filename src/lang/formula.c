@@ -7,15 +7,17 @@ typedef uint32_t type_set;
 
 enum { INEXACT_TYPES = 1 << TNI_F32 | 1 << TNI_F64 | 1 << TNI_C128, DEAREST = 64 };
 
-/* The types that the operands are computed in, or that the results of the forward formula are. */
+/* The type that operands of `dtype` are computed in, or that the forward formula gives for them. */
+static tni_compute type_of(const tni_case *form, tn_dtype dtype, bool of_results) {
+  tn_dtype common = tni_common_dtype(form->rule, dtype);
+  tni_compute type = tni_compute_type(of_results ? tni_result_dtype(form->rule, common) : common);
+  return of_results && form->kind == TNI_SCAN ? tni_scan_type(type) : type;
+}
+
 static type_set types_of(const tni_case *form, bool of_results) {
   type_set types = 0;
-  for (int dtype = TN_BOOL; dtype < TNI_DTYPE_END; dtype++) {
-    tn_dtype common = tni_common_dtype(form->rule, (tn_dtype)dtype);
-    tni_compute type = tni_compute_type(of_results ? tni_result_dtype(form->rule, common) : common);
-    if (of_results && form->kind == TNI_SCAN) type = tni_scan_type(type);
-    if (form->dtypes >> dtype & 1) types |= 1u << type;
-  }
+  for (int dtype = TN_BOOL; dtype < TNI_DTYPE_END; dtype++)
+    if (form->dtypes >> dtype & 1) types |= 1u << type_of(form, (tn_dtype)dtype, of_results);
   return types;
 }
 
@@ -60,6 +62,7 @@ static const tni_kernel *lower_for(site site, tni_formula *formula, const tni_ex
     tni_lower(site.compiler, &site.declaration->entry, formula, expr, (tni_compute)type, rule);
     assess(&formula->kernel, formula->programs[type]);
   }
+  site.compiler->lowering = TNI_COMPUTE_COUNT;
   return &formula->kernel;
 }
 
@@ -113,11 +116,48 @@ static void lower_pointwise(site site, tni_case *form) {
   }
 }
 
+static void lower_case(tni_compiler *compiler, void *context) {
+  const site *site = context;
+  tni_case *form = (tni_case *)&site->declaration->entry.cases[site->case_index];
+  compiler->lowering = TNI_COMPUTE_COUNT;
+  if (form->kind == TNI_POINTWISE) lower_pointwise(*site, form);
+  if (form->kind == TNI_REDUCTION || form->kind == TNI_SCAN) lower_fold(*site, form);
+}
+
+/* The dtypes of `form` that need a formula for `type`. */
+static tni_dtype_set needing(const tni_case *form, tni_compute type) {
+  tni_dtype_set dtypes = 0;
+  for (int dtype = TN_BOOL; dtype < TNI_DTYPE_END; dtype++)
+    if (type_of(form, (tn_dtype)dtype, false) == type ||
+        (form->combine && type_of(form, (tn_dtype)dtype, true) == type))
+      dtypes |= TNI_DTYPE_BIT(dtype);
+  return dtypes & form->dtypes;
+}
+
+/* A user's formula loses the dtypes that it cannot run on, as `x < 0` cannot on complex numbers, so
+ * that a call with them is refused. It is a mistake only if that leaves none. */
+static void lower_where_possible(site site) {
+  tni_compiler *compiler = site.compiler;
+  tni_case *form = (tni_case *)&site.declaration->entry.cases[site.case_index];
+  tni_dtype_set declared = form->dtypes;
+  int32_t formulas = site.declaration->formulas.count;
+  for (tn_error *error; (error = tni_attempt(compiler, lower_case, &site));) {
+    tn_error_release(error);
+    site.declaration->formulas.count = formulas;
+    tni_dtype_set lost = needing(form, compiler->lowering);
+    form->dtypes &= (tni_dtype_set)~lost;
+    if (lost && form->dtypes) continue;
+    form->dtypes = declared;
+    lower_case(compiler, &site); /* which fails for the first of them */
+  }
+}
+
 void tni_lower_entry(tni_compiler *compiler, tni_declaration *declaration) {
   for (int32_t i = 0; i < declaration->entry.case_count; i++) {
-    tni_case *form = (tni_case *)&declaration->entry.cases[i];
     site site = {compiler, declaration, i};
-    if (form->kind == TNI_POINTWISE) lower_pointwise(site, form);
-    if (form->kind == TNI_REDUCTION || form->kind == TNI_SCAN) lower_fold(site, form);
+    if (compiler->known)
+      lower_where_possible(site);
+    else
+      lower_case(compiler, &site);
   }
 }

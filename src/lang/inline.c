@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lang/check.h"
+#include "lang/formula.h"
 
 enum { UNDECIDED = -1 };
 
@@ -58,6 +59,15 @@ int tni_decide(const tni_expr *condition) {
   return right == settling || left != UNDECIDED ? right : UNDECIDED;
 }
 
+/* The expressions of built-in entries are stored without their names. */
+static const char *name_of(const tni_expr *expr) {
+  if (expr->name) return expr->name;
+  return expr->kind == TNI_CALL        ? expr->callee->name
+         : expr->kind == TNI_BUILTIN   ? tni_builtins[expr->code].name
+         : expr->kind == TNI_PRIMITIVE ? tni_primitives[expr->code].name
+                                       : "a value";
+}
+
 static tni_expr *share(tni_substitution *substitution, const char *name, const tni_expr *expr) {
   if (substitution->owner)
     return tni_make_let(substitution->compiler, substitution->owner, name, expr);
@@ -75,13 +85,14 @@ const tni_expr *tni_substitute(tni_substitution *substitution, const tni_expr *e
     for (int32_t i = 0; i < substitution->originals.count; i++)
       if (substitution->originals.items[i] == expr) return substitution->copies.items[i];
     const tni_expr *copy =
-        share(substitution, expr->name, tni_substitute(substitution, expr->items[0]));
+        share(substitution, name_of(expr), tni_substitute(substitution, expr->items[0]));
     tni_append(substitution->compiler, &substitution->originals, expr);
     tni_append(substitution->compiler, &substitution->copies, copy);
     return copy;
   }
   tni_expr *copy = tni_make_expr(substitution->compiler, *expr);
   copy->place = substitution->place;
+  copy->name = name_of(expr);
   for (int32_t i = 0; i < copy->count; i++)
     ((const tni_expr **)copy->items)[i] = tni_substitute(substitution, copy->items[i]);
   return copy;
@@ -99,6 +110,7 @@ const tni_case *tni_prepare_inlining(tni_substitution *substitution, const tni_e
   }
   for (int32_t i = 0; i < callee->case_count; i++) {
     const tni_case *form = &callee->cases[i];
+    if (form->stepwise) continue;
     int holds = form->condition ? tni_decide(tni_substitute(substitution, form->condition)) : 1;
     if (holds == UNDECIDED && form->inherits) continue;
     if (holds == UNDECIDED)

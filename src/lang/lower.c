@@ -162,6 +162,7 @@ static int32_t lower(lowerer *lowerer, const tni_expr *expr) {
 
 void tni_lower(tni_compiler *compiler, const tni_entry *entry, tni_formula *formula,
                const tni_expr *expr, tni_compute type, uint8_t rule) {
+  compiler->lowering = type;
   tni_program *program = tni_make(compiler, 1, sizeof *program);
   lowerer lowerer = {{compiler, expr->place, type, program}, .entry = entry, .formula = formula};
   tni_class class = tni_operand_class(&lowerer.builder);

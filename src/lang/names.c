@@ -23,7 +23,7 @@ static bool has_in_place_form(tni_compiler *compiler, const tni_declaration *dec
   if (asked && !possible)
     tni_reject(compiler, declaration->place,
                "an in-place form needs a tensor as the first parameter, and one result");
-  return declaration->in_place || (possible && declaration->own.form.kind == TNI_POINTWISE);
+  return declaration->in_place || (possible && entry->kind == TNI_POINTWISE);
 }
 
 static void add_binding(tni_compiler *compiler, tni_binding model) {
@@ -39,9 +39,10 @@ static void bind_entry(tni_compiler *compiler, tni_declaration *declaration) {
     const char *name = i < 0 ? declaration->entry.name : declaration->aliases.items[i];
     add_binding(compiler, (tni_binding){name, declaration, .is_alias = i >= 0});
     /* As in PyTorch, namespaces other than nn.functional have no in-place forms. */
-    if (in_place && !strpbrk(tni_short_name(name), ".:"))
-      add_binding(compiler, (tni_binding){tni_make_text(compiler, "%s_", name), declaration,
-                                          .in_place = true, .is_alias = i >= 0});
+    if (!in_place || strpbrk(tni_short_name(name), ".:")) continue;
+    name = tni_make_text(compiler, "%s_", name);
+    if (!compiler->known || !compiler->known->is_built_in(name))
+      add_binding(compiler, (tni_binding){name, declaration, .in_place = true, .is_alias = i >= 0});
   }
 }
 
@@ -68,6 +69,7 @@ static void refuse_twins(tni_compiler *compiler, const tni_binding *earlier,
 }
 
 void tni_bind_names(tni_compiler *compiler) {
+  compiler->bindings.count = 0;
   for (int32_t i = 0; i < compiler->declarations.count; i++)
     bind_entry(compiler, compiler->declarations.items[i]);
   tni_list *bindings = &compiler->bindings;
@@ -106,4 +108,60 @@ int32_t tni_find_binding(const tni_compiler *compiler, const char *name) {
   tni_text text = tni_text_in(longer, sizeof longer);
   tni_text_add(&text, TNI_FUNCTIONAL "%s", name);
   return search(compiler, longer);
+}
+
+bool tni_is_method(const tni_binding *binding) {
+  const tni_declaration *declaration = binding->declaration;
+  const tni_entry *entry = &declaration->entry;
+  return declaration->only_method ||
+         (!strpbrk(binding->name, ".:") && !declaration->only_function &&
+          entry->operands >> entry->roles.receiver & 1);
+}
+
+const tn_op *tni_make_op(tni_compiler *compiler, int32_t first, bool with_private) {
+  int32_t count = tni_overload_count(compiler, first);
+  tni_overload *overloads = tni_make(compiler, (size_t)count, sizeof *overloads);
+  tn_op *op = tni_make(compiler, 1, sizeof *op);
+  *op = (tn_op){binding_at(compiler, first)->name, .overloads = overloads};
+  for (int32_t i = first; i < first + count; i++) {
+    const tni_binding *binding = binding_at(compiler, i);
+    const tni_declaration *declaration = binding->declaration;
+    if (declaration->entry.is_private && !with_private) continue;
+    overloads[op->overload_count++] = (tni_overload){&declaration->entry, binding->in_place};
+    if (!declaration->only_method) op->flags |= TN_OP_FUNCTION;
+    if (tni_is_method(binding)) op->flags |= TN_OP_METHOD;
+    if (binding->in_place) op->flags |= TN_OP_IN_PLACE;
+  }
+  return op;
+}
+
+const tn_op *tni_find_op(tni_compiler *compiler, const char *name) {
+  int32_t own = search(compiler, name);
+  const tn_op *known = own < 0 && compiler->known ? compiler->known->find(name) : NULL;
+  if (own < 0 && !(known && strcmp(known->name, name) == 0)) own = tni_find_binding(compiler, name);
+  return own < 0 ? known : tni_make_op(compiler, own, true);
+}
+
+const char *tni_c_name_of(tni_compiler *compiler, const tni_binding *binding) {
+  const char *name = tni_short_name(binding->name);
+  const char *chosen = binding->declaration->c_name;
+  if (chosen && !binding->is_alias)
+    name = tni_make_text(compiler, "%s%s", chosen, binding->in_place ? "_" : "");
+  size_t length = strlen(name);
+  bool in_place = name[length - 1] == '_' && binding->declaration->suffix;
+  const char *suffix = binding->declaration->suffix;
+  char *text = (char *)tni_make_text(compiler, "%.*s%s%s%s", (int)length - in_place, name,
+                                     suffix ? "_" : "", suffix ? suffix : "", in_place ? "_" : "");
+  char *end = text;
+  for (const char *c = text; *c; c++) {
+    if (*c == ':') c++;
+    *end++ = (char)(*c == ':' || *c == '.' ? '_' : *c);
+  }
+  *end = '\0';
+  return text;
+}
+
+const char *tni_entry_c_name(tni_compiler *compiler, const tni_declaration *declaration) {
+  return tni_c_name_of(compiler, &(tni_binding){.name = declaration->entry.name,
+                                                .declaration = (tni_declaration *)declaration});
 }

@@ -245,6 +245,7 @@ static void parse_entry(tni_parser *parser) {
   parser->entry = &declaration->entry;
   declaration->own.place = declaration->place;
   if (tni_accept(parser, "=")) {
+    declaration->infers_kind = true;
     declaration->own.form.kind = TNI_COMPOSITE;
     declaration->own.form.forward = tni_parse_expr(parser);
   } else {

@@ -201,7 +201,27 @@ static PyObject *schema_json(PyObject *Py_UNUSED(module), PyObject *name) {
   return json;
 }
 
+static PyObject *define(PyObject *Py_UNUSED(module), PyObject *args) {
+  const char *file;
+  PyObject *source;
+  if (!PyArg_ParseTuple(args, "sS", &file, &source)) return NULL;
+  const char *text = PyBytes_AsString(source);
+  size_t length = (size_t)PyBytes_Size(source);
+  tn_error *error = NULL;
+  PyThreadState *thread_state = PyEval_SaveThread();
+  const tn_op *op = tn_define_source(file, text, length, &error);
+  PyEval_RestoreThread(thread_state);
+  return op ? new_operator(op, false) : tnpy_raise_error(error);
+}
+
+static PyObject *find_function(PyObject *Py_UNUSED(module), PyObject *name) {
+  const tn_op *op = find_op("find", name);
+  return op ? new_operator(op, false) : NULL;
+}
+
 static PyMethodDef functions[] = {
+    {"define", define, METH_VARARGS, NULL},
+    {"find_function", find_function, METH_O, NULL},
     {"call", TNPY_METHOD(call_by_name), METH_FASTCALL | METH_KEYWORDS,
      "call(name, /, *args, **kwargs)\n--\n\nCalls any operator by its name in the table."},
     {"schema_json", schema_json, METH_O, NULL},

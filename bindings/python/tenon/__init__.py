@@ -36,6 +36,7 @@ from ._core import (
     uint8,
 )
 from ._creation import as_tensor, from_dlpack, from_numpy, tensor
+from ._define import define
 from ._grad_mode import enable_grad, no_grad, set_grad_enabled
 from ._limits import finfo, iinfo
 from ._named import (
@@ -90,6 +91,7 @@ __all__ = [
     "complex128",
     "contiguous_format",
     "default_generator",
+    "define",
     "device",
     "double",
     "dtype",

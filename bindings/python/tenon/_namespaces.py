@@ -65,8 +65,10 @@ def install_operators() -> None:
 
 
 def find(name: str, as_method: bool) -> object:
-    """The installed operator of that name. Pickles refer to this function."""
+    """The operator of that name, built in or defined. Pickles refer to this function."""
     if as_method:
         return getattr(_core.Tensor, _method_name(name))
     module, attribute = _locate(name)
-    return getattr(sys.modules[module], attribute)
+    installed = getattr(sys.modules.get(module), attribute, None)
+    is_it = getattr(installed, "__qualname__", None) == name
+    return installed if is_it else _core.find_function(name)

@@ -1,8 +1,11 @@
 /* The JSON schema of an entry. docs/schema.md describes it. */
 #include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "generator.h"
+#include "lang/compiler.h"
+
+static const char *const kinds[] = {"", "pointwise", "reduction", "scan", "composite", "native"};
 
 static json_t *float_json(double value) {
   if (isfinite(value)) return json_real(value);
@@ -96,7 +99,6 @@ static const char *rule_name(const tni_case *form) {
 }
 
 static json_t *case_json(const tni_entry *entry, const tni_case *form) {
-  static const char *const kinds[] = {"", "pointwise", "reduction", "scan", "composite", "native"};
   json_t *dtypes = json_array();
   for (int dtype = TN_BOOL; dtype < TNI_DTYPE_END; dtype++)
     if (form->dtypes >> dtype & 1)
@@ -124,8 +126,10 @@ static json_t *example_json(const tni_entry *entry, const tni_example *example) 
                    example->expected ? literal_json(example->expected) : NULL);
 }
 
-const char *entry_schema(tni_compiler *compiler, const tni_declaration *declaration) {
+const char *tni_entry_schema(tni_compiler *compiler, const tni_declaration *declaration,
+                             const char *c_name) {
   const tni_entry *entry = &declaration->entry;
+  bool is_random = tni_is_random(compiler, entry);
   json_t *cases = json_array();
   for (int32_t i = 0; i < entry->case_count; i++)
     json_array_append_new(cases, case_json(entry, &entry->cases[i]));
@@ -133,18 +137,19 @@ const char *entry_schema(tni_compiler *compiler, const tni_declaration *declarat
   for (int32_t i = 0; i < declaration->examples.count; i++)
     json_array_append_new(examples, example_json(entry, declaration->examples.items[i]));
   json_t *schema = json_pack(
-      "{ss ss* ss+ ss ss so so so ss* sb so so ss}", "name", entry->name, "suffix",
-      declaration->suffix, "c_name", "tn_", entry_c_name(compiler, declaration), "signature",
-      declaration->signature, "doc", declaration->doc, "aliases",
+      "{ss ss* ss* ss ss ss so so so ss* sb so so ss}", "name", entry->name, "suffix",
+      declaration->suffix, "c_name", c_name, "kind",
+      kinds[entry->kind ? entry->kind : entry->cases[0].kind], "signature", declaration->signature,
+      "doc", declaration->doc, "aliases",
       strings_json((const char *const *)declaration->aliases.items, declaration->aliases.count),
       "params", params_json(declaration), "results", results_json(entry), "receiver",
-      entry->roles.receiver ? entry->params[entry->roles.receiver].name : NULL, "random",
-      tni_is_random(compiler, entry), "cases", cases, "examples", examples, "source",
-      declaration->source);
+      entry->roles.receiver ? entry->params[entry->roles.receiver].name : NULL, "random", is_random,
+      "cases", cases, "examples", examples, "source", declaration->source);
   char *text = json_dumps(schema, JSON_COMPACT);
   json_decref(schema);
   if (!text) tni_reject(compiler, declaration->place, "the text of this entry is not UTF-8");
-  const char *kept = tni_make_text(compiler, "%s", text);
+  const char *kept = tni_arena_copy(&compiler->arena, text, strlen(text));
   free(text);
+  if (!kept) tni_escape(compiler, tni_out_of_memory());
   return kept;
 }
