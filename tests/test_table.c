@@ -63,7 +63,7 @@ static void check_inference(const sample *original, const tensors *outputs) {
     sample.args[device] = tn_value_string("meta");
     sample.count += device == sample.count;
   }
-  /* An entry that reads an element cannot run without data, and says so. */
+  /* An entry that reads an element may give a number, or a count of results, that depends on it. */
   tn_status failure = TN_OK;
   tensors inferred = call(&sample, &sample.inputs,
                           strstr(text_of(sample.overload, "source"), "item(") ? &failure : NULL);

@@ -7,6 +7,8 @@
 #include <tenon/define.h>
 #include <tenon/emit.h>
 #include <tenon/files.h>
+#include <tenon/infer.h>
+#include <tenon/memory.h>
 #include <tenon/random.h>
 #include <tenon/runtime.h>
 #include <tenon/scope.h>

@@ -52,13 +52,13 @@ static tn_error *check_items(const tni_param *param, const tn_value *value) {
 static tn_error *convert(tni_frame *frame, const tni_param *param, tn_value *value) {
   tni_types types = param->types;
   if (!tni_accepts(param, value, true)) return tni_refuse_argument(param, *value);
-  if (value->tag == TN_TAG_TENSOR) TNI_TRY(tni_read_item(value->tensor, value));
-  if (value->tag == TN_TAG_BOOL && !(types & TNI_TYPE_BOOL)) value->tag = TN_TAG_INT;
+  if (value->tag == TN_TAG_TENSOR) TNI_TRY(tni_item_or_unknown(value->tensor, value));
+  if (value->tag == TN_TAG_BOOL && !(types & TNI_TYPE_BOOL)) *value = tni_as_int_value(*value);
   if (types >> value->tag & 1) return NULL;
   tn_value given = *value;
   if (!tni_is_list(given) && types & TNI_TYPE_FLOAT &&
       !(given.tag == TN_TAG_INT && types & TNI_TYPE_INTS)) {
-    *value = tn_value_float(tni_real_part(given));
+    *value = tni_as_float_value(given);
     return NULL;
   }
   int32_t count = tni_is_list(given) ? given.count : 1;
@@ -161,7 +161,8 @@ tn_error *tni_admit(const char *operator_name, const char *argument, tn_value *v
   if (value->tag == TN_TAG_TENSOR && value->tensor && !value->tensor->error) return NULL;
   const char *flaw = flaw_of(value);
   if (flaw) return tni_fail(TN_ERROR_ARGUMENT, "%s: %s %s", operator_name, argument, flaw);
-  if (!tni_is_list(*value)) value->count = 0;
+  if (!tni_is_list(*value)) /* see tn_value_size */
+    value->count = value->count == 1 && value->tag == TN_TAG_INT && !tni_is_number(value->integer);
   if (value->tag == TN_TAG_BOOL) value->integer = value->integer != 0;
   bool points =
       value->tag == TN_TAG_TENSOR || value->tag == TN_TAG_STRING || value->tag == TN_TAG_GENERATOR;

@@ -1,11 +1,12 @@
-/* tn_call: choosing an overload for positional and keyword arguments. */
+/* tn_call and tn_infer: choosing an overload for positional and keyword arguments. */
 #include <string.h>
 #include <tenon/autograd.h>
+#include <tenon/infer.h>
 
 #include "base/memory.h"
 #include "base/spelling.h"
 #include "dispatch/bind.h"
-#include "dispatch/call.h"
+#include "dispatch/infer.h"
 #include "dispatch/registry.h"
 
 /* A call with more takes its room from the heap. */
@@ -16,6 +17,7 @@ typedef struct given {
   const char *const *keywords;
   int32_t count;
   bool as_method;
+  bool infers;
   void *spread; /* room for `count` ints or tensors */
 } given;
 
@@ -200,7 +202,8 @@ static tn_error *admit_and_call(const tn_op *op, given given, tn_value *admitted
                          .before_long_work = options->before_long_work,
                          .data = options->data};
   tni_request request = {overload->entry, match.args, match.out, .in_place = overload->in_place};
-  return tni_invoke(&context, &request, &result->value);
+  return given.infers ? tni_infer(&request, &result->value)
+                      : tni_invoke(&context, &request, &result->value);
 }
 
 static tn_error *call_by_name(const tn_op *op, given given, const tn_context *options,
@@ -229,14 +232,23 @@ static tn_error *call_by_name(const tn_op *op, given given, const tn_context *op
   return error;
 }
 
-tn_status tn_call(const tn_op *op, const tn_value *args, const char *const *keywords, int32_t count,
-                  const tn_context *context, tn_result *result) {
+static tn_status fill_result(const tn_op *op, given given, const tn_context *context,
+                             tn_result *result) {
   static const tn_context plain = {.field_count = TN_CONTEXT_FIELDS};
   if (!result) return TN_ERROR_ARGUMENT;
   *result = (tn_result){0};
-  result->error = call_by_name(op, (given){args, keywords, count, false, NULL},
-                               context ? context : &plain, result);
+  result->error = call_by_name(op, given, context ? context : &plain, result);
   return result->error ? tn_error_status(result->error) : TN_OK;
+}
+
+tn_status tn_call(const tn_op *op, const tn_value *args, const char *const *keywords, int32_t count,
+                  const tn_context *context, tn_result *result) {
+  return fill_result(op, (given){args, keywords, count, .infers = false}, context, result);
+}
+
+tn_status tn_infer(const tn_op *op, const tn_value *args, const char *const *keywords,
+                   int32_t count, const tn_context *context, tn_result *result) {
+  return fill_result(op, (given){args, keywords, count, .infers = true}, context, result);
 }
 
 void tn_result_release(tn_result *result) {

@@ -89,23 +89,35 @@ static tn_error *check_plain_dtypes(const tni_call *call) {
 /* As in PyTorch, a CPU tensor without axes goes with tensors on any device. */
 static tn_error *choose_device(tni_call *call) {
   const tni_frame *frame = &call->frame;
-  int8_t role = frame->entry->roles.device;
-  if (role != TNI_NO_PARAM && frame->args[role].tag == TN_TAG_STRING)
-    return tni_device_named(frame->args[role].string, &call->device);
+  const tni_param *params = frame->entry->params;
+  const tni_param *unknown = NULL;
   const tni_device *device = NULL;
+  int8_t role = frame->entry->roles.device;
+  bool is_named = role != TNI_NO_PARAM && frame->args[role].tag == TN_TAG_STRING;
+  if (is_named) TNI_TRY(tni_device_named(frame->args[role].string, &device));
+  if (frame->context->infers && !call->request->on_numbers) {
+    call->device = &tni_meta_device;
+    return NULL;
+  }
   for (int32_t i = 0; i < frame->entry->param_count; i++) {
     tn_tensors tensors = tni_tensors_in(&frame->args[i]);
-    for (int32_t item = 0; item < tensors.count; item++) {
+    if (frame->args[i].count && tni_is_scalar(frame->args[i]) && !(params[i].flags & TNI_IS_SIZE))
+      unknown = &params[i];
+    for (int32_t item = 0; item < tensors.count && !is_named; item++) {
       const tni_device *own = tni_device_of(tensors.data[item]);
       if (own == device || (own == &tni_cpu_device && tensors.data[item]->spec.rank == 0)) continue;
       if (device)
         return tni_fail(TN_ERROR_DEVICE, "%s is on %s, but an earlier tensor is on %s",
-                        frame->entry->params[i].name, own->name, device->name);
+                        params[i].name, own->name, device->name);
       device = own;
     }
   }
   call->device = device ? device : &tni_cpu_device;
-  return NULL;
+  if (!unknown || call->device == &tni_meta_device) return NULL;
+  return tni_fail(TN_ERROR_DEVICE,
+                  "%s is symbolic, or is on the meta device and has no data to read, but the "
+                  "result would be on %s",
+                  unknown->name, call->device->name);
 }
 
 static tn_error *run_composite(tni_call *call, tn_value *result) {
@@ -115,12 +127,15 @@ static tn_error *run_composite(tni_call *call, tn_value *result) {
   const tni_entry *entry = call->frame.entry;
   tni_types types = entry->result_count > 1 ? TNI_TYPE_TENSORS : entry->results[0].types;
   if (tni_is_list(value) && !value.count && types & TNI_TYPE_TENSORS) value.tag = TN_TAG_TENSORS;
-  if (value.tag == TN_TAG_INT && !(types & TNI_TYPE_INT))
-    value = tn_value_float(tni_real_part(value));
+  if (value.tag == TN_TAG_INT && !(types & TNI_TYPE_INT)) value = tni_as_float_value(value);
   if (!(types >> value.tag & 1) || (entry->result_count > 1 && value.count != entry->result_count))
     return tni_fail(TN_ERROR_DEFINITION, "the result should be %s, but is %s",
                     tni_types_phrase(types).text,
                     tni_types_phrase((tni_types)(1 << value.tag)).text);
+  if (tni_is_scalar(value) && value.count && value.tag != TN_TAG_INT &&
+      call->frame.context->depth == 1 && !call->frame.context->infers)
+    return tni_fail(TN_ERROR_DEVICE, "the result depends on a symbol, or on the elements of a "
+                                     "tensor on the meta device, which has no data to read");
   if (call->target_count) return NULL;
   *result = value;
   return tni_value_own(result);

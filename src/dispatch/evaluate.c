@@ -2,6 +2,7 @@
  * or is kept to the end of the frame if a let names it. */
 #include "base/memory.h"
 #include "dispatch/call.h"
+#include "dispatch/undecided.h"
 #include "generated/entries.h"
 
 typedef struct tni_holding {
@@ -99,9 +100,36 @@ static bool takes_only_numbers(const tni_entry *callee, const tn_value *args) {
          callee->cases[callee->case_count - 1].kind == TNI_POINTWISE;
 }
 
+/* Replaces the numbers that are not known with ones that a loop can compute with. Returns whether
+ * there were any. */
+static bool replace_unknown_numbers(const tni_request *request) {
+  bool any = false;
+  for (tn_value *arg = request->args; arg < request->args + request->entry->param_count; arg++) {
+    if (!arg->count || !tni_is_scalar(*arg)) continue;
+    *arg = tni_stand_in(*arg);
+    arg->count = 0;
+    any = true;
+  }
+  return any;
+}
+
+static bool compares_sizes(const tni_request *request) {
+  const tn_value *args = request->args;
+  return (request->entry == &tni_entry_minimum || request->entry == &tni_entry_maximum) &&
+         args[0].tag == TN_TAG_INT && args[1].tag == TN_TAG_INT && (args[0].count || args[1].count);
+}
+
 /* Makes the call, and replaces the temporaries above `mark` with its result. */
 static tn_error *call(tni_frame *frame, tni_request request, holding *mark, tn_value *value) {
   bool on_numbers = takes_only_numbers(request.entry, request.args);
+  if (on_numbers && compares_sizes(&request)) {
+    tni_size a = request.args[0].integer;
+    tni_size b = request.args[1].integer;
+    *value = tni_size_value(request.entry == &tni_entry_minimum ? tni_size_min(a, b)
+                                                                : tni_size_max(a, b));
+    return NULL;
+  }
+  bool is_unknown = on_numbers && replace_unknown_numbers(&request);
   request.from_table = true;
   request.on_numbers = on_numbers;
   request.precise = on_numbers || tni_real_dtype(frame->formula_dtype) == TN_FLOAT64;
@@ -110,7 +138,10 @@ static tn_error *call(tni_frame *frame, tni_request request, holding *mark, tn_v
   release_down_to(&frame->temporaries, mark);
   TNI_TRY(push(frame, &frame->temporaries, result));
   *value = result;
-  return on_numbers && result.tag == TN_TAG_TENSOR ? tni_read_item(result.tensor, value) : NULL;
+  if (!on_numbers || result.tag != TN_TAG_TENSOR) return NULL;
+  TNI_TRY(tni_read_item(result.tensor, value));
+  if (is_unknown) *value = tni_unknown_like(*value);
+  return NULL;
 }
 
 static tn_error *call_with(tni_frame *frame, const tni_entry *callee, const tn_value *operands,
@@ -165,7 +196,7 @@ static tn_error *evaluate_logic(tni_frame *frame, const tni_expr *expr, tn_value
     return call_with(frame, operator_entries[expr->code], both, 2, mark, value);
   bool certain = both[1].integer == settling && !both[1].count;
   value->integer = settled ? settling : both[1].integer;
-  value->count = !certain && (both[0].count || both[1].count);
+  value->count = certain ? 0 : both[0].count | both[1].count;
   return NULL;
 }
 
@@ -193,6 +224,8 @@ static tn_error *evaluate_select(tni_frame *frame, const tni_expr *expr, tn_valu
   holding *mark = frame->temporaries;
   tn_value operands[3] = {0};
   TNI_TRY(evaluate_item(frame, expr->items[0], &operands[0]));
+  if (operands[0].tag == TN_TAG_BOOL && operands[0].count & TNI_OPEN)
+    return tni_evaluate_both_arms(frame, expr, operands[0].integer, value);
   if (operands[0].tag == TN_TAG_BOOL)
     return evaluate_item(frame, expr->items[operands[0].integer ? 1 : 2], value);
   TNI_TRY(evaluate_item(frame, expr->items[1], &operands[1]));

@@ -11,6 +11,7 @@ typedef struct tni_context {
   bool grad;
   bool in_backward; /* no view made now can be written to later, so none need know its base */
   bool blamed;      /* a failure on its way out already names the operator where it arose */
+  bool infers;      /* every new tensor is on the meta device, whatever is asked for */
   int32_t depth;
   const tni_storage *doomed; /* about to be overwritten, so what is saved from it is copied */
   tn_generator *generator;
@@ -62,7 +63,14 @@ tn_error *tni_frame_list(tni_frame *frame, tn_tag tag, int64_t count, tn_value *
 tn_error *tni_value_own(tn_value *value);
 void tni_value_release(tn_value *value);
 
-/* An int that is a symbolic size, and a bool that was guessed from one, have a `count` of 1. */
+/* The `count` of a bool that was guessed. */
+enum {
+  TNI_ASSUMED = 1, /* it follows if sizes that are written differently differ, and are not 1 */
+  TNI_OPEN = 2     /* it depends on data, or on which of two sizes is greater */
+};
+
+/* A number that is not known has a `count`: an int that is a symbolic or unknown size, a bool that
+ * was guessed, and a float that was computed from one of these. */
 static inline tn_value tni_size_value(tni_size size) {
   return (tn_value){TN_TAG_INT, !tni_is_number(size), {.integer = size}};
 }
@@ -70,6 +78,33 @@ static inline tn_value tni_size_value(tni_size size) {
 static inline bool tni_is_symbolic(tn_value value) {
   return (value.tag == TN_TAG_INT || value.tag == TN_TAG_BOOL) && value.count;
 }
+
+/* An int or a bool as an int. */
+static inline tn_value tni_as_int_value(tn_value whole) {
+  if (whole.tag != TN_TAG_BOOL) return whole;
+  return tni_size_value(whole.count & TNI_OPEN ? TNI_SIZE_UNKNOWN : whole.integer);
+}
+
+/* A number of the same kind to compute with, still marked: a large one for a symbolic size. */
+static inline tn_value tni_stand_in(tn_value number) {
+  if (number.tag == TN_TAG_INT && number.count) number.integer = 1 << 20;
+  return number;
+}
+
+/* A number that is not known, of the kind of `number`, which is the best guess at it. */
+static inline tn_value tni_unknown_like(tn_value number) {
+  if (number.tag == TN_TAG_INT) number.integer = TNI_SIZE_UNKNOWN;
+  number.count = number.tag == TN_TAG_BOOL ? TNI_OPEN : 1;
+  return number;
+}
+
+/* A real number as a float, which is not known if that is not. */
+static inline tn_value tni_as_float_value(tn_value number) {
+  return (tn_value){TN_TAG_FLOAT, number.count, {.real = tni_real_part(tni_stand_in(number))}};
+}
+
+/* The element of a one-element tensor; on the meta device, a number that is not known. */
+tn_error *tni_item_or_unknown(const tn_tensor *tensor, tn_value *item);
 
 /* As a message shows it. */
 void tni_print_value(tni_text *text, tn_value value);

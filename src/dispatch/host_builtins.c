@@ -58,7 +58,9 @@ static tn_error *starts(tni_frame *frame, tn_value lengths, tn_value *list) {
 static tn_error *range(tni_frame *frame, tn_value first, tn_value end, tn_value *list) {
   tni_size count = tni_size_subtract(end.integer, first.integer);
   if (!tni_is_number(count) || tni_is_symbolic(first))
-    return tni_fail(TN_ERROR_SHAPE, "this needs a known size, got %s", tni_size_phrase(count).text);
+    return tni_fail(TN_ERROR_SHAPE,
+                    "the number of results or of steps would be %s, which must be known",
+                    tni_size_phrase(count).text);
   TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, count, list));
   for (int32_t i = 0; i < list->count; i++)
     ((int64_t *)list->ints)[i] = first.integer + i;
@@ -109,8 +111,8 @@ static tn_error *dense_strides(tni_frame *frame, const tn_tensor *tensor, tn_val
 }
 
 static tn_error *truncate_number(tn_value number, tn_value *value) {
-  if (number.tag == TN_TAG_FLOAT && number.count) {
-    *value = tni_size_value(TNI_SIZE_UNKNOWN);
+  if (number.count) {
+    *value = number.tag <= TN_TAG_INT ? tni_as_int_value(number) : tni_size_value(TNI_SIZE_UNKNOWN);
     return NULL;
   }
   if (!tni_scalar_fits(number, TN_INT64))
@@ -118,6 +120,12 @@ static tn_error *truncate_number(tn_value number, tn_value *value) {
   *value = number.tag == TN_TAG_INT ? number : tn_value_int(0);
   tni_store_scalar(&value->integer, TN_INT64, number);
   return NULL;
+}
+
+static tn_value cast_number(tn_value number, tn_dtype dtype) {
+  if (number.count && number.tag == TN_TAG_INT && dtype == TN_INT64) return number;
+  tn_value cast = tni_cast_scalar(tni_stand_in(number), dtype);
+  return number.count ? tni_unknown_like(cast) : cast;
 }
 
 static bool is_given(const tni_frame *frame, const tn_tensor *grad) {
@@ -160,9 +168,9 @@ tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *o
   case TNI_BUILTIN_int: return truncate_number(*first, value);
   case TNI_BUILTIN_item:
     *value = *first;
-    return first->tag == TN_TAG_TENSOR ? tni_read_item(first->tensor, value) : NULL;
-  case TNI_BUILTIN_float: *value = tn_value_float(tni_real_part(*first)); break;
-  case TNI_BUILTIN_cast: *value = tni_cast_scalar(*first, dtype_of(last)); break;
+    return first->tag == TN_TAG_TENSOR ? tni_item_or_unknown(first->tensor, value) : NULL;
+  case TNI_BUILTIN_float: *value = tni_as_float_value(*first); break;
+  case TNI_BUILTIN_cast: *value = cast_number(*first, dtype_of(last)); break;
   case TNI_BUILTIN_may_repeat:
     *value = tn_value_bool(first->count != last->count ||
                            tni_may_repeat(tni_as_ints(*first), last->ints));
@@ -184,7 +192,7 @@ tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *o
     *value = tn_value_bool(tni_reshape_must_copy(first->tensor, tni_as_ints(*last)));
     break;
   case TNI_BUILTIN_fits:
-    *value = tn_value_bool(tni_is_symbolic(*first) || tni_scalar_fits(*first, dtype_of(last)));
+    *value = tn_value_bool(first->count || tni_scalar_fits(*first, dtype_of(last)));
     break;
   default:
     *value = tni_builtins[code].is_fact ? fact(code, first->tensor)

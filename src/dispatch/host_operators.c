@@ -2,6 +2,7 @@
 #include <complex.h>
 #include <inttypes.h>
 #include <string.h>
+#include <tenon/infer.h>
 
 #include "cpu/formulas.h"
 #include "dispatch/frame.h"
@@ -18,24 +19,33 @@ static bool is_expression(tn_value value) {
   return value.tag == TN_TAG_INT && value.count;
 }
 
-static tn_value truth(bool holds, bool guessed) {
-  return (tn_value){TN_TAG_BOOL, guessed, {.integer = holds}};
+/* `doubt` is zero, TNI_ASSUMED or TNI_OPEN. */
+static tn_value truth(bool holds, int32_t doubt) {
+  return (tn_value){TN_TAG_BOOL, doubt, {.integer = holds}};
+}
+
+static int32_t doubt_of_reals(tn_value a, tn_value b) {
+  return a.count || b.count ? TNI_OPEN : 0;
 }
 
 static tn_value are_equal(tn_value a, tn_value b) {
   if (is_whole(a) && is_whole(b)) {
-    bool unsure = (is_expression(a) || is_expression(b)) && a.integer != b.integer;
-    return truth(a.integer == b.integer, unsure && !tni_sizes_differ(a.integer, b.integer));
+    if (!is_expression(a) && !is_expression(b))
+      return truth(a.integer == b.integer, a.count | b.count);
+    uint32_t orders = tn_size_compare(a.integer, b.integer);
+    return truth(a.integer == b.integer || orders == TN_MAY_BE_EQUAL,
+                 orders & TN_MAY_BE_EQUAL && orders != TN_MAY_BE_EQUAL);
   }
   if (tni_is_scalar(a) && tni_is_scalar(b))
     return truth(tni_real_part(a) == tni_real_part(b) &&
                      tni_imaginary_part(a) == tni_imaginary_part(b),
-                 false);
+                 doubt_of_reals(a, b));
   if (tni_is_list(a) && tni_is_list(b)) {
     tn_value all = truth(a.count == b.count, false);
     for (int32_t i = 0; i < a.count && (all.integer || all.count); i++) {
       tn_value same = are_equal(tni_list_item(a, i), tni_list_item(b, i));
-      if (!same.integer) all = same;
+      all = same.integer || same.count ? truth(all.integer && same.integer, all.count | same.count)
+                                       : same;
     }
     return all;
   }
@@ -44,16 +54,23 @@ static tn_value are_equal(tn_value a, tn_value b) {
   return truth(a.tag == TN_TAG_NONE || a.integer == b.integer, false);
 }
 
+static tn_value size_is_less(tni_size a, tni_size b, bool or_equal) {
+  uint32_t orders = tn_size_compare(a, b);
+  uint32_t wanted = TN_MAY_BE_LESS | (or_equal ? TN_MAY_BE_EQUAL : 0);
+  if (!(orders & wanted) || !(orders & ~wanted)) return truth(orders & wanted, 0);
+  if (a == (or_equal ? 2 : 1) && tni_surely_less(0, b)) return truth(true, TNI_ASSUMED);
+  if (b == (or_equal ? 1 : 2) && tni_surely_less(0, a)) return truth(false, TNI_ASSUMED);
+  return truth(a != TNI_SIZE_UNKNOWN && tni_size_sign(tni_size_subtract(b, a)) > 0, TNI_OPEN);
+}
+
 static tn_value is_less(tn_value a, tn_value b, bool or_equal) {
-  if (is_whole(a) && is_whole(b) && (is_expression(a) || is_expression(b))) {
-    tni_size difference = tni_size_subtract(b.integer, a.integer);
-    return truth(tni_size_sign(difference) + or_equal > 0, !tni_is_number(difference));
-  }
+  if (is_whole(a) && is_whole(b) && (is_expression(a) || is_expression(b)))
+    return size_is_less(a.integer, b.integer, or_equal);
   if (is_whole(a) && is_whole(b))
     return truth(or_equal ? a.integer <= b.integer : a.integer < b.integer, false);
-  double x = tni_real_part(a);
-  double y = tni_real_part(b);
-  return truth(or_equal ? x <= y : x < y, is_expression(a) || is_expression(b));
+  double x = tni_as_float_value(a).real;
+  double y = tni_as_float_value(b).real;
+  return truth(or_equal ? x <= y : x < y, doubt_of_reals(a, b));
 }
 
 static tni_size size_arithmetic(tni_operator code, tni_size a, tni_size b) {
@@ -164,7 +181,10 @@ static tn_error *list_operator(tni_frame *frame, tni_operator code, const tn_val
     *value = slice_list(list, other, operands[2]);
     return NULL;
   }
-  if (!is_whole(other) || is_expression(other)) return misfit(code, list, other);
+  if (is_expression(other))
+    return tni_fail(TN_ERROR_SHAPE, "a number of results or of axes depends on the size %s",
+                    tni_size_phrase(other.integer).text);
+  if (!is_whole(other)) return misfit(code, list, other);
   if (code == TNI_MULTIPLY)
     return join_lists(frame, list, tn_value_ints(NULL, 0), other.integer, value);
   if (code != TNI_INDEX) return misfit(code, list, other);
@@ -184,7 +204,10 @@ static tn_error *arithmetic(tni_operator code, tn_value a, tn_value b, tn_value 
   if (code == TNI_NEGATE && is_whole(a))
     return whole_arithmetic(TNI_SUBTRACT, tn_value_int(0), a, value);
   if (code > TNI_NEGATE || !tni_is_scalar(a) || !tni_is_scalar(b)) return misfit(code, a, b);
-  if (is_whole(a) && is_whole(b) && code != TNI_DIVIDE) return whole_arithmetic(code, a, b, value);
+  if (is_whole(a) && is_whole(b) && code != TNI_DIVIDE)
+    return whole_arithmetic(code, tni_as_int_value(a), tni_as_int_value(b), value);
+  a = tni_stand_in(a);
+  b = tni_stand_in(b);
   if (code == TNI_NEGATE)
     *value = negate(a);
   else if (is_real(a) && is_real(b))
@@ -211,8 +234,10 @@ tn_error *tni_host_operator(tni_frame *frame, tni_operator code, const tn_value 
   } else if (code == TNI_IN) {
     if (!tni_is_list(b)) return misfit(code, a, b);
     *value = truth(false, false);
-    for (int32_t i = 0; i < b.count && !value->integer; i++)
-      value->integer = are_equal(a, tni_list_item(b, i)).integer;
+    for (int32_t i = 0; i < b.count && !value->integer; i++) {
+      tn_value same = are_equal(a, tni_list_item(b, i));
+      *value = same.integer ? same : truth(false, value->count | same.count);
+    }
   } else if (code == TNI_NOT && a.tag == TN_TAG_BOOL) {
     *value = truth(!a.integer, a.count);
   } else {

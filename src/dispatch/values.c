@@ -65,12 +65,19 @@ tn_error *tni_make_list(tni_frame *frame, const tn_value *items, int32_t count, 
   TNI_TRY(tni_frame_list(frame, tag, count, list));
   for (int32_t i = 0; i < count; i++) {
     if (tag == TN_TAG_INTS)
-      ((int64_t *)list->ints)[i] = items[i].integer;
+      ((int64_t *)list->ints)[i] = tni_as_int_value(items[i]).integer;
     else if (tag == TN_TAG_FLOATS)
       ((double *)list->floats)[i] = tni_real_part(items[i]);
     else
       ((tn_tensor **)list->tensors)[i] = tni_as_tensor(items[i]);
   }
+  return NULL;
+}
+
+tn_error *tni_item_or_unknown(const tn_tensor *tensor, tn_value *item) {
+  if (tni_device_of(tensor) != &tni_meta_device || tni_sizes_differ(tensor->numel, 1))
+    return tni_read_item(tensor, item);
+  *item = tni_unknown_like(tni_cast_scalar(tn_value_int(1), tensor->spec.dtype));
   return NULL;
 }
 

@@ -72,8 +72,14 @@ tn_error *tni_view_squeeze(tni_view *view, tn_value dim) {
   tni_axes chosen = 0;
   if (dim.tag != TN_TAG_INTS || dim.count > 0)
     TNI_TRY(tni_reduced_axes(dim, view->spec.rank, &chosen));
-  for (int32_t axis = 0; axis < view->spec.rank; axis++)
+  for (int32_t axis = 0; axis < view->spec.rank; axis++) {
+    if (chosen >> axis & 1 && view->spec.sizes[axis] == TNI_SIZE_UNKNOWN)
+      return tni_fail(TN_ERROR_SHAPE,
+                      "the number of axes depends on whether the unknown size of axis %d of input "
+                      "%s is 1",
+                      axis, tni_spec_phrase(&view->spec).text);
     if (view->spec.sizes[axis] != 1) chosen &= ~(1u << axis);
+  }
   tni_view_remove_axes(view, chosen);
   return NULL;
 }

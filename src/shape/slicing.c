@@ -1,14 +1,9 @@
-/* Views of some positions of an axis. A symbolic position is taken to be within its axis, unless it
- * surely is not. */
+/* Views of some positions of an axis. A symbolic index is taken to be within its axis, unless it
+ * surely is not, and to have the sign that it has when its symbols are large. */
 #include <inttypes.h>
 
 #include "generated/natives.h"
 #include "shape/views.h"
-
-static bool surely_less(tni_size a, tni_size b) {
-  if (tni_is_number(a) && tni_is_number(b)) return a < b;
-  return tni_is_negative(tni_size_subtract(a, b));
-}
 
 /* Resolves a position that counts from the end. */
 static tni_size from_start(tni_size position, tni_size size) {
@@ -28,7 +23,7 @@ tn_error *tni_view_select(tni_view *view, int64_t dim, int64_t index) {
   tni_size size = view->spec.sizes[axis];
   tni_size position = from_start(index, size);
   if (position == TNI_SIZE_INVALID || tni_is_negative(position) ||
-      surely_less(tni_size_add(size, -1), position))
+      tni_surely_less(tni_size_add(size, -1), position))
     return tni_fail(TN_ERROR_INDEX, "index %s is out of range for axis %d of input %s",
                     tni_size_phrase(index).text, axis, tni_spec_phrase(&view->spec).text);
   skip_positions(view, axis, position);
@@ -43,7 +38,8 @@ tn_error *tni_view_narrow(tni_view *view, int64_t dim, int64_t start, int64_t le
     return tni_fail(TN_ERROR_VALUE, "length must not be negative, got %" PRId64, length);
   tni_size first = from_start(start, view->spec.sizes[axis]);
   tni_size end = tni_size_add(first, length);
-  if (end == TNI_SIZE_INVALID || tni_is_negative(first) || surely_less(view->spec.sizes[axis], end))
+  if (end == TNI_SIZE_INVALID || tni_is_negative(first) ||
+      tni_surely_less(view->spec.sizes[axis], end))
     return tni_fail(TN_ERROR_INDEX, "start %s and length %s are out of range for axis %d of %s",
                     tni_size_phrase(start).text, tni_size_phrase(length).text, axis,
                     tni_spec_phrase(&view->spec).text);
@@ -56,10 +52,11 @@ tn_error *tni_view_narrow(tni_view *view, int64_t dim, int64_t start, int64_t le
  * there is data, the lowest ones are numbers and not handles. */
 static tni_size clamp_bound(const tn_tensor *input, int64_t bound, tni_size size) {
   if (bound == INT64_MAX) return size;
-  if (bound == INT64_MIN || (!tni_is_number(bound) && tni_device_of(input) != &tni_meta_device))
+  if (bound == INT64_MIN || bound == 0 ||
+      (!tni_is_number(bound) && tni_device_of(input) != &tni_meta_device))
     return 0;
-  tni_size position = from_start(bound, size);
-  return tni_is_negative(position) ? 0 : surely_less(size, position) ? size : position;
+  if (tni_size_sign(bound) > 0) return tni_size_min(bound, size);
+  return tni_size_subtract(size, tni_size_min(tni_size_multiply(bound, -1), size));
 }
 
 tn_error *tni_view_slice(tni_view *view, const tn_tensor *input, int64_t dim, tn_value start,
@@ -70,10 +67,12 @@ tn_error *tni_view_slice(tni_view *view, const tn_tensor *input, int64_t dim, tn
   tni_size size = view->spec.sizes[axis];
   tni_size first = start.tag == TN_TAG_NONE ? 0 : clamp_bound(input, start.integer, size);
   tni_size limit = end.tag == TN_TAG_NONE ? size : clamp_bound(input, end.integer, size);
-  tni_size span = surely_less(limit, first) ? 0 : tni_size_subtract(limit, first);
+  bool in_order = first == 0 || limit == size;
+  tni_size span = tni_size_subtract(limit, in_order ? first : tni_size_min(first, limit));
   skip_positions(view, axis, first);
   view->spec.sizes[axis] = tni_size_add(tni_size_divide(tni_size_add(span, -1), step), 1);
-  if (!surely_less(size, step)) view->strides[axis] = tni_size_multiply(view->strides[axis], step);
+  if (!tni_surely_less(size, step))
+    view->strides[axis] = tni_size_multiply(view->strides[axis], step);
   return NULL;
 }
 

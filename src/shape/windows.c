@@ -6,16 +6,7 @@
 
 /* How many of `size` positions are left after `skipped`, if that is positive. */
 static tni_size left_after(tni_size size, int64_t skipped) {
-  if (skipped <= 0) return size;
-  if (tni_is_number(size)) return size > skipped ? size - skipped : 0;
-  return tni_size_subtract(size, skipped);
-}
-
-static tni_size shorter(tni_size a, tni_size b) {
-  if (a == 0 || b == 0) return 0;
-  tni_size excess = tni_size_subtract(a, b);
-  if (!tni_is_number(excess)) return TNI_SIZE_UNKNOWN;
-  return excess > 0 ? b : a;
+  return skipped <= 0 ? size : tni_size_subtract(size, tni_size_min(size, skipped));
 }
 
 tn_error *tni_view_diagonal(tni_view *view, int64_t offset, int64_t dim1, int64_t dim2) {
@@ -28,8 +19,8 @@ tn_error *tni_view_diagonal(tni_view *view, int64_t offset, int64_t dim1, int64_
                     "dim1 %" PRId64 " and dim2 %" PRId64 " must be different axes of input %s",
                     dim1, dim2, tni_spec_phrase(&view->spec).text);
   int64_t below = offset == INT64_MIN ? INT64_MAX : -offset;
-  tni_size length = shorter(left_after(view->spec.sizes[down], below),
-                            left_after(view->spec.sizes[across], offset));
+  tni_size length = tni_size_min(left_after(view->spec.sizes[down], below),
+                                 left_after(view->spec.sizes[across], offset));
   if (length != 0 && tni_spec_numel(&view->spec) != 0)
     view->offset =
         tni_size_add(view->offset, offset >= 0 ? tni_size_multiply(offset, view->strides[across])

@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 #include "base/system.h"
+#include "tensor/device.h"
+#include "tensor/usage.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #define LARGEST_UNCACHED SIZE_MAX /* so that the sanitiser sees each buffer's true end and life */
@@ -23,7 +25,7 @@ typedef struct free_buffer {
 
 static free_buffer *free_lists[CLASS_COUNT];
 static _Atomic size_t cached_bytes;
-static _Atomic int64_t live_bytes;
+static _Atomic int64_t scratch_bytes;
 
 static bool is_cached(size_t bytes) {
   return bytes > LARGEST_UNCACHED && bytes <= CACHE_CAP;
@@ -45,7 +47,7 @@ static void *allocate(size_t bytes) {
   return tni_allocate_aligned(bytes);
 }
 
-void *tni_cache_take(size_t bytes) {
+void *tni_cache_take_for_tensor(size_t bytes) {
   size_t rounded = bytes;
   free_buffer *buffer = NULL;
   if (is_cached(bytes)) {
@@ -58,14 +60,10 @@ void *tni_cache_take(size_t bytes) {
     }
     tni_unlock(TNI_LOCK_CACHE);
   }
-  if (!buffer) buffer = allocate(rounded);
-  if (buffer) atomic_fetch_add_explicit(&live_bytes, (int64_t)bytes, memory_order_relaxed);
-  return buffer;
+  return buffer ? buffer : allocate(rounded);
 }
 
-void tni_cache_give(void *buffer, size_t bytes) {
-  if (!buffer) return;
-  atomic_fetch_sub_explicit(&live_bytes, (int64_t)bytes, memory_order_relaxed);
+void tni_cache_give_for_tensor(void *buffer, size_t bytes) {
   if (!is_cached(bytes)) {
     tni_free(buffer);
     return;
@@ -78,6 +76,18 @@ void tni_cache_give(void *buffer, size_t bytes) {
   *list = buffer;
   cached_bytes += bytes;
   tni_unlock(TNI_LOCK_CACHE);
+}
+
+void *tni_cache_take(size_t bytes) {
+  void *buffer = tni_cache_take_for_tensor(bytes);
+  if (buffer) atomic_fetch_add_explicit(&scratch_bytes, (int64_t)bytes, memory_order_relaxed);
+  return buffer;
+}
+
+void tni_cache_give(void *buffer, size_t bytes) {
+  if (!buffer) return;
+  atomic_fetch_sub_explicit(&scratch_bytes, (int64_t)bytes, memory_order_relaxed);
+  tni_cache_give_for_tensor(buffer, bytes);
 }
 
 void tn_empty_cache(void) {
@@ -94,7 +104,7 @@ void tn_empty_cache(void) {
 }
 
 int64_t tn_live_bytes(void) {
-  return live_bytes;
+  return tni_cpu_device.usage->live_bytes + scratch_bytes;
 }
 
 int64_t tn_cached_bytes(void) {

@@ -11,4 +11,8 @@ void *tni_cache_take(size_t bytes);
 /* `bytes` is what was asked for. Accepts NULL. */
 void tni_cache_give(void *buffer, size_t bytes);
 
+/* The same for a tensor's data, which its storage counts. */
+void *tni_cache_take_for_tensor(size_t bytes);
+void tni_cache_give_for_tensor(void *buffer, size_t bytes);
+
 #endif

@@ -5,9 +5,12 @@
 
 #include "base/memory.h"
 #include "tensor/cache.h"
+#include "tensor/usage.h"
+
+static tni_usage host_usage, meta_usage;
 
 static tn_error *allocate_on_host(size_t bytes, void **memory) {
-  *memory = tni_cache_take(bytes);
+  *memory = tni_cache_take_for_tensor(bytes);
   return *memory ? NULL : tni_fail(TN_ERROR_MEMORY, "out of memory for %zu bytes", bytes);
 }
 
@@ -21,8 +24,8 @@ static tn_error *write_on_host(void *memory, size_t offset, const void *host, si
   return NULL;
 }
 
-const tni_device tni_cpu_device = {"cpu", allocate_on_host, tni_cache_give, read_on_host,
-                                   write_on_host};
+const tni_device tni_cpu_device = {"cpu",        allocate_on_host, tni_cache_give_for_tensor,
+                                   read_on_host, write_on_host,    &host_usage};
 
 static tn_error *allocate_nothing(size_t bytes, void **memory) {
   (void)bytes;
@@ -44,8 +47,8 @@ static tn_error *write_nothing(void *memory, size_t offset, const void *host, si
   return NULL;
 }
 
-const tni_device tni_meta_device = {"meta", allocate_nothing, release_nothing, read_nothing,
-                                    write_nothing};
+const tni_device tni_meta_device = {"meta",       allocate_nothing, release_nothing,
+                                    read_nothing, write_nothing,    &meta_usage};
 
 static const tni_device *const devices[] = {&tni_cpu_device, &tni_meta_device};
 

@@ -14,6 +14,7 @@ typedef struct tni_device {
   void (*release)(void *memory, size_t bytes);
   tn_error *(*read)(const void *memory, size_t offset, void *host, size_t bytes);
   tn_error *(*write)(void *memory, size_t offset, const void *host, size_t bytes);
+  struct tni_usage *usage;
 } tni_device;
 
 extern const tni_device tni_cpu_device;

@@ -1,159 +1,39 @@
-/* An expression is a polynomial with integer coefficients over atoms. An atom is a symbol, or a
- * rounded-down quotient that does not come out even. */
+/* The arithmetic of sizes. */
 #include "tensor/size.h"
 
-#include <inttypes.h>
 #include <string.h>
+#include <tenon/infer.h>
 
-#include "base/memory.h"
-#include "base/system.h"
+#include "tensor/polynomial.h"
 
-enum { MAX_TERMS = 16, MAX_DEGREE = 8, MAX_NESTING = 16 };
-enum { MAX_INTERNED = TNI_LEAST_NUMBER - TNI_FIRST_EXPRESSION };
-
-typedef struct atom {
-  int64_t symbol; /* a tni_name; zero in a quotient */
-  tni_size dividend, divisor;
-} atom;
-
-typedef struct term {
-  int64_t coefficient;
-  uint16_t atoms[MAX_DEGREE]; /* positions in the table of atoms plus one, descending, then zeros */
-} term;
-
-typedef struct polynomial {
-  int64_t count;
-  tni_size failure;      /* zero, TNI_SIZE_INVALID or TNI_SIZE_UNKNOWN */
-  term terms[MAX_TERMS]; /* in descending lexicographic order, then zeros */
-} polynomial;
-
-typedef struct table {
-  char *items;
-  size_t item_bytes, count, capacity;
-} table;
-
-static table atoms = {.item_bytes = sizeof(atom)};
-static table expressions = {.item_bytes = sizeof(polynomial)};
-
-/* The position of `item`, or -1 if there is no room for it. */
-static int64_t intern(table *table, const void *item) {
-  size_t bytes = table->item_bytes;
-  size_t at = 0;
-  tni_lock(TNI_LOCK_SYMBOLS);
-  while (at < table->count && memcmp(table->items + at * bytes, item, bytes) != 0)
-    at++;
-  if (at == table->count && at < MAX_INTERNED &&
-      tni_reserve(&table->items, &table->capacity, at + 1, bytes))
-    memcpy(table->items + table->count++ * bytes, item, bytes);
-  bool found = at < table->count;
-  tni_unlock(TNI_LOCK_SYMBOLS);
-  return found ? (int64_t)at : -1;
-}
-
-static bool look_up(const table *table, int64_t at, void *item) {
-  tni_lock(TNI_LOCK_SYMBOLS);
-  bool found = at >= 0 && (size_t)at < table->count;
-  if (found) memcpy(item, table->items + (size_t)at * table->item_bytes, table->item_bytes);
-  tni_unlock(TNI_LOCK_SYMBOLS);
-  return found;
-}
-
-static polynomial expand(tni_size size) {
-  polynomial result = {0};
-  if (tni_is_number(size)) {
-    result.count = size != 0;
-    result.terms[0].coefficient = size;
-  } else if (!look_up(&expressions, size - TNI_FIRST_EXPRESSION, &result)) {
-    result.failure = size == TNI_SIZE_UNKNOWN ? size : TNI_SIZE_INVALID;
-  }
-  return result;
-}
-
-static tni_size handle_of(const polynomial *sum) {
-  if (sum->failure) return sum->failure;
-  if (!sum->terms[0].atoms[0]) return sum->terms[0].coefficient;
-  int64_t at = intern(&expressions, sum);
-  return at < 0 ? TNI_SIZE_UNKNOWN : TNI_FIRST_EXPRESSION + at;
-}
-
-static void spoil(polynomial *sum, tni_size failure) {
-  if (failure && sum->failure != TNI_SIZE_INVALID) sum->failure = failure;
-}
-
-static int compare_atoms(const term *a, const term *b) {
-  for (int i = 0; i < MAX_DEGREE; i++)
-    if (a->atoms[i] != b->atoms[i]) return a->atoms[i] - b->atoms[i];
-  return 0;
-}
-
-static void add_term(polynomial *sum, term added) {
-  int64_t at = 0;
-  while (at < sum->count && compare_atoms(&sum->terms[at], &added) > 0)
-    at++;
-  term *slot = sum->terms + at;
-  size_t later = (size_t)(sum->count - at);
-  if (later && compare_atoms(slot, &added) == 0) {
-    slot->coefficient = tni_size_add(slot->coefficient, added.coefficient);
-    if (!tni_is_number(slot->coefficient)) spoil(sum, TNI_SIZE_INVALID);
-    if (slot->coefficient != 0) return;
-    memmove(slot, slot + 1, (later - 1) * sizeof *slot);
-    sum->terms[--sum->count] = (term){0};
-  } else if (sum->count < MAX_TERMS) {
-    memmove(slot + 1, slot, later * sizeof *slot);
-    *slot = added;
-    sum->count++;
-  } else {
-    spoil(sum, TNI_SIZE_UNKNOWN);
-  }
-}
-
-/* sum += factor * other */
-static void add_product(polynomial *sum, const term *factor, const polynomial *other) {
-  for (int64_t i = 0; i < other->count && !sum->failure; i++) {
-    term product = {.coefficient =
-                        tni_size_multiply(factor->coefficient, other->terms[i].coefficient)};
-    const uint16_t *a = factor->atoms;
-    const uint16_t *b = other->terms[i].atoms;
-    for (int at = 0; at < MAX_DEGREE; at++)
-      product.atoms[at] = *a > *b ? *a++ : *b++;
-    if (product.atoms[MAX_DEGREE - 1]) spoil(sum, TNI_SIZE_UNKNOWN);
-    if (!tni_is_number(product.coefficient)) spoil(sum, TNI_SIZE_INVALID);
-    if (!sum->failure) add_term(sum, product);
-  }
-}
-
-static tni_size size_of_atom(atom wanted) {
-  int64_t at = intern(&atoms, &wanted);
-  if (at < 0) return TNI_SIZE_UNKNOWN;
-  return handle_of(&(polynomial){.count = 1, .terms = {{1, {(uint16_t)(at + 1)}}}});
-}
+_Static_assert(TN_UNKNOWN_SIZE == TNI_SIZE_UNKNOWN, "the public name is the same handle");
 
 tni_size tni_size_symbol(tni_name name) {
-  return size_of_atom((atom){.symbol = name});
+  tni_atom atom = {.kind = TNI_SYMBOL};
+  tni_text text = tni_text_in(atom.printed.text, sizeof atom.printed.text);
+  tni_text_add(&text, "%s", tni_name_text(name));
+  return tni_text_is_whole(&text) ? tni_size_of_atom(&atom) : TNI_SIZE_UNKNOWN;
 }
 
 tni_size tni_symbolic_add(tni_size a, tni_size b) {
-  polynomial sum = expand(a);
-  polynomial other = expand(b);
-  spoil(&sum, other.failure);
-  add_product(&sum, &(term){.coefficient = 1}, &other);
-  return handle_of(&sum);
+  tni_polynomial sum = tni_polynomial_of(a);
+  tni_polynomial other = tni_polynomial_of(b);
+  tni_polynomial_add_scaled(&sum, &(tni_term){.coefficient = 1}, &other);
+  return tni_size_of_polynomial(&sum);
 }
 
 tni_size tni_symbolic_multiply(tni_size a, tni_size b) {
   if (a == 0 || b == 0) return 0;
-  polynomial left = expand(a);
-  polynomial right = expand(b);
-  polynomial product = {.failure = left.failure};
-  spoil(&product, right.failure);
-  for (int64_t i = 0; i < left.count; i++)
-    add_product(&product, &left.terms[i], &right);
-  return handle_of(&product);
+  tni_polynomial left = tni_polynomial_of(a);
+  tni_polynomial right = tni_polynomial_of(b);
+  tni_polynomial product = {0};
+  tni_polynomial_add_product(&product, &left, &right);
+  return tni_size_of_polynomial(&product);
 }
 
-static bool divide_term(const term *dividend, const term *divisor, term *quotient) {
+static bool divide_term(const tni_term *dividend, const tni_term *divisor, tni_term *quotient) {
   if (dividend->coefficient % divisor->coefficient != 0) return false;
-  *quotient = (term){.coefficient = dividend->coefficient / divisor->coefficient};
+  *quotient = (tni_term){.coefficient = dividend->coefficient / divisor->coefficient};
   int cancelled = 0;
   for (int i = 0; dividend->atoms[i]; i++) {
     if (dividend->atoms[i] == divisor->atoms[cancelled])
@@ -164,78 +44,117 @@ static bool divide_term(const term *dividend, const term *divisor, term *quotien
   return !divisor->atoms[cancelled];
 }
 
+static tni_size divide_by_expression(tni_size a, tni_size b) {
+  tni_polynomial rest = tni_polynomial_of(a);
+  tni_polynomial divisor = tni_polynomial_of(b);
+  tni_polynomial quotient = {0};
+  tni_polynomial_spoil(&rest, divisor.failure);
+  tni_term next;
+  while (rest.count && !rest.failure && !quotient.failure &&
+         divide_term(&rest.terms[0], &divisor.terms[0], &next)) {
+    tni_polynomial_add_term(&quotient, next);
+    next.coefficient = -next.coefficient;
+    tni_polynomial_add_scaled(&rest, &next, &divisor);
+  }
+  tni_size left = tni_size_of_polynomial(&rest);
+  if (left != 0) left = tni_size_of_function(TNI_QUOTIENT, left, b);
+  return tni_size_add(tni_size_of_polynomial(&quotient), left);
+}
+
+static int64_t common_factor(int64_t a, int64_t b) {
+  return b ? common_factor(b, a % b) : a < 0 ? -a : a;
+}
+
+/* The quotient of terms that `divisor` does not divide, and of a constant below it. */
+static tni_size divide_remainder(tni_polynomial *rest, int64_t divisor) {
+  for (int64_t i = 0; i < rest->count; i++) {
+    tni_term term = rest->terms[i];
+    if (term.coefficient != 1 || !term.atoms[0] || term.atoms[1]) continue;
+    tni_atom inner = tni_atom_of(term.atoms[0]);
+    if (inner.kind != TNI_QUOTIENT || !tni_is_number(inner.right)) continue;
+    /* (a // k + r) // d is (a + k * r) // (k * d), which keeps a stack of strides short. */
+    term.coefficient = -1;
+    tni_polynomial_add_term(rest, term);
+    tni_size others = tni_size_multiply(tni_size_of_polynomial(rest), inner.right);
+    tni_size whole =
+        tni_size_divide(tni_size_add(inner.left, others), tni_size_multiply(inner.right, divisor));
+    return whole == TNI_SIZE_INVALID ? TNI_SIZE_UNKNOWN : whole;
+  }
+  return tni_size_of_function(TNI_QUOTIENT, tni_size_of_polynomial(rest), divisor);
+}
+
+static tni_size divide_by_number(tni_size a, int64_t divisor) {
+  tni_polynomial sum = tni_polynomial_of(a);
+  if (sum.failure) return sum.failure;
+  int64_t factor = divisor;
+  for (int64_t i = 0; i < sum.count && sum.terms[i].atoms[0]; i++)
+    factor = common_factor(factor, sum.terms[i].coefficient % divisor);
+  tni_polynomial quotient = {0};
+  tni_polynomial rest = {0};
+  for (int64_t i = 0; i < sum.count; i++) {
+    tni_term whole = sum.terms[i];
+    tni_term part = whole;
+    part.coefficient %= divisor;
+    if (!part.atoms[0] && part.coefficient < 0) part.coefficient += divisor;
+    if (part.atoms[0] && part.coefficient) part = whole;
+    whole.coefficient =
+        part.atoms[0] && part.coefficient ? 0 : tni_size_divide(whole.coefficient, divisor);
+    part.coefficient /= factor;
+    tni_polynomial_add_term(&quotient, whole);
+    tni_polynomial_add_term(&rest, part);
+  }
+  return tni_size_add(tni_size_of_polynomial(&quotient),
+                      rest.count ? divide_remainder(&rest, divisor / factor) : 0);
+}
+
 tni_size tni_size_divide(tni_size a, tni_size b) {
   if (b == 0) return TNI_SIZE_INVALID;
   if (b == -1) return tni_size_multiply(a, -1); /* the one quotient that can overflow */
-  if (tni_is_number(a) && tni_is_number(b)) return a / b - (a % b != 0 && (a < 0) != (b < 0));
-  polynomial rest = expand(a);
-  polynomial divisor = expand(b);
-  polynomial quotient = {0};
-  spoil(&rest, divisor.failure);
-  term next;
-  while (rest.count && !rest.failure && !quotient.failure &&
-         divide_term(&rest.terms[0], &divisor.terms[0], &next)) {
-    add_term(&quotient, next);
-    next.coefficient = -next.coefficient;
-    add_product(&rest, &next, &divisor);
+  if (!tni_is_number(b)) return divide_by_expression(a, b);
+  if (tni_is_number(a)) return a / b - (a % b != 0 && (a < 0) != (b < 0));
+  return b > 0 ? divide_by_number(a, b) : divide_by_number(tni_size_multiply(a, -1), -b);
+}
+
+static tni_size substitute_atom(tni_atom_id id, const char *symbol, tni_size value) {
+  tni_atom atom = tni_atom_of(id);
+  if (atom.kind == TNI_SYMBOL)
+    return strcmp(atom.printed.text, symbol) == 0 ? value : tni_size_of_atom(&atom);
+  tni_size left = tn_size_substitute(atom.left, symbol, value);
+  tni_size right = tn_size_substitute(atom.right, symbol, value);
+  return atom.kind == TNI_QUOTIENT ? tni_size_divide(left, right) : tni_size_min(left, right);
+}
+
+int64_t tn_size_substitute(int64_t size, const char *symbol, int64_t value) {
+  if (!symbol) return TNI_SIZE_INVALID;
+  tni_polynomial sum = tni_polynomial_of(size);
+  tni_size total = sum.failure;
+  for (const tni_term *term = sum.terms; term < sum.terms + sum.count; term++) {
+    tni_size product = term->coefficient;
+    for (const tni_atom_id *id = term->atoms; *id; id++)
+      product = tni_size_multiply(product, substitute_atom(*id, symbol, value));
+    total = tni_size_add(total, product);
   }
-  tni_size left = handle_of(&rest);
-  if (left != 0 && !rest.failure)
-    left = tni_is_number(left) && tni_is_number(b)
-               ? tni_size_divide(left, b)
-               : size_of_atom((atom){.dividend = left, .divisor = b});
-  return tni_size_add(handle_of(&quotient), left);
+  return total;
 }
 
-int tni_size_sign(tni_size size) {
-  polynomial sum = expand(size);
-  return sum.failure ? 1 : (sum.terms[0].coefficient > 0) - (sum.terms[0].coefficient < 0);
+tn_size_kind tn_size_kind_of(int64_t size) {
+  if (tni_is_number(size)) return TN_SIZE_NUMBER;
+  if (size == TNI_SIZE_UNKNOWN) return TN_SIZE_UNKNOWN;
+  return tni_polynomial_of(size).failure ? TN_SIZE_INVALID : TN_SIZE_SYMBOLIC;
 }
 
-static void print_size(tni_text *text, tni_size size, int depth);
-
-static void print_atom(tni_text *text, uint16_t position, int depth) {
-  atom found = {0};
-  look_up(&atoms, position - 1, &found);
-  if (found.symbol) {
-    tni_text_add(text, "%s", tni_name_text((tni_name)found.symbol));
-    return;
-  }
-  tni_text_add(text, "div(");
-  print_size(text, found.dividend, depth + 1);
-  tni_text_add(text, ",");
-  print_size(text, found.divisor, depth + 1);
-  tni_text_add(text, ")");
+int64_t tn_size_add(int64_t a, int64_t b) {
+  return tni_size_add(a, b);
 }
 
-static void print_size(tni_text *text, tni_size size, int depth) {
-  polynomial sum = expand(size);
-  if (sum.failure || !sum.count || depth > MAX_NESTING) {
-    tni_text_add(text, "%s", size == 0 ? "0" : sum.failure == TNI_SIZE_INVALID ? "overflow" : "?");
-    return;
-  }
-  for (int64_t i = 0; i < sum.count; i++) {
-    const term *term = &sum.terms[i];
-    int64_t magnitude = term->coefficient < 0 ? -term->coefficient : term->coefficient;
-    tni_text_add(text, "%s", term->coefficient < 0 ? "-" : i ? "+" : "");
-    bool started = magnitude != 1 || !term->atoms[0];
-    if (started) tni_text_add(text, "%" PRId64, magnitude);
-    for (int at = MAX_DEGREE - 1; at >= 0; at--) {
-      if (!term->atoms[at]) continue;
-      if (started) tni_text_add(text, "*");
-      print_atom(text, term->atoms[at], depth);
-      started = true;
-    }
-  }
+int64_t tn_size_subtract(int64_t a, int64_t b) {
+  return tni_size_subtract(a, b);
 }
 
-void tni_size_print(tni_text *text, tni_size size) {
-  print_size(text, size, 0);
+int64_t tn_size_multiply(int64_t a, int64_t b) {
+  return tni_size_multiply(a, b);
 }
 
-tni_phrase tni_size_phrase(tni_size size) {
-  tni_phrase phrase;
-  tni_text text = tni_text_in(phrase.text, sizeof phrase.text);
-  tni_size_print(&text, size);
-  return phrase;
+int64_t tn_size_divide(int64_t a, int64_t b) {
+  return tni_size_divide(a, b);
 }

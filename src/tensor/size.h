@@ -33,6 +33,9 @@ tni_size tni_size_symbol(tni_name name);
 /* The general cases of the functions below. */
 tni_size tni_symbolic_add(tni_size a, tni_size b);
 tni_size tni_symbolic_multiply(tni_size a, tni_size b);
+tni_size tni_symbolic_min(tni_size a, tni_size b);
+tni_size tni_symbolic_merge(tni_size a, tni_size b);
+bool tni_symbolic_less(tni_size a, tni_size b, bool or_equal);
 
 static inline tni_size tni_size_add(tni_size a, tni_size b) {
   tni_size sum;
@@ -54,20 +57,40 @@ static inline tni_size tni_size_subtract(tni_size a, tni_size b) {
 /* Rounds down. */
 tni_size tni_size_divide(tni_size a, tni_size b);
 
-/* Whether `a` and `b` differ whatever their symbols stand for. What cannot be decided is accepted,
- * and left to the run with real sizes. */
+/* These hold only if they do whatever the symbols stand for, from 1 up. */
+static inline bool tni_surely_less(tni_size a, tni_size b) {
+  return tni_is_number(a) && tni_is_number(b) ? a < b : tni_symbolic_less(a, b, false);
+}
+
+static inline bool tni_surely_at_most(tni_size a, tni_size b) {
+  return tni_is_number(a) && tni_is_number(b) ? a <= b : tni_symbolic_less(a, b, true);
+}
+
+/* Whether `a` and `b` surely differ. What cannot be decided is accepted, and left to the run with
+ * real sizes. */
 static inline bool tni_sizes_differ(tni_size a, tni_size b) {
-  if (a == b) return false;
-  return (tni_is_number(a) && tni_is_number(b)) || tni_is_number(tni_size_subtract(a, b));
+  return a != b && (tni_surely_less(a, b) || tni_surely_less(b, a));
 }
 
-/* Of two sizes that are meant to be equal, the one that says more. */
+static inline tni_size tni_size_min(tni_size a, tni_size b) {
+  return !tni_is_number(a) || !tni_is_number(b) ? tni_symbolic_min(a, b) : a < b ? a : b;
+}
+
+static inline tni_size tni_size_max(tni_size a, tni_size b) {
+  if (tni_is_number(a) && tni_is_number(b)) return a < b ? b : a;
+  return tni_size_subtract(tni_size_add(a, b), tni_symbolic_min(a, b));
+}
+
+/* Of two sizes that are meant to be equal, the one that says more, or says it more plainly. */
 static inline tni_size tni_size_merge(tni_size a, tni_size b) {
-  return a == TNI_SIZE_UNKNOWN || (!tni_is_number(a) && tni_is_number(b)) ? b : a;
+  return tni_is_number(a) || a == b ? a : tni_is_number(b) ? b : tni_symbolic_merge(a, b);
 }
 
-/* The sign that `size` has when its symbols are large; 1 if it is unknown. */
+/* The sign that `size` has when its symbols are large; 1 if that does not settle it. */
 int tni_size_sign(tni_size size);
+
+/* Whether `size` is one symbol, and no more. */
+bool tni_size_is_symbol(tni_size size);
 
 /* "12", "2*batch+1" or "?". */
 void tni_size_print(tni_text *text, tni_size size);

@@ -57,18 +57,29 @@ void tni_channels_last_strides(const tni_spec *spec, int64_t *strides) {
   strides[1] = 1;
 }
 
+static void print_axis(tni_text *text, tni_size size, tni_name name) {
+  bool is_symbol = tni_size_is_symbol(size);
+  tni_text_add(text, "%s", tni_name_text(name));
+  if (name && is_symbol && size == tni_size_symbol(name)) return;
+  /* A bare symbol would read back as a name too. */
+  tni_text_add(text, "%s", name ? "=" : is_symbol ? "(" : "");
+  tni_size_print(text, size);
+  if (!name && is_symbol) tni_text_add(text, ")");
+}
+
+void tni_spec_print(tni_text *text, const tni_spec *spec) {
+  tni_text_add(text, "%s[", tni_dtype_short_name(spec->dtype));
+  for (int32_t axis = 0; axis < spec->rank; axis++) {
+    if (axis) tni_text_add(text, ",");
+    print_axis(text, spec->sizes[axis], spec->names[axis]);
+  }
+  tni_text_add(text, "]");
+}
+
 tni_phrase tni_spec_phrase(const tni_spec *spec) {
   tni_phrase phrase;
   tni_text text = tni_text_in(phrase.text, sizeof phrase.text);
-  tni_text_add(&text, "%s[", tni_dtype_short_name(spec->dtype));
-  for (int32_t axis = 0; axis < spec->rank; axis++) {
-    tni_name name = spec->names[axis];
-    tni_text_add(&text, "%s%s", axis ? "," : "", tni_name_text(name));
-    if (name && spec->sizes[axis] == tni_size_symbol(name)) continue;
-    if (name) tni_text_add(&text, "=");
-    tni_size_print(&text, spec->sizes[axis]);
-  }
-  tni_text_add(&text, "]");
+  tni_spec_print(&text, spec);
   return phrase;
 }
 

@@ -43,6 +43,7 @@ void tni_contiguous_strides(const tni_spec *spec, int64_t *strides);
 void tni_channels_last_strides(const tni_spec *spec, int64_t *strides);
 
 /* "f32[batch,seq=128,64]" */
+void tni_spec_print(tni_text *text, const tni_spec *spec);
 tni_phrase tni_spec_phrase(const tni_spec *spec);
 
 /* "[2, -1]" */

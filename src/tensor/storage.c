@@ -1,6 +1,7 @@
 #include "tensor/storage.h"
 
 #include "base/memory.h"
+#include "tensor/usage.h"
 
 tn_error *tni_storage_new(const tni_device *device, tni_size bytes, tni_storage **storage) {
   tni_storage *made = tni_allocate(sizeof *made);
@@ -12,6 +13,7 @@ tn_error *tni_storage_new(const tni_device *device, tni_size bytes, tni_storage 
     return error;
   }
   *made = (tni_storage){.references = 1, .device = device, .memory = memory, .bytes = bytes};
+  tni_usage_add(device->usage, bytes);
   *storage = made;
   return NULL;
 }
@@ -26,9 +28,11 @@ tn_error *tni_storage_borrow(void *memory, int64_t bytes, tn_deleter deleter, vo
 
 void tni_storage_release(tni_storage *storage) {
   if (!storage || !tni_unreference(&storage->references)) return;
-  if (!storage->borrowed)
+  if (!storage->borrowed) {
+    tni_usage_remove(storage->device->usage, storage->bytes);
     storage->device->release(storage->memory, (size_t)storage->bytes);
-  else if (storage->deleter)
+  } else if (storage->deleter) {
     storage->deleter(storage->context);
+  }
   tni_free(storage);
 }

@@ -27,8 +27,12 @@ static tn_error *count_elements(const tni_device *device, const tni_spec *spec, 
     if (spec->sizes[axis] != 0) product = tni_size_multiply(product, spec->sizes[axis]);
   }
   tni_size bytes = tni_size_multiply(product, tni_element_bytes(spec->dtype));
-  if (bytes == TNI_SIZE_INVALID || (!tni_is_number(bytes) && device != &tni_meta_device))
+  if (bytes == TNI_SIZE_INVALID)
     return tni_fail(TN_ERROR_SHAPE, "the size of %s overflows", tni_spec_phrase(spec).text);
+  if (!tni_is_number(bytes) && device != &tni_meta_device)
+    return tni_fail(TN_ERROR_SHAPE,
+                    "%s has a size that is symbolic or overflows, so it cannot be on %s",
+                    tni_spec_phrase(spec).text, device->name);
   *numel = empty ? 0 : product;
   return NULL;
 }

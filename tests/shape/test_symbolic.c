@@ -1,45 +1,21 @@
 /* Symbolic sizes and axis names go through the ordinary operators, on tensors without data. */
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "support/fixture.h"
 #include "tensor/scope.h"
 
-/* The name that `*text` starts with, or zero. Moves past it. */
-static tni_name read_name(const char **text) {
-  char word[32] = "";
-  for (size_t length = 0; isalpha((unsigned char)**text); ++*text)
-    word[length++] = **text;
-  tni_name name = 0;
-  if (word[0]) assert_null(tni_name_intern(word, &name));
-  return name;
-}
-
 static tni_size symbol(const char *text) {
-  return tni_size_symbol(read_name(&text));
+  tni_size size;
+  assert_int_equal(tn_size_parse(text, &size, NULL), TN_OK);
+  return size;
 }
 
-/* From axes as tni_describe writes them: "batch,seq=128,64,rows=n,?". */
+/* From the axes of a spec: "batch,seq=128,64,rows=n,?". */
 static tn_tensor *meta_of(tn_dtype dtype, const char *axes) {
-  tni_spec spec = {.dtype = dtype};
-  while (*axes) {
-    tni_name name = read_name(&axes);
-    tni_size size;
-    axes += *axes == '=';
-    if (isalpha((unsigned char)*axes))
-      size = symbol(axes);
-    else if (isdigit((unsigned char)*axes))
-      size = strtoll(axes, NULL, 10);
-    else
-      size = *axes == '?' ? TNI_SIZE_UNKNOWN : tni_size_symbol(name);
-    tni_spec_push(&spec, size, name);
-    axes += strcspn(axes, ",");
-    axes += *axes == ',';
-  }
-  tn_tensor *tensor = NULL;
-  assert_null(tni_tensor_new(&tni_meta_device, &spec, NULL, &tensor));
-  return tni_deliver(tensor, NULL);
+  char text[256];
+  tni_text spec = tni_text_in(text, sizeof text);
+  tni_text_add(&spec, "%s[%s]", tn_dtype_name(dtype), axes);
+  return tn_tensor_of_spec(text);
 }
 
 static tn_tensor *meta(const char *axes) {
@@ -101,7 +77,7 @@ static void reshape_divides_symbols_and_keeps_unchanged_axes(void **state) {
   tn_tensor *rows = tn_reshape(x, TN_INTS(-1, 64));
   assert_spec(rows, "f32[128*batch,d=64]");
   tn_tensor *back = tn_reshape(rows, TN_INTS(-1, 128, 64));
-  assert_spec(back, "f32[batch,128,d=64]");
+  assert_spec(back, "f32[(batch),128,d=64]");
   assert_true(tn_tensor_size(back, 0) == symbol("batch"));
   assert_spec(tn_reshape(x, TN_INTS(symbol("batch"), -1, 8, 8)), "f32[batch,seq=128,8,8]");
   assert_spec(tn_flatten(x, .start_dim = 1), "f32[batch,8192]");
@@ -136,7 +112,7 @@ static void cat_adds_sizes(void **state) {
   (void)state;
   tn_tensor *joined = tn_cat(TN_TENSORS(meta("seq=a,64"), meta("seq=b,d=64")));
   assert_true(tn_tensor_size(joined, 0) == tni_size_add(symbol("a"), symbol("b")));
-  assert_spec(joined, "f32[seq=b+a,d=64]");
+  assert_spec(joined, "f32[seq=a+b,d=64]");
   tn_tensor *x = meta("batch,3");
   assert_spec(tn_cat(TN_TENSORS(x, x, meta("1,3"))), "f32[batch=2*batch+1,3]");
   assert_spec(tn_cat(TN_TENSORS(x, meta("0"), x), .dim = 1), "f32[batch,6]");
@@ -169,12 +145,12 @@ static void views_and_factories_take_symbolic_sizes(void **state) {
   tn_tensor *x = meta("batch,seq,d=64");
   assert_spec(tn_select(x, 1, -1), "f32[batch,d=64]");
   assert_spec(tn_slice(x, .dim = 1, .start = 1, .end = INT64_MAX), "f32[batch,seq=seq-1,d=64]");
-  assert_spec(tn_narrow(meta("512,64"), 0, 0, symbol("seq")), "f32[seq,64]");
-  assert_spec(tn_expand(meta("d=64"), TN_INTS(symbol("batch"), -1)), "f32[batch,d=64]");
+  assert_spec(tn_narrow(meta("512,64"), 0, 0, symbol("seq")), "f32[(seq),64]");
+  assert_spec(tn_expand(meta("d=64"), TN_INTS(symbol("batch"), -1)), "f32[(batch),d=64]");
   assert_spec(tn_index_select(meta("words=1000,d=64"), 0, meta_of(TN_INT64, "batch")),
               "f32[batch,d=64]");
   assert_spec(tn_zeros_like(x), "f32[batch,seq,d=64]");
-  assert_spec(tn_arange_end(symbol("seq"), .device = "meta"), "i64[seq]");
+  assert_spec(tn_arange_end(symbol("seq"), .device = "meta"), "i64[(seq)]");
   assert_refused(tn_select(x, 1, symbol("seq")), "index seq is out of range");
 }
 
@@ -185,26 +161,27 @@ static void padding_and_rearranging_take_symbolic_sizes(void **state) {
   assert_spec(tn_pad(x, TN_INTS(1, 2, 1, 1), "reflect"), "f32[b,c=8,h=h+2,w=w+3]");
   assert_spec(tn_pad(x, TN_INTS(1, 2, 1, 1), "circular"), "f32[b,c=8,h=h+2,w=w+3]");
   assert_spec(tn_roll(x, TN_INTS(3), .dims = TN_INTS(2)), "f32[b,c=8,h,w]");
-  assert_spec(tn_roll(x, TN_INTS(-3)), "f32[b,8,h,w]");
+  assert_spec(tn_roll(x, TN_INTS(-3)), "f32[(b),8,(h),(w)]");
   assert_spec(tn_repeat(x, TN_INTS(1, 2, 1, 3)), "f32[b,16,h,3*w]");
   assert_spec(tn_unfold(x, 3, 4, 1), "f32[b,c=8,h,w=w-3,4]");
-  assert_spec(tn_unfold(x, 3, 4, 2), "f32[b,c=8,h,w=div(w-4,2)+1,4]");
+  assert_spec(tn_unfold(x, 3, 4, 2), "f32[b,c=8,h,w=div(w,2)-1,4]");
   assert_spec(tn_tril(x), "f32[b,c=8,h,w]");
   assert_spec(tn_diagonal(meta("n,n"), 1), "f32[n=n-1]");
-  assert_spec(tn_diagonal(meta("n,m"), 1), "f32[?]");
-  assert_spec(tn_diag_embed(meta("b,n")), "f32[b,n,n]");
-  assert_spec(tn_pixel_shuffle(x, 2), "f32[b,2,2*h,2*w]");
-  assert_spec(tn_pixel_unshuffle(tn_pixel_shuffle(x, 2), 2), "f32[b,8,h,w]");
-  assert_spec(tn_pixel_unshuffle(x, 2), "f32[b,32,div(h,2),div(w,2)]");
+  assert_spec(tn_diagonal(meta("n,m"), 1), "f32[min(m,n+1)-1]");
+  assert_spec(tn_diag_embed(meta("b,n")), "f32[(b),(n),(n)]");
+  assert_spec(tn_pixel_shuffle(x, 2), "f32[(b),2,2*h,2*w]");
+  assert_spec(tn_pixel_unshuffle(tn_pixel_shuffle(x, 2), 2), "f32[(b),8,(h),(w)]");
+  assert_spec(tn_pixel_unshuffle(x, 2), "f32[(b),32,div(h,2),div(w,2)]");
   assert_spec(tn_channel_shuffle(x, 2), "f32[b,c=8,h,w]");
-  assert_spec(tn_diff(x, 2), "f32[b,c=8,h,w=w-2]");
+  assert_spec(tn_diff(x, 2), "f32[b,c=8,h,w=w-min(w,2)]");
   assert_spec(tn_gradient(x).data[2], "f32[b,c=8,h,w]");
   assert_spec(tn_trapezoid_dx(x), "f32[b,c=8,h]");
   assert_spec(tn_cumulative_trapezoid(x, meta("w")), "f32[b,c=8,h,w=w-1]");
   assert_spec(tn_tensor_split(x, 2).data[1], "f32[b=div(b,2),c=8,h,w]");
-  assert_spec(tn_tensor_split_indices(x, TN_INTS(2, -1)).data[1], "f32[b=b-3,c=8,h,w]");
-  assert_spec(tn_block_diag(TN_TENSORS(meta("n,m"), meta("k"))), "f32[n+1,m+k]");
-  assert_spec(tn_meshgrid(TN_TENSORS(meta("n"), meta("k"))).data[0], "f32[n,k]");
+  assert_spec(tn_tensor_split_indices(x, TN_INTS(2, -1)).data[1],
+              "f32[b=b-min(b,min(b,2)+1),c=8,h,w]");
+  assert_spec(tn_block_diag(TN_TENSORS(meta("n,m"), meta("k"))), "f32[n+1,k+m]");
+  assert_spec(tn_meshgrid(TN_TENSORS(meta("n"), meta("k"))).data[0], "f32[n,(k)]");
   assert_spec(tn_combinations(meta("n")), "f32[n=?,2]");
   assert_spec(tn_select_scatter(x, meta("b,h,w"), 1, 0), "f32[b,c=8,h,w]");
 }
@@ -213,11 +190,11 @@ static void contractions_take_symbolic_sizes(void **state) {
   (void)state;
   tn_tensor *q = meta("b,q,h=4,d=8");
   assert_spec(tn_einsum("bqhd,bkhd->bhqk", TN_TENSORS(q, meta("b,k,h=4,d=8"))), "f32[b,h=4,q,k]");
-  assert_spec(tn_einsum("bqhd,hdo->bqo", TN_TENSORS(q, meta("h=4,d=8,o"))), "f32[b,q,o]");
+  assert_spec(tn_einsum("bqhd,hdo->bqo", TN_TENSORS(q, meta("h=4,d=8,o"))), "f32[(b),(q),o]");
   assert_spec(tn_einsum("...d,...d", TN_TENSORS(q, q)), "f32[b,q,h=4]");
   assert_spec(tn_einsum("...d,e", TN_TENSORS(q, meta("e"))), "f32[b,q,h=4,d=8,e]");
   assert_refused(tn_einsum("...d,d", TN_TENSORS(q, meta("e=8"))), "axis d is not axis e");
-  assert_spec(tn_tensordot(q, meta("h=4,d=8,o")), "f32[b,q,o]");
+  assert_spec(tn_tensordot(q, meta("h=4,d=8,o")), "f32[(b),(q),o]");
   assert_spec(tn_tensordot(meta("a,n"), meta("n,o"), 1), "f32[a,o]");
   assert_spec(tn_kron(meta("n,m"), meta("2,3")), "f32[2*n,3*m]");
   assert_spec(tn_bilinear(meta("b,i=3"), meta("b,j=4"), meta("o=5,i=3,j=4")), "f32[b,5]");
@@ -227,8 +204,8 @@ static void contractions_take_symbolic_sizes(void **state) {
 
 static void tensors_with_data_refuse_symbolic_sizes(void **state) {
   (void)state;
-  assert_refused(tn_zeros(TN_INTS(symbol("batch"))), "f32[batch]");
-  assert_refused(tn_expand(tn_zeros(TN_INTS(1)), TN_INTS(symbol("batch"))), "f32[batch]");
+  assert_refused(tn_zeros(TN_INTS(symbol("batch"))), "f32[(batch)]");
+  assert_refused(tn_expand(tn_zeros(TN_INTS(1)), TN_INTS(symbol("batch"))), "f32[(batch)]");
 }
 
 static void attention_is_inferred_from_end_to_end(void **state) {

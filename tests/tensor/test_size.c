@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include <cmocka.h>
+#include <tenon/infer.h>
 
 #include "tensor/size.h"
 
@@ -50,10 +51,12 @@ static both random_expression(int depth, bool with_division) {
   }
   both a = random_expression(depth - 1, with_division);
   both b = random_expression((int)random_below(depth), with_division);
-  switch (random_below(with_division && b.value != 0 ? 4 : 3)) {
+  switch (random_below(with_division ? 5 + (b.value != 0) : 3)) {
   case 0: return (both){tni_size_add(a.size, b.size), a.value + b.value};
   case 1: return (both){tni_size_subtract(a.size, b.size), a.value - b.value};
   case 2: return (both){tni_size_multiply(a.size, b.size), a.value * b.value};
+  case 3: return (both){tni_size_min(a.size, b.size), a.value < b.value ? a.value : b.value};
+  case 4: return (both){tni_size_max(a.size, b.size), a.value < b.value ? b.value : a.value};
   default: return (both){tni_size_divide(a.size, b.size), (int64_t)divide_down(a.value, b.value)};
   }
 }
@@ -61,13 +64,14 @@ static both random_expression(int depth, bool with_division) {
 static int64_t read_sum(char **text);
 
 static int64_t read_factor(char **text) {
-  if (strncmp(*text, "div(", 4) == 0) {
+  bool divides = strncmp(*text, "div(", 4) == 0;
+  if (divides || strncmp(*text, "min(", 4) == 0) {
     *text += 4;
-    int64_t dividend = read_sum(text);
+    int64_t left = read_sum(text);
     assert_int_equal(*(*text)++, ',');
-    int64_t divisor = read_sum(text);
+    int64_t right = read_sum(text);
     assert_int_equal(*(*text)++, ')');
-    return (int64_t)divide_down(dividend, divisor);
+    return divides ? (int64_t)divide_down(left, right) : left < right ? left : right;
   }
   if (**text >= 'a' && **text < 'a' + SYMBOLS) return values[*(*text)++ - 'a'];
   assert_in_range(**text, '0', '9');
@@ -113,6 +117,57 @@ static void expressions_evaluate_as_integers_do(void **state) {
                (long long)result.value);
   }
   assert_true(symbolic > TRIALS / 2);
+}
+
+static void text_reads_back_and_substitution_gives_the_value(void **state) {
+  (void)state;
+  seed = 4;
+  for (int trial = 0; trial < TRIALS; trial++) {
+    choose_values();
+    both result = random_expression(3, true);
+    char text[4096];
+    tni_size read;
+    assert_true(tn_size_format(result.size, text, sizeof text) < sizeof text);
+    assert_int_equal(tn_size_parse(text, &read, NULL), TN_OK);
+    if (read != result.size) fail_msg("%s reads as %s", text, tni_size_phrase(read).text);
+    for (int i = 0; i < SYMBOLS; i++)
+      read = tn_size_substitute(read, (char[]){(char)('a' + i), 0}, values[i]);
+    if (read != result.value && read != TNI_SIZE_UNKNOWN)
+      fail_msg("%s is substituted wrongly", text);
+  }
+}
+
+static void no_order_that_holds_is_ruled_out(void **state) {
+  (void)state;
+  seed = 5;
+  int decided = 0;
+  for (int trial = 0; trial < 2 * TRIALS; trial++) {
+    choose_values();
+    values[trial % SYMBOLS] = 1 + trial % 2;
+    both x = random_expression(2, true);
+    both y = random_expression(1, true);
+    uint32_t orders = tn_size_compare(x.size, y.size);
+    if (!(orders & tn_size_compare(x.value, y.value)))
+      fail_msg("%s against %s", tni_size_phrase(x.size).text, tni_size_phrase(y.size).text);
+    decided += !tni_is_number(x.size) && !(orders & TN_MAY_BE_EQUAL);
+  }
+  assert_true(decided > TRIALS / 5);
+}
+
+static void evident_orders_are_proved(void **state) {
+  (void)state;
+  static const char *const ascending[][2] = {
+      {"1", "a"},        {"b", "a*b"},      {"a//2", "a-1"},   {"1", "(a+31)//32"},
+      {"min(a,5)", "a"}, {"a", "max(a,b)"}, {"a%3", "2"},      {"0", "(a//2)*(b//3)"},
+      {"a+b-1", "a*b"},  {"a//b", "a"},     {"1", "min(a,b)"}, {"3*(a//3)", "a"},
+  };
+  for (size_t i = 0; i < sizeof ascending / sizeof *ascending; i++) {
+    tni_size sizes[2];
+    for (int side = 0; side < 2; side++)
+      assert_int_equal(tn_size_parse(ascending[i][side], &sizes[side], NULL), TN_OK);
+    if (tn_size_compare(sizes[0], sizes[1]) != (TN_MAY_BE_LESS | TN_MAY_BE_EQUAL))
+      fail_msg("%s <= %s", ascending[i][0], ascending[i][1]);
+  }
 }
 
 static void equal_polynomials_have_equal_handles(void **state) {
@@ -185,6 +240,9 @@ static void failures_spread(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(expressions_evaluate_as_integers_do),
+      cmocka_unit_test(text_reads_back_and_substitution_gives_the_value),
+      cmocka_unit_test(no_order_that_holds_is_ruled_out),
+      cmocka_unit_test(evident_orders_are_proved),
       cmocka_unit_test(equal_polynomials_have_equal_handles),
       cmocka_unit_test(sizes_are_said_to_differ_only_if_they_do),
       cmocka_unit_test(numbers_overflow_exactly_where_integers_do),

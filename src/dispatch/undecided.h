@@ -1,0 +1,13 @@
+/* `c ? a : b` where the condition is open: it depends on data, or on the order of two sizes that
+ * symbols leave undecided. The value must then be right whichever arm a real call would take. */
+#ifndef TENON_DISPATCH_UNDECIDED_H
+#define TENON_DISPATCH_UNDECIDED_H
+
+#include "dispatch/frame.h"
+
+/* Evaluates both arms of `select`, and gives what they have in common. `likely` is the guess at the
+ * condition. An arm that fails is one that the condition guards, so the other is the value. */
+tn_error *tni_evaluate_both_arms(tni_frame *frame, const tni_expr *select, bool likely,
+                                 tn_value *value);
+
+#endif

@@ -1,0 +1,34 @@
+#include "tensor/usage.h"
+
+#include <tenon/memory.h>
+
+#include "tensor/device.h"
+
+static tni_usage *usage_of(const char *name) {
+  const tni_device *device;
+  tn_error *error = tni_device_named(name ? name : "", &device);
+  tn_error_release(error);
+  return error ? NULL : device->usage;
+}
+
+int64_t tn_device_live_bytes(const char *device) {
+  const tni_usage *usage = usage_of(device);
+  return usage ? usage->live_bytes : -1;
+}
+
+int64_t tn_device_peak_bytes(const char *device) {
+  const tni_usage *usage = usage_of(device);
+  return usage ? usage->peak_bytes : -1;
+}
+
+int64_t tn_device_uncounted(const char *device) {
+  const tni_usage *usage = usage_of(device);
+  return usage ? usage->uncounted : -1;
+}
+
+int64_t tn_device_reset_peak(const char *device) {
+  tni_usage *usage = usage_of(device);
+  if (!usage) return -1;
+  usage->uncounted = usage->live_uncounted;
+  return usage->peak_bytes = usage->live_bytes;
+}
