@@ -139,6 +139,15 @@ static const char *kernel_address(writer *writer, const tni_kernel *kernel) {
   return tni_make_text(writer->compiler, "&%s", name);
 }
 
+static const char *namings_value(writer *writer, tni_namings namings) {
+  if (!namings.count) return "NULL";
+  const char *items = "";
+  for (const tni_naming *naming = namings.items; naming < namings.items + namings.count; naming++)
+    items = tni_make_text(writer->compiler, "%s{%s, %d, %d}, ", items,
+                          expr_address(writer, naming->expr), naming->role, naming->slot);
+  return tni_make_text(writer->compiler, "{%d, (const tni_naming[]){%s}}", namings.count, items);
+}
+
 static const char *steps_fields(writer *writer, const tni_step *steps, int32_t count) {
   if (!count) return ".step_count = 0";
   const char *items = "";
@@ -193,6 +202,7 @@ static const char *case_value(writer *writer, int32_t index) {
       kind_names[form->kind], form->dtypes, form->rule, form->constant,
       steps_fields(writer, form->steps, form->step_count));
   if (form->inherits) add_field(writer, &fields, "inherits", "true");
+  add_field(writer, &fields, "namings", namings_value(writer, form->namings));
   add_field(writer, &fields, "condition", expr_address(writer, form->condition));
   add_field(writer, &fields, "forward", expr_address(writer, form->forward));
   add_field(writer, &fields, "init", expr_address(writer, form->init));
@@ -237,6 +247,7 @@ static void emit_entry(writer *writer) {
   for (int32_t i = 0; i < entry->case_count; i++)
     cases = tni_make_text(writer->compiler, "%s\n    {%s},", cases, case_value(writer, i));
   const char *steps = steps_fields(writer, entry->steps, entry->step_count);
+  add_field(writer, &steps, "namings", namings_value(writer, entry->namings));
   OUT(out, "static const tni_case %s_cases[] = {%s};\n", writer->name, cases);
 
   const tni_roles *roles = &entry->roles;

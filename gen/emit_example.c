@@ -204,6 +204,10 @@ static void emit_c_argument(const writer *writer, const tni_param *param, const 
     OUT(out, "%s", c_param_name(writer->compiler, param));
   } else if (given->kind == TNI_LIST && !given->count) {
     OUT(out, "TN_EMPTY_INTS");
+  } else if (param->flags & TNI_IS_NAME) {
+    OUT(out, "%s(", param->types & TNI_TYPE_INTS ? "TN_AXES" : "tn_axis");
+    emit_c_numbers(out, given, false, &count);
+    OUT(out, ")");
   } else if (given->kind == TNI_LIST || type->types & TNI_TYPE_LIST) {
     bool whole = param->types & TNI_TYPE_INTS && !has_tag(given, TN_TAG_FLOAT);
     OUT(out, "%s(", whole ? "TN_INTS" : "TN_FLOATS");

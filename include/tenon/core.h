@@ -9,6 +9,7 @@
 #include <tenon/files.h>
 #include <tenon/infer.h>
 #include <tenon/memory.h>
+#include <tenon/names.h>
 #include <tenon/random.h>
 #include <tenon/runtime.h>
 #include <tenon/scope.h>

@@ -45,7 +45,8 @@ TN_API int32_t tn_tensor_rank(const tn_tensor *tensor);
 TN_API int64_t tn_tensor_numel(const tn_tensor *tensor);
 TN_API tn_ints tn_tensor_sizes(const tn_tensor *tensor);
 
-/* The size of one axis, counted from the end if negative; -1 if there is no such axis. */
+/* The size of one axis, given by name or counted from the end if negative; -1 if there is no such
+ * axis. */
 TN_API int64_t tn_tensor_size(const tn_tensor *tensor, int64_t axis);
 
 /* In elements. */

@@ -7,7 +7,9 @@
 #include "autograd/step.h"
 #include "base/memory.h"
 #include "base/system.h"
+#include "dispatch/naming.h"
 #include "generated/entries.h"
+#include "shape/rules.h"
 #include "tensor/overlap.h"
 #include "tensor/scope.h"
 
@@ -113,6 +115,7 @@ static tn_error *start_from(pass *pass, tn_tensor *output, tn_tensor *grad) {
     return tni_fail(TN_ERROR_SHAPE, "the gradient %s on %s does not fit the output %s on %s",
                     tni_describe(grad).text, tni_device_of(grad)->name, tni_describe(output).text,
                     tni_device_of(output)->name);
+  if (grad) TNI_TRY(tni_match_names("gradient", &grad->spec, "output", &output->spec));
   TNI_TRY(tni_schedule_add(&pass->schedule, &edge));
   tn_tensor *fitted;
   TNI_TRY(tni_fit_gradient(&pass->context, grad ? tn_value_tensor(grad) : tn_value_int(1),
@@ -171,6 +174,7 @@ static tn_error *keep_first(pass *pass, tn_tensor *keeper, tn_tensor *grad) {
 /* Empties `*grad`, so that a tensor which is listed twice gets its gradient once. */
 static tn_error *accumulate(pass *pass, tn_tensor *keeper, tn_tensor **grad) {
   if (!keeper || !grad || !*grad) return NULL;
+  TNI_TRY(tni_rename(&pass->context, grad, &keeper->spec));
   tn_tensor **total = &keeper->tracking.grad;
   tni_lock(TNI_LOCK_GRADIENTS);
   tn_error *error =
@@ -198,6 +202,7 @@ static tn_error *deliver(pass *pass, tn_tensor **grads) {
           TN_ERROR_AUTOGRAD,
           "the outputs do not depend on input %d, %s; set allow_unused if that is meant", i,
           tni_describe(inputs.data[i]).text);
+    if (grads && grads[i]) TNI_TRY(tni_rename(&pass->context, &grads[i], &inputs.data[i]->spec));
   }
   for (size_t at = 0; at < pass->schedule.count && !inputs.count; at++) {
     tni_task *task = pass->schedule.tasks[at];
@@ -217,8 +222,12 @@ static tn_error *run_pass(pass *pass, tn_tensors outputs, tn_tensor **grads) {
   for (int32_t i = 0; i < outputs.count; i++)
     TNI_TRY(start_from(pass, outputs.data[i], given.count ? given.data[i] : NULL));
   TNI_TRY(choose_goals(pass));
-  TNI_TRY(run_tasks(pass));
-  return deliver(pass, grads);
+  /* The forward pass has judged the names, and each gradient is given those of its tensor. */
+  bool forgave = tni_forgive_names(true);
+  tn_error *error = run_tasks(pass);
+  if (!error) error = deliver(pass, grads);
+  tni_forgive_names(forgave);
+  return error;
 }
 
 static tn_error *check_list(tn_tensors list, const char *name, bool may_be_null) {

@@ -5,6 +5,7 @@
 
 #include "cpu/interpreter/interpreter.h"
 #include "dispatch/formulas.h"
+#include "dispatch/naming.h"
 #include "generated/entries.h"
 #include "tensor/overlap.h"
 
@@ -29,7 +30,7 @@ static tn_error *filled(tni_context *context, tn_value number, const tni_spec *s
   return error;
 }
 
-tn_error *tni_fit_gradient(tni_context *context, tn_value gradient, const tni_spec *spec,
+static tn_error *fit_sizes(tni_context *context, tn_value gradient, const tni_spec *spec,
                            const tni_device *device, tn_tensor **fitted) {
   if (gradient.tag != TN_TAG_TENSOR) return filled(context, gradient, spec, device, fitted);
   const tni_spec *own = &gradient.tensor->spec;
@@ -41,6 +42,18 @@ tn_error *tni_fit_gradient(tni_context *context, tn_value gradient, const tni_sp
       context, &tni_entry_fit_gradient,
       TNI_VALUES(gradient, tn_value_ints(spec->sizes, spec->rank), tn_value_dtype(spec->dtype)),
       fitted);
+}
+
+tn_error *tni_fit_gradient(tni_context *context, tn_value gradient, const tni_spec *spec,
+                           const tni_device *device, tn_tensor **fitted) {
+  tn_tensor *sized;
+  TNI_TRY(fit_sizes(context, gradient, spec, device, &sized));
+  tn_error *error = tni_rename(context, &sized, spec);
+  if (error)
+    tn_release(sized);
+  else
+    *fitted = sized;
+  return error;
 }
 
 static tn_error *check_unchanged(const tni_saved *saved, const tn_tensor *tensor,
@@ -103,7 +116,8 @@ static tn_error *unpack_results(step *step, tn_tensor *const *grads) {
     if (output->device && step->mentions & TNI_USES_RESULT(named))
       TNI_TRY(unpack(step, &output->saved, (tni_edge){node, .output = i}, "the result", &result));
     if (!grad && output->device && step->mentions & TNI_USES_GRAD(named)) {
-      TNI_TRY(filled(step->frame.context, tn_value_int(0), &output->spec, output->device, &grad));
+      TNI_TRY(tni_fit_gradient(step->frame.context, tn_value_int(0), &output->spec, output->device,
+                               &grad));
       TNI_TRY(tni_frame_hold(&step->frame, tn_value_tensor(grad)));
     }
     if (is_list) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "graph/node.h"
+#include "dispatch/naming.h"
 
 static bool is_lone_number(const tn_tensor *tensor) {
   return tensor->spec.rank == 0 && !tni_is_tracked(tensor);
@@ -18,6 +18,7 @@ static bool accepts_tag(tni_types types, tn_tag tag, bool loosely) {
 
 bool tni_accepts(const tni_param *param, const tn_value *value, bool loosely) {
   if (accepts_tag(param->types, (tn_tag)value->tag, loosely)) return true;
+  if (value->tag == TN_TAG_STRING) return loosely && param->flags & (TNI_IS_DIM | TNI_IS_NAME);
   if (tni_is_list(*value)) return value->count == 0 && param->types & TNI_TYPE_LIST;
   if (value->tag != TN_TAG_TENSOR || !loosely || !is_lone_number(value->tensor)) return false;
   /* A bool tensor is no index or size, though it is a number. */
@@ -36,23 +37,44 @@ static tni_phrase value_phrase(tn_value value) {
 }
 
 tn_error *tni_refuse_argument(const tni_param *param, tn_value value) {
+  tni_phrase wanted = tni_types_phrase(param->types);
   return tni_fail(TN_ERROR_ARGUMENT, "%s must be %s, got %s", param->name,
-                  tni_types_phrase(param->types).text, value_phrase(value).text);
+                  !(param->flags & TNI_IS_NAME)  ? wanted.text
+                  : param->types & TNI_TYPE_INTS ? "a list of names"
+                                                 : "a name",
+                  value_phrase(value).text);
 }
 
 static tn_error *check_items(const tni_param *param, const tn_value *value) {
-  if (value->tag != TN_TAG_INTS || param->flags & TNI_HOLDS_NONE) return NULL;
-  for (int32_t i = 0; i < value->count; i++)
-    if (value->ints[i] == TN_NO_INT)
-      return tni_fail(TN_ERROR_ARGUMENT, "item %d of %s must be a number, got none", i,
-                      param->name);
+  if (value->tag != TN_TAG_INTS || param->flags & TNI_IS_NAME) return NULL;
+  for (int32_t i = 0; i < value->count; i++) {
+    int64_t item = value->ints[i];
+    if (item == TN_NO_INT ? !(param->flags & TNI_HOLDS_NONE)
+                          : tni_is_handle(item) && !(param->flags & TNI_IS_DIM))
+      return tni_fail(TN_ERROR_ARGUMENT, "item %d of %s must be a number, got %s", i, param->name,
+                      item == TN_NO_INT ? "none" : tni_handle_text(item));
+  }
   return NULL;
+}
+
+static bool holds_names(const tni_param *param, const tn_value *value) {
+  if (!(param->flags & (TNI_IS_DIM | TNI_IS_NAME))) return false;
+  if (param->flags & TNI_IS_NAME) return true;
+  if (value->tag == TN_TAG_INT) return tni_is_handle(value->integer);
+  for (int32_t i = 0; i < value->count; i++)
+    if (tni_is_handle(value->ints[i])) return true;
+  return false;
 }
 
 static tn_error *convert(tni_frame *frame, const tni_param *param, tn_value *value) {
   tni_types types = param->types;
   if (!tni_accepts(param, value, true)) return tni_refuse_argument(param, *value);
   if (value->tag == TN_TAG_TENSOR) TNI_TRY(tni_item_or_unknown(value->tensor, value));
+  if (value->tag == TN_TAG_STRING) {
+    const char *name = value->string;
+    *value = tn_value_int(0);
+    TNI_TRY(tni_handle_named(name, &value->integer));
+  }
   if (value->tag == TN_TAG_BOOL && !(types & TNI_TYPE_BOOL)) *value = tni_as_int_value(*value);
   if (types >> value->tag & 1) return NULL;
   tn_value given = *value;
@@ -94,6 +116,7 @@ static tn_error *check_choice(const tni_param *param, tn_value value) {
 /* The most negative integers stand for symbolic sizes, which only some parameters take. */
 static tn_error *check_sizes(const tni_param *param, tn_value *value) {
   bool symbolic = tni_is_symbolic(*value) && !(param->types & TNI_TYPE_FLOAT);
+  if (param->flags & TNI_IS_NAME) return NULL;
   if (param->flags & TNI_IS_SIZE) {
     if (value->tag == TN_TAG_INT) *value = tni_size_value(value->integer);
     return NULL;
@@ -124,6 +147,7 @@ static tn_error *check_tensors(const tni_entry *entry, const tni_param *param,
 
 tn_error *tni_convert_arguments(tni_frame *frame, bool numbers_for_tensors) {
   const tni_entry *entry = frame->entry;
+  uint32_t with_names = 0;
   for (int32_t i = 0; i < entry->param_count; i++) {
     const tni_param *param = &entry->params[i];
     tn_value *value = &frame->args[i];
@@ -136,7 +160,10 @@ tn_error *tni_convert_arguments(tni_frame *frame, bool numbers_for_tensors) {
     case TN_TAG_TENSOR:
     case TN_TAG_TENSORS: TNI_TRY(check_tensors(entry, param, value)); break;
     case TN_TAG_INT:
-    case TN_TAG_INTS: TNI_TRY(check_sizes(param, value)); break;
+    case TN_TAG_INTS:
+      TNI_TRY(check_sizes(param, value));
+      if (holds_names(param, value)) with_names |= 1u << i;
+      break;
     case TN_TAG_STRING:
       if (param->choice_count) TNI_TRY(check_choice(param, *value));
       break;
@@ -146,6 +173,8 @@ tn_error *tni_convert_arguments(tni_frame *frame, bool numbers_for_tensors) {
     default: break;
     }
   }
+  for (; with_names; with_names &= with_names - 1)
+    TNI_TRY(tni_resolve_names(frame, __builtin_ctz(with_names)));
   return NULL;
 }
 

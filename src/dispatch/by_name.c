@@ -21,13 +21,13 @@ typedef struct given {
   void *spread; /* room for `count` ints or tensors */
 } given;
 
-typedef enum problem { FITS, TOO_MANY, UNKNOWN, TWICE, MISSING, WRONG_TYPE } problem;
+typedef enum problem { FITS, TOO_MANY, UNKNOWN, TWICE, MISSING, WRONG_TYPE, BAD_NAME } problem;
 
 typedef struct match {
   tn_value args[TNI_MAX_PARAMS];
   tn_value out;
   uint32_t filled;
-  int32_t culprit; /* the parameter that a problem is with; for UNKNOWN, the argument */
+  int32_t culprit; /* the parameter that a problem is with; for UNKNOWN and BAD_NAME, the argument */
 } match;
 
 static const char *keyword_of(const given *given, int32_t index) {
@@ -66,6 +66,29 @@ static tn_value gather_spread(const given *given, int32_t *index) {
                            : tn_value_tensors((tn_tensor **)given->spread, count);
 }
 
+static bool is_axis(const tni_param *param, tn_tag tag) {
+  if (tag == TN_TAG_NONE) return param->flags & TNI_IS_NAME && !(param->types & TNI_TYPE_NONE);
+  return param->flags & (TNI_IS_DIM | TNI_IS_NAME) && (tag == TN_TAG_INT || tag == TN_TAG_STRING);
+}
+
+/* The same for axes, which may be names. At one that is not valid, it stops and gives none. */
+static tn_value gather_axes(const tni_param *param, const given *given, int32_t *index) {
+  int64_t *axes = given->spread;
+  int32_t count = 0;
+  for (int32_t i = *index; i < given->count && !keyword_of(given, i); i++, count++) {
+    tn_value value = given->values[i];
+    if (!is_axis(param, (tn_tag)value.tag)) break;
+    *index = i;
+    axes[count] = value.integer;
+    tn_error *error =
+        value.tag == TN_TAG_INT ? NULL : tni_handle_named(tni_as_string(value), &axes[count]);
+    if (!error) continue;
+    tn_error_release(error);
+    return tn_value_of_tag(TN_TAG_NONE);
+  }
+  return tn_value_ints(axes, count);
+}
+
 static problem place_arguments(const tni_entry *entry, const given *given, match *match) {
   int32_t next = 0;
   for (int32_t i = 0; i < given->count; i++) {
@@ -86,9 +109,15 @@ static problem place_arguments(const tni_entry *entry, const given *given, match
       next += given->as_method && next == entry->roles.receiver;
       at = next++;
       if (at >= entry->param_count || entry->params[at].flags & TNI_KEYWORD_ONLY) return TOO_MANY;
-      if (value.tag == TN_TAG_TENSOR ? entry->params[at].flags & TNI_VARIADIC
-                                     : value.tag == TN_TAG_INT && takes_spread(entry, at))
+      if (value.tag == TN_TAG_TENSOR) {
+        if (entry->params[at].flags & TNI_VARIADIC) value = gather_spread(given, &i);
+      } else if (is_axis(&entry->params[at], (tn_tag)value.tag) && takes_spread(entry, at)) {
+        value = gather_axes(&entry->params[at], given, &i);
+        match->culprit = i;
+        if (value.tag == TN_TAG_NONE) return BAD_NAME;
+      } else if (value.tag == TN_TAG_INT && takes_spread(entry, at)) {
         value = gather_spread(given, &i);
+      }
     }
     match->culprit = at;
     if (match->filled >> at & 1) return TWICE;
@@ -108,7 +137,9 @@ static problem try_overload(const tni_entry *entry, const given *given, bool loo
     match->culprit = at;
     if (!(match->filled >> at & 1)) {
       match->args[at] = param->flags & TNI_VARIADIC ? tn_value_tensors(NULL, 0) : param->fallback;
-      if (!(param->flags & (TNI_HAS_DEFAULT | TNI_VARIADIC))) found = MISSING;
+      if (param->flags & (TNI_HAS_DEFAULT | TNI_VARIADIC)) continue;
+      match->args[at] = tn_value_ints(NULL, 0); /* the names of a tensor without axes */
+      if (!(param->flags & TNI_IS_NAME && takes_spread(entry, at))) found = MISSING;
     } else if (!(param->types >> match->args[at].tag & 1) &&
                !tni_accepts(param, &match->args[at], loosely)) {
       found = WRONG_TYPE;
@@ -165,11 +196,20 @@ static void explain(tni_text *text, const tni_entry *entry, const given *given) 
   }
 }
 
+static tn_error *refuse_name(const tn_op *op, const char *name) {
+  tn_error *error = tni_handle_named(name, &(int64_t){0});
+  return error ? tni_error_about(op->name, error) : tni_out_of_memory();
+}
+
 static tn_error *choose_overload(const tn_op *op, const given *given, match *match,
                                  int32_t *chosen) {
-  for (int loosely = 0; loosely < 2; loosely++)
-    for (*chosen = 0; *chosen < op->overload_count; ++*chosen)
-      if (try_overload(op->overloads[*chosen].entry, given, loosely, match) == FITS) return NULL;
+  for (int loosely = 0; loosely < 2; loosely++) {
+    for (*chosen = 0; *chosen < op->overload_count; ++*chosen) {
+      problem found = try_overload(op->overloads[*chosen].entry, given, loosely, match);
+      if (found == FITS) return NULL;
+      if (found == BAD_NAME) return refuse_name(op, given->values[match->culprit].string);
+    }
+  }
   *chosen = 0;
   char reasons[1536];
   tni_text text = tni_text_in(reasons, sizeof reasons);

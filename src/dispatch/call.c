@@ -3,6 +3,7 @@
 #include "cpu/isa.h"
 #include "dispatch/bind.h"
 #include "dispatch/body.h"
+#include "dispatch/naming.h"
 #include "dispatch/record.h"
 #include "dispatch/writing.h"
 #include "graph/views.h"
@@ -156,7 +157,7 @@ static tn_error *compute(tni_call *call, tn_value *result) {
                                         : tni_call_fold(call, result);
 }
 
-static tn_error *run_case(tni_call *call, tn_value *result) {
+static tn_error *run_and_record(tni_call *call, tn_value *result) {
   const tni_case *form = call->form;
   if (form->kind == TNI_COMPOSITE && !form->gradients && !form->constant) {
     call->target_count = 0; /* the calls within it do the writing and the recording */
@@ -172,6 +173,13 @@ static tn_error *run_case(tni_call *call, tn_value *result) {
   for (int32_t i = 0; i < call->target_count; i++)
     tn_keep(call->targets[i]);
   return tni_gather_results(call->targets, call->target_count, NULL, result);
+}
+
+static tn_error *run_case(tni_call *call, tn_value *result) {
+  if ((call->frame.entry->namings.count || call->form->namings.count) &&
+      tni_has_names(&call->frame))
+    return tni_run_with_names(call, run_and_record, result);
+  return run_and_record(call, result);
 }
 
 static tn_error *check_exact_out(tn_tensors results, tn_tensors out) {

@@ -47,6 +47,11 @@ void tni_frame_drop(tni_frame *frame, tn_value value, const holding *mark) {
   }
 }
 
+void tni_frame_release_values(tni_frame *frame) {
+  release_down_to(&frame->temporaries, NULL);
+  release_down_to(&frame->kept, NULL);
+}
+
 void tni_frame_close(tni_frame *frame) {
   release_down_to(&frame->temporaries, NULL);
   release_down_to(&frame->kept, NULL);

@@ -47,6 +47,9 @@ static inline void tni_frame_open(tni_frame *frame, tni_context *context, const 
 
 void tni_frame_close(tni_frame *frame);
 
+/* Releases all that the frame holds, after which it evaluates nothing more. Its lists stay. */
+void tni_frame_release_values(tni_frame *frame);
+
 /* `*value` is borrowed, and lasts as long as the frame. */
 tn_error *tni_evaluate(tni_frame *frame, const tni_expr *expr, tn_value *value);
 

@@ -1,5 +1,5 @@
 /* The language's built-in functions. */
-#include "dispatch/frame.h"
+#include "dispatch/naming.h"
 #include "graph/node.h"
 #include "shape/promote.h"
 #include "shape/views.h"
@@ -164,6 +164,8 @@ tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *o
   case TNI_BUILTIN_axis: return resolve_axis(operands, value);
   case TNI_BUILTIN_axes: return resolve_axes(frame, operands, value);
   case TNI_BUILTIN_broadcast_sizes: return broadcast_sizes(frame, operands, value);
+  case TNI_BUILTIN_names: return tni_list_names(frame, &first->tensor->spec, value);
+  case TNI_BUILTIN_broadcast_names: return tni_broadcast_names(frame, operands, count, value);
   case TNI_BUILTIN_dense_strides: return dense_strides(frame, first->tensor, value);
   case TNI_BUILTIN_int: return truncate_number(*first, value);
   case TNI_BUILTIN_item:

@@ -53,10 +53,24 @@ tn_value tni_list_item(tn_value list, int64_t index) {
                                      : tn_value_tensor(list.tensors[index]);
 }
 
+/* Strings are names, and beside them none is an axis without one. */
+static tn_error *make_names(tni_frame *frame, const tn_value *items, int32_t count,
+                            tn_value *list) {
+  TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, count, list));
+  int64_t *handles = (int64_t *)list->ints;
+  for (int32_t i = 0; i < count; i++) {
+    handles[i] = items[i].integer;
+    if (items[i].tag != TN_TAG_INT) TNI_TRY(tni_handle_named(tni_as_string(items[i]), &handles[i]));
+  }
+  return NULL;
+}
+
 tn_error *tni_make_list(tni_frame *frame, const tn_value *items, int32_t count, tn_value *list) {
   tni_types types = 0;
   for (int32_t i = 0; i < count; i++)
     types |= (tni_types)(1 << items[i].tag);
+  if (types & TNI_TYPE_STRING && !(types & ~(TNI_TYPE_STRING | TNI_TYPE_INT | TNI_TYPE_NONE)))
+    return make_names(frame, items, count, list);
   tn_tag tag = !(types & ~(TNI_TYPE_BOOL | TNI_TYPE_INT))                    ? TN_TAG_INTS
                : !(types & ~(TNI_TYPE_BOOL | TNI_TYPE_INT | TNI_TYPE_FLOAT)) ? TN_TAG_FLOATS
                                                                              : TN_TAG_TENSORS;
@@ -89,6 +103,8 @@ void tni_print_value(tni_text *text, tn_value value) {
   case TN_TAG_INT:
     if (tni_is_symbolic(value))
       tni_size_print(text, value.integer);
+    else if (tni_is_handle(value.integer))
+      tni_text_add(text, "%s", tni_handle_text(value.integer));
     else
       tni_text_add(text, "%" PRId64, value.integer);
     break;

@@ -37,6 +37,7 @@ static tni_types accepted_types(const tni_entry *entry, const tni_param *param) 
   tni_types types = param->types;
   if (types & TNI_TYPE_FLOATS) types |= TNI_TYPE_FLOAT | TNI_TYPE_INTS;
   if (types & (TNI_TYPE_FLOAT | TNI_TYPE_INTS)) types |= TNI_TYPE_INT;
+  if (param->flags & (TNI_IS_DIM | TNI_IS_NAME)) types |= TNI_TYPE_STRING;
   if (types & TNI_TYPE_TENSOR && entry->kind == TNI_POINTWISE) types |= TNI_TYPE_NUMBER;
   return types;
 }

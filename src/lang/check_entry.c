@@ -40,13 +40,28 @@ static void check_let(tni_checker *checker, const tni_statement *statement) {
     add_let(checker, names->items[i], tni_make_index(checker->compiler, list, i));
 }
 
+static void refuse_gradient_names(tni_compiler *compiler, const tni_expr *expr);
+
+static tni_naming check_naming(tni_checker *checker, tni_naming naming) {
+  naming.expr =
+      tni_check_as(checker, naming.expr, TNI_TYPE_INTS | TNI_TYPE_TENSOR | TNI_TYPE_TENSORS, "names");
+  refuse_gradient_names(checker->compiler, naming.expr);
+  return naming;
+}
+
 static const tni_step *check_statements(tni_checker *checker, const tni_list *statements,
-                                        int32_t *count) {
+                                        int32_t *count, tni_namings *namings) {
   tni_list steps = {0};
+  tni_naming *named = tni_make(checker->compiler, (size_t)statements->count, sizeof *named);
+  *namings = (tni_namings){0, named};
   for (int32_t i = 0; i < statements->count; i++) {
     const tni_statement *statement = statements->items[i];
     if (statement->names.count) {
       check_let(checker, statement);
+      continue;
+    }
+    if (statement->naming.expr) {
+      named[namings->count++] = check_naming(checker, statement->naming);
       continue;
     }
     tni_step *step = tni_make(checker->compiler, 1, sizeof *step);
@@ -246,7 +261,11 @@ static tni_case check_case(tni_checker *checker, const tni_clauses *clauses) {
   checker->in_formula = is_formula(form.kind);
   if (form.condition)
     form.condition = tni_check_as(checker, form.condition, TNI_TYPE_BOOL, "a case's condition");
-  form.steps = check_statements(checker, &clauses->statements, &form.step_count);
+  form.steps = check_statements(checker, &clauses->statements, &form.step_count, &form.namings);
+  for (int32_t i = 0; i < form.namings.count; i++)
+    if (form.namings.items[i].role == TNI_LOOKUP)
+      tni_reject(checker->compiler, form.namings.items[i].expr->place,
+                 "a 'lookup' belongs to the whole entry, not to a case");
   check_computation(checker, &form, clauses->place);
   check_forward_only(checker->compiler, &form);
   checker->in_formula = form.kind == TNI_POINTWISE;
@@ -293,7 +312,7 @@ void tni_check_entry(tni_compiler *compiler, tni_declaration *declaration) {
   if (own->has_rule && own->form.kind && !checker.in_formula && !declaration->cases.count)
     tni_reject(compiler, own->place, "only a formula's dtypes have a rule");
   show_signature(&checker);
-  entry->steps = check_statements(&checker, &own->statements, &entry->step_count);
+  entry->steps = check_statements(&checker, &own->statements, &entry->step_count, &entry->namings);
   check_forward_only(compiler, &(tni_case){.steps = entry->steps, .step_count = entry->step_count});
 
   tni_case *cases = tni_make(compiler, (size_t)declaration->cases.count + 1, sizeof *cases);

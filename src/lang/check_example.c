@@ -60,6 +60,11 @@ static const tni_expr *check_argument(tni_compiler *compiler, const tni_param *p
       ((const tni_expr **)list->items)[i] = check_tensor(compiler, list->items[i]);
     return list;
   }
+  for (int32_t i = 0; is_list && param->flags & TNI_IS_NAME && i < expr->count; i++)
+    if (expr->items[i]->kind != TNI_LITERAL ||
+        expr->items[i]->types & ~(TNI_TYPE_STRING | TNI_TYPE_NONE))
+      tni_reject(compiler, expr->items[i]->place, "expected a name in quotes, or none");
+  if (is_list && param->flags & TNI_IS_NAME) return expr;
   if (is_list && param->types & (TNI_TYPE_INTS | TNI_TYPE_FLOATS)) {
     tni_natural_dtype(compiler, expr);
     return expr;

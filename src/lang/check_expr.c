@@ -173,7 +173,7 @@ static const tni_expr *check_select(tni_checker *checker, const tni_expr *expr) 
 static const tni_expr *check_list(tni_checker *checker, const tni_expr *expr) {
   tni_expr *checked = check_items(checker, expr);
   for (int32_t i = 0; i < checked->count; i++)
-    if (!(checked->items[i]->types & (ELEMENTS | TNI_TYPE_NONE)))
+    if (!(checked->items[i]->types & (ELEMENTS | TNI_TYPE_NONE | TNI_TYPE_STRING)))
       tni_reject(checker->compiler, expr->items[i]->place, "a list cannot hold %s",
                  tni_types_phrase(checked->items[i]->types).text);
   checked->types = list_types(checked->types);

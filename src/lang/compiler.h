@@ -46,11 +46,12 @@ typedef struct tni_token {
   bool starts_line, follows_space;
 } tni_token;
 
-/* A let, check or do, as written. */
+/* A let, check or do, or a clause about names, as written. */
 typedef struct tni_statement {
   const tni_place *place;
   tni_list names; /* of a let */
   tni_step step;
+  tni_naming naming;
 } tni_statement;
 
 /* The clauses of an entry or of one of its cases, as written. */

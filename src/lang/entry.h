@@ -27,7 +27,8 @@ enum {
   TNI_IS_DEVICE = 64,
   TNI_IS_HINT = 128,
   TNI_VARIADIC = 256,
-  TNI_HOLDS_NONE = 512 /* a list whose items may be TN_NO_INT */
+  TNI_HOLDS_NONE = 512, /* a list whose items may be TN_NO_INT */
+  TNI_IS_NAME = 1024
 };
 
 typedef struct tni_param {
@@ -70,6 +71,20 @@ typedef struct tni_step {
   const tni_expr *message;
   tn_status status;
 } tni_step;
+
+/* A `match`, `names` or `lookup` clause. Only a call that involves names evaluates it. */
+typedef enum tni_naming_role { TNI_MATCH, TNI_NAMES, TNI_LOOKUP } tni_naming_role;
+
+typedef struct tni_naming {
+  const tni_expr *expr;
+  tni_naming_role role;
+  int32_t slot; /* the parameter of a lookup; the result that is named, or TNI_NO_PARAM for all */
+} tni_naming;
+
+typedef struct tni_namings {
+  int32_t count;
+  const tni_naming *items;
+} tni_namings;
 
 /* The types that loops compute in. The first two have a loop for each instruction set. */
 typedef enum tni_compute {
@@ -134,6 +149,7 @@ typedef struct tni_case {
   bool inherits; /* the entry's own computation and gradients */
   int32_t step_count;
   const tni_step *steps;
+  tni_namings namings;
   const tni_expr *forward; /* also the map of a reduction or scan */
   const tni_expr *init, *combine, *finish;
   const tni_expr *strides;
@@ -163,6 +179,7 @@ typedef struct tni_entry {
   const tni_param *params;
   const tni_result *results;
   const tni_step *steps;
+  tni_namings namings;
   const tni_case *cases;
   const char *schema; /* JSON; NULL while the entry is being compiled */
   /* Only entries that are defined at run time have these. */

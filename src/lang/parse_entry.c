@@ -78,7 +78,7 @@ static bool parse_statement(tni_parser *parser, tni_clauses *clauses) {
     statement.step.message = tni_parse_message(parser);
   } else if (tni_accept(parser, "do")) {
     statement.step.expr = tni_parse_expr(parser);
-  } else {
+  } else if (!tni_parse_naming(parser, &statement.naming)) {
     return false;
   }
   tni_statement *kept = tni_make(parser->compiler, 1, sizeof *kept);

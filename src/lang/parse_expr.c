@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tenon/names.h>
 
 #include "lang/parser.h"
 
@@ -63,6 +64,7 @@ static bool names_constant(const char *name, tn_value *value) {
       {"true", tn_value_bool(true)},     {"false", tn_value_bool(false)},
       {"none", {.tag = TN_TAG_NONE}},    {"pi", tn_value_float(M_PI)},
       {"inf", tn_value_float(INFINITY)}, {"nan", tn_value_float(NAN)},
+      {"no_name", tn_value_int(TN_NO_NAME)},
   };
   for (size_t i = 0; i < sizeof constants / sizeof *constants; i++) {
     *value = constants[i].value;

@@ -18,6 +18,7 @@ static const struct {
     {"complex", TNI_TYPE_COMPLEX, 0, 0},
     {"str", TNI_TYPE_STRING, 0, 0},
     {"Dim", TNI_TYPE_INT, TNI_TYPE_INTS, TNI_IS_DIM},
+    {"Name", TNI_TYPE_INT, TNI_TYPE_INTS, TNI_IS_NAME},
     {"Size", TNI_TYPE_INT, TNI_TYPE_INTS, TNI_IS_SIZE},
     {"DType", TNI_TYPE_DTYPE, 0, 0},
     {"Device", TNI_TYPE_STRING, 0, TNI_IS_DEVICE},

@@ -45,4 +45,7 @@ void tni_parse_signature(tni_parser *parser, tni_declaration *declaration);
 /* The value of a literal, or of a flat list of numbers. */
 tn_value tni_constant_value(tni_compiler *compiler, const tni_expr *expr);
 
+/* Reads a `match`, `names` or `lookup` clause, if one comes next. */
+bool tni_parse_naming(tni_parser *parser, tni_naming *naming);
+
 #endif

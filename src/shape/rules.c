@@ -45,12 +45,25 @@ void tni_reduce_spec(tni_spec *result, const tni_spec *input, tni_axes axes, boo
   }
 }
 
-static tn_error *merge_name(tni_name *name, tni_name other) {
-  if (*name && other && *name != other)
+static _Thread_local bool forgiving;
+
+bool tni_forgive_names(bool forgive) {
+  bool before = forgiving;
+  forgiving = forgive;
+  return before;
+}
+
+static inline tn_error *merge_name(tni_name *name, tni_name other) {
+  if (!other || *name == other) return NULL;
+  if (*name && !forgiving)
     return tni_fail(TN_ERROR_SHAPE, "axis %s is not axis %s", tni_name_text(*name),
                     tni_name_text(other));
-  if (other) *name = other;
+  *name = *name ? 0 : other;
   return NULL;
+}
+
+tn_error *tni_merge_name(tni_name *name, tni_name other) {
+  return merge_name(name, other);
 }
 
 tn_error *tni_merge_axis(tni_size *size, tni_name *name, tni_size other_size, tni_name other_name) {
@@ -79,6 +92,15 @@ tn_error *tni_broadcast_into(tni_spec *result, const tni_spec *other) {
     TNI_TRY(tni_merge_axis(size, &result->names[axis],
                            other->sizes[from] == 1 ? *size : other->sizes[from],
                            other->names[from]));
+  }
+  return NULL;
+}
+
+tn_error *tni_match_names(const char *first_name, const tni_spec *first, const char *second_name,
+                          const tni_spec *second) {
+  for (int32_t a = first->rank - 1, b = second->rank - 1; a >= 0 && b >= 0; a--, b--) {
+    tn_error *reason = merge_name(&(tni_name){first->names[a]}, second->names[b]);
+    if (reason) return tni_explain_mismatch(reason, "match", first_name, first, second_name, second);
   }
   return NULL;
 }

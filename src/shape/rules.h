@@ -20,12 +20,24 @@ tn_error *tni_reduced_axes(tn_value dim, int32_t rank, tni_axes *axes);
 /* `input` with `axes` removed, or kept with size 1. */
 void tni_reduce_spec(tni_spec *result, const tni_spec *input, tni_axes axes, bool keepdim);
 
+/* The only judge of whether two names clash. Fails with the reason alone. */
+tn_error *tni_merge_name(tni_name *name, tni_name other);
+
+/* Makes a clash on this thread give an unnamed axis in place of an error, or not, and returns the
+ * earlier setting. It is for work whose names are settled elsewhere: gradients, and the inside of an
+ * entry with a `names` clause. */
+bool tni_forgive_names(bool forgive);
+
 /* Makes two axes one, as when they are contracted or concatenated across: their sizes must agree,
  * and so must their names if both have one. Fails with the reason alone, such as "64 != 32". */
 tn_error *tni_merge_axis(tni_size *size, tni_name *name, tni_size other_size, tni_name other_name);
 
 /* Broadcasts the axes of `other` into `result`. Fails with the reason alone. */
 tn_error *tni_broadcast_into(tni_spec *result, const tni_spec *other);
+
+/* Fails if the names of two specs clash, counting from their last axes. */
+tn_error *tni_match_names(const char *first_name, const tni_spec *first, const char *second_name,
+                          const tni_spec *second);
 
 /* Replaces `reason` with an error such as "cannot contract input f32[8,64] with other f32[32,10]:
  * 64 != 32". Passes NULL through. */

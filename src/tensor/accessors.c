@@ -27,9 +27,8 @@ tn_ints tn_tensor_sizes(const tn_tensor *tensor) {
 }
 
 int64_t tn_tensor_size(const tn_tensor *tensor, int64_t axis) {
-  int32_t rank = tn_tensor_rank(tensor);
-  if (axis < -rank || axis >= rank) return -1;
-  return tensor->spec.sizes[axis < 0 ? axis + rank : axis];
+  int32_t position = tni_position_of(tensor, axis);
+  return position < 0 ? -1 : tensor->spec.sizes[position];
 }
 
 tn_ints tn_tensor_strides(const tn_tensor *tensor) {

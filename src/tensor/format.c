@@ -172,10 +172,12 @@ static void print_axis(printer *printer, int32_t axis, int64_t offset) {
   tni_text_add(&printer->text, "]");
 }
 
+enum { LONGEST_NOTE = TN_MAX_RANK * (TN_MAX_NAME_BYTES + 8) }; /* that of the names */
+
 /* Adds ", note", on a new line if need be. `*column` is where the line is reckoned to end. */
 TNI_PRINTF(3) static void add_note(printer *printer, size_t *column, const char *format, ...) {
-  tni_phrase note;
-  tni_text text = tni_text_in(note.text, sizeof note.text);
+  char note[LONGEST_NOTE];
+  tni_text text = tni_text_in(note, sizeof note);
   va_list arguments;
   va_start(arguments, format);
   tni_text_add_list(&text, format, arguments);
@@ -187,7 +189,21 @@ TNI_PRINTF(3) static void add_note(printer *printer, size_t *column, const char 
   } else {
     tni_text_add(&printer->text, ", ");
   }
-  tni_text_add(&printer->text, "%s", note.text);
+  tni_text_add(&printer->text, "%s", note);
+}
+
+static void add_names(printer *printer, size_t *column) {
+  const tni_spec *spec = &printer->tensor->spec;
+  char names[LONGEST_NOTE];
+  tni_text text = tni_text_in(names, sizeof names);
+  for (int32_t axis = 0; axis < spec->rank; axis++) {
+    tni_text_add(&text, "%s", axis ? ", " : "");
+    if (spec->names[axis])
+      tni_text_add(&text, "'%s'", tni_name_text(spec->names[axis]));
+    else
+      tni_text_add(&text, "None");
+  }
+  add_note(printer, column, "names=(%s%s)", names, spec->rank == 1 ? "," : "");
 }
 
 static void print_notes(printer *printer, bool shows_elements) {
@@ -210,6 +226,7 @@ static void print_notes(printer *printer, bool shows_elements) {
     add_note(printer, &column, "grad_fn=<%s>", grad_fn);
   else if (tn_tensor_requires_grad(tensor))
     add_note(printer, &column, "requires_grad=True");
+  if (tni_spec_has_names(&tensor->spec)) add_names(printer, &column);
 }
 
 static void print_tensor(printer *printer) {

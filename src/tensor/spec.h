@@ -24,6 +24,20 @@ static inline tn_ints tni_spec_sizes(const tni_spec *spec) {
   return (tn_ints){spec->sizes, spec->rank};
 }
 
+static inline bool tni_spec_has_names(const tni_spec *spec) {
+  tni_name any = 0;
+  for (int32_t axis = 0; axis < spec->rank; axis++)
+    any |= spec->names[axis];
+  return any != 0;
+}
+
+/* For two specs of one rank. */
+static inline bool tni_same_names(const tni_spec *a, const tni_spec *b) {
+  for (int32_t axis = 0; axis < a->rank; axis++)
+    if (a->names[axis] != b->names[axis]) return false;
+  return true;
+}
+
 /* Unnamed axes. Fails for too many axes or a negative size. */
 tn_error *tni_spec_of_sizes(tni_spec *spec, tn_dtype dtype, tn_ints sizes);
 

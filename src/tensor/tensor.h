@@ -75,6 +75,9 @@ tn_error *tni_tensor_hollow(const tn_tensor *source, tn_tensor **hollow);
 /* Strides without gaps, with the axes in the order of those of `tensor`. */
 void tni_dense_strides(const tn_tensor *tensor, int64_t *strides);
 
+/* The one axis that `dim`, a number or a name, stands for; or -1. Accepts NULL. */
+int32_t tni_position_of(const tn_tensor *tensor, int64_t dim);
+
 tni_view tni_view_of(const tn_tensor *tensor);
 
 /* The offsets, from the first element, of the lowest and highest elements of a view that has some.

@@ -81,6 +81,10 @@ static tn_value read_argument(sample *sample, const json_t *json) {
       list.tag = TN_TAG_TENSORS;
       continue;
     }
+    if (json_is_string(item) || json_is_null(item)) {
+      sample->ints[sample->count][i] = tn_axis(json_string_value(item));
+      continue;
+    }
     if (!json_is_integer(item)) list.tag = TN_TAG_FLOATS;
     sample->ints[sample->count][i] = json_integer_value(item);
     sample->floats[sample->count][i] = tni_real_part(scalar_from_json(item));

@@ -2,6 +2,7 @@
 
 #include "dtype.h"
 #include "generator.h"
+#include "names.h"
 #include "number.h"
 #include "package.h"
 #include "tensor.h"
@@ -65,28 +66,37 @@ static tn_dtype item_dtype(PyObject *item) {
   return tn_tensor_numel(tensor) == 1 ? tn_tensor_dtype(tensor) : TN_NO_DTYPE;
 }
 
-/* Among ints, None is TN_NO_INT, which the library refuses where it has no meaning. */
+/* Among ints, None is TN_NO_INT and a string is a name, which the library refuses where they have
+ * no meaning. */
 static bool read_numbers(tnpy_arguments *arguments, int32_t index, PyObject *tuple) {
   static const char expected[] = "a list of only tensors or only real numbers";
   Py_ssize_t count = PyTuple_Size(tuple);
   tn_dtype wide = TN_INT64;
-  bool holds_none = false;
+  PyObject *only_among_ints = NULL;
   for (Py_ssize_t i = 0; i < count; i++) {
     PyObject *item = PyTuple_GetItem(tuple, i);
-    holds_none |= item == Py_None;
-    tn_dtype dtype = item == Py_None ? TN_INT64 : tnpy_dtype_widened(item_dtype(item));
+    tn_dtype dtype = tnpy_dtype_widened(item_dtype(item));
+    if (dtype == TN_NO_DTYPE && (item == Py_None || tnpy_is_axis_name(item))) {
+      only_among_ints = item;
+      continue;
+    }
     if (dtype == TN_NO_DTYPE || dtype == TN_COMPLEX128) {
       return refuse(arguments, index, expected, item);
     }
     if (dtype == TN_FLOAT64) wide = TN_FLOAT64;
   }
-  if (holds_none && wide != TN_INT64) return refuse(arguments, index, expected, Py_None);
+  if (only_among_ints && wide != TN_INT64) {
+    return refuse(arguments, index, expected, only_among_ints);
+  }
   void *items = reserve(arguments, count, sizeof(int64_t));
   if (!items) return false;
   for (Py_ssize_t i = 0; i < count; i++) {
     PyObject *item = PyTuple_GetItem(tuple, i);
     tn_value number = tn_value_int(TN_NO_INT);
-    if (item != Py_None && !tnpy_number_read(tn_op_name(arguments->op), item, wide, &number)) {
+    const char *name = tn_op_name(arguments->op);
+    if (only_among_ints && tnpy_is_axis_name(item)) {
+      if (!tnpy_axis_read(name, item, &number.integer)) return false;
+    } else if (item != Py_None && !tnpy_number_read(name, item, wide, &number)) {
       return false;
     }
     if (wide == TN_INT64) {
@@ -135,6 +145,10 @@ static bool read_other(tnpy_arguments *arguments, int32_t index) {
     return tuple && read_tuple(arguments, index, tuple);
   }
   if (PyUnicode_Check(object)) return read_string(arguments, index, object);
+  if (object == Py_Ellipsis) {
+    *value = tn_value_string("...");
+    return true;
+  }
   dtype = tnpy_dtype_read(object);
   if (dtype) {
     *value = tn_value_dtype(dtype);

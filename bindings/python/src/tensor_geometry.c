@@ -1,7 +1,7 @@
 /* What a tensor says of itself without reading its elements, and the views that are properties. */
 #include "call.h"
 #include "dtype.h"
-#include "number.h"
+#include "names.h"
 #include "package.h"
 #include "tensor.h"
 
@@ -9,6 +9,10 @@
 
 static PyObject *get_shape(PyObject *self, void *Py_UNUSED(closure)) {
   return tnpy_size_new(tn_tensor_sizes(tnpy_unwrap(self)));
+}
+
+static PyObject *get_names(PyObject *self, void *Py_UNUSED(closure)) {
+  return tnpy_names_of(tnpy_unwrap(self));
 }
 
 static PyObject *get_ndim(PyObject *self, void *Py_UNUSED(closure)) {
@@ -36,15 +40,8 @@ static PyObject *optional_dim(const char *method, PyObject *const *objects, Py_s
 
 static PyObject *entry_of_axis(const char *method, tn_ints (*list_of)(const tn_tensor *),
                                PyObject *self, PyObject *dim) {
-  tn_value axis;
-  if (!PyIndex_Check(dim)) return tnpy_raise_type(method, "an int for dim", dim);
-  if (!tnpy_number_read(method, dim, TN_INT64, &axis)) return NULL;
-  tn_ints list = list_of(tnpy_unwrap(self));
-  if (axis.integer < -list.count || axis.integer >= list.count) {
-    return tnpy_raise(TN_ERROR_INDEX, "%s: dim %lld is out of range for a tensor of rank %d",
-                      method, (long long)axis.integer, list.count);
-  }
-  return PyLong_FromLongLong(list.data[axis.integer + (axis.integer < 0 ? list.count : 0)]);
+  int32_t axis = tnpy_axis_find(method, tnpy_unwrap(self), dim);
+  return axis < 0 ? NULL : PyLong_FromLongLong(list_of(tnpy_unwrap(self)).data[axis]);
 }
 
 static PyObject *size(PyObject *self, PyObject *const *objects, Py_ssize_t count, PyObject *names) {
@@ -121,6 +118,7 @@ static int set_data(PyObject *self, PyObject *value, void *Py_UNUSED(entry)) {
 
 static PyGetSetDef properties[] = {
     {"shape", get_shape, NULL, "The size of each axis.", NULL},
+    {"names", get_names, NULL, "The name of each axis, or None.", NULL},
     {"ndim", get_ndim, NULL, "The number of axes.", NULL},
     {"dtype", get_dtype, NULL, "The type of the elements.", NULL},
     {"_device_name", get_device_name, NULL, NULL, NULL},
