@@ -12,6 +12,9 @@ typedef struct tni_checker {
   bool in_formula;      /* whether this case is pointwise, a reduction or a scan */
 } tni_checker;
 
+/* What `name` stands for here, or NULL. */
+const tni_expr *tni_visible(const tni_checker *checker, const char *name);
+
 const tni_expr *tni_check_expr(tni_checker *checker, const tni_expr *expr);
 
 /* The same, for an expression that must be able to have one of `types`. `role` says what it is. */
@@ -19,6 +22,10 @@ const tni_expr *tni_check_as(tni_checker *checker, const tni_expr *expr, tni_typ
                              const char *role);
 
 const tni_expr *tni_check_call(tni_checker *checker, const tni_expr *call);
+
+/* Chooses the entry for `call`, which is `written` with its arguments checked. */
+const tni_expr *tni_resolve_call(tni_checker *checker, const tni_expr *call,
+                                 const tni_expr *written);
 
 /* The value of `operand`, computed once, in a new local of `entry`. */
 tni_expr *tni_make_let(tni_compiler *compiler, tni_entry *entry, const char *name,

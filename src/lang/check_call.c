@@ -2,6 +2,7 @@
 
 #include "lang/check.h"
 #include "lang/formula.h"
+#include "lang/unknown.h"
 
 enum { ELEMENTS = TNI_TYPE_TENSOR | TNI_TYPE_NUMBER };
 
@@ -9,8 +10,8 @@ void tni_check_choice(tni_compiler *compiler, const tni_param *param, const tni_
   if (!param->choice_count || expr->value.tag != TN_TAG_STRING) return;
   for (int32_t i = 0; i < param->choice_count; i++)
     if (strcmp(param->choices[i], expr->value.string) == 0) return;
-  tni_reject(compiler, expr->place, "\"%s\" is not among the values of '%s'", expr->value.string,
-             param->name);
+  tni_reject(compiler, expr->place, "\"%.200s\" is not among the values of '%s'%s",
+             expr->value.string, param->name, tni_suggest_choice(param, expr->value.string).text);
 }
 
 const char *tni_arrange_arguments(tni_compiler *compiler, const tni_entry *entry,
@@ -42,9 +43,10 @@ static tni_types accepted_types(const tni_entry *entry, const tni_param *param) 
   return types;
 }
 
-/* Why the arguments cannot fit, or NULL. `*surely` says whether they do whatever their values. */
+/* Why the arguments cannot fit, or NULL. `*surely` says whether they do whatever their values, and
+ * `*culprit` is set if one of them is to blame. */
 static const char *misfit(tni_compiler *compiler, const tni_entry *entry, const tni_expr *call,
-                          const tni_expr **arranged, bool *surely) {
+                          const tni_expr **arranged, bool *surely, const tni_expr **culprit) {
   const char *reason = tni_arrange_arguments(compiler, entry, call, arranged);
   *surely = true;
   for (int32_t at = 0; at < entry->param_count && !reason; at++) {
@@ -55,10 +57,10 @@ static const char *misfit(tni_compiler *compiler, const tni_entry *entry, const 
     *surely &= !(item->types & ~accepted);
     /* That both may be none is not enough. */
     tni_types wanted = item->types == TNI_TYPE_NONE ? item->types : item->types & ~TNI_TYPE_NONE;
-    if (!(wanted & accepted))
-      reason =
-          tni_make_text(compiler, "'%s' must be %s, got %s", param->name,
-                        tni_types_phrase(param->types).text, tni_types_phrase(item->types).text);
+    if (wanted & accepted) continue;
+    *culprit = item;
+    reason = tni_make_text(compiler, "'%s' must be %s, got %s", param->name,
+                           tni_types_phrase(param->types).text, tni_types_phrase(item->types).text);
   }
   return reason;
 }
@@ -76,24 +78,45 @@ static tni_types result_types(const tni_entry *callee, const tni_expr *const *ar
   return (may_get_tensor ? TNI_TYPE_TENSOR : 0) | (may_get_none ? TNI_TYPE_NUMBER : 0);
 }
 
+/* Where `argument` of `call` stands in `written`; a let has a place of its own. */
+static const tni_place *place_of(const tni_expr *argument, const tni_expr *call,
+                                 const tni_expr *written) {
+  for (int32_t i = 0; i < call->count; i++) {
+    const tni_expr *item = call->items[i];
+    if (item->kind != TNI_KEYWORD && item == argument) return written->items[i]->place;
+    if (item->kind == TNI_KEYWORD && item->items[0] == argument)
+      return written->items[i]->items[0]->place;
+  }
+  return call->place;
+}
+
 /* Takes the first overload that surely fits, or else the first that may. */
-static const tni_expr *resolve(tni_compiler *compiler, const tni_expr *call) {
+const tni_expr *tni_resolve_call(tni_checker *checker, const tni_expr *call,
+                                 const tni_expr *written) {
+  tni_compiler *compiler = checker->compiler;
   const tn_op *op = tni_find_op(compiler, call->name);
-  if (!op) tni_reject(compiler, call->place, "there is no operator '%s'", call->name);
+  if (!op) tni_refuse_operator(checker, call);
+  tni_check_keywords(compiler, op, call);
   const tni_expr *arranged[TNI_MAX_PARAMS];
   const tni_overload *chosen = NULL;
+  const tni_expr *culprit = NULL;
   const char *reasons = "";
   bool surely = false;
   for (int32_t i = 0; i < op->overload_count && !(chosen && surely); i++) {
-    const char *reason = misfit(compiler, op->overloads[i].entry, call, arranged, &surely);
+    const char *reason =
+        misfit(compiler, op->overloads[i].entry, call, arranged, &surely, &culprit);
     if (reason) {
-      reasons = tni_make_text(compiler, "%s%s%s", reasons, *reasons ? "; or " : "", reason);
+      if (!strstr(reasons, reason))
+        reasons = tni_make_text(compiler, "%.600s%s%s", reasons, *reasons ? "; or " : "", reason);
       surely = false;
     } else if (!chosen || surely) {
       chosen = &op->overloads[i];
     }
   }
-  if (!chosen) tni_reject(compiler, call->place, "in this call of %s, %s", call->name, reasons);
+  if (!chosen)
+    tni_reject(compiler, op->overload_count > 1 ? call->place : place_of(culprit, call, written),
+               "in this call of %s, %s%s", call->name, reasons,
+               tni_suggest_operator(op->name).text);
 
   const tni_entry *callee = chosen->entry;
   tni_arrange_arguments(compiler, callee, call, arranged);
@@ -133,7 +156,7 @@ static const tni_expr *check_primitive(tni_checker *checker, const tni_expr *cal
         checker, call, (tni_expr){TNI_PRIMITIVE, (uint8_t)code, .types = TNI_TYPE_TENSOR},
         &(tni_builtin_info){.least = count, .most = count, .first = ELEMENTS, .rest = ELEMENTS});
   }
-  tni_reject(checker->compiler, call->place, "there is no primitive '%s'", call->name);
+  tni_refuse_primitive(checker->compiler, call);
 }
 
 const tni_expr *tni_check_call(tni_checker *checker, const tni_expr *call) {
@@ -152,6 +175,7 @@ const tni_expr *tni_check_call(tni_checker *checker, const tni_expr *call) {
                        &(tni_builtin_info){.least = 1, .most = 1, .first = ELEMENTS});
   }
 
+  if (!tni_find_op(checker->compiler, call->name)) tni_refuse_operator(checker, call);
   tni_expr *checked = tni_make_expr(checker->compiler, *call);
   const tni_expr **items = (const tni_expr **)checked->items;
   for (int32_t i = 0; i < call->count; i++) {
@@ -164,5 +188,5 @@ const tni_expr *tni_check_call(tni_checker *checker, const tni_expr *call) {
       items[i] = tni_check_expr(checker, items[i]);
     }
   }
-  return resolve(checker->compiler, checked);
+  return tni_resolve_call(checker, checked, call);
 }

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "lang/check.h"
+#include "lang/unknown.h"
 
 enum { ELEMENTS = TNI_TYPE_TENSOR | TNI_TYPE_NUMBER };
 
@@ -43,8 +44,8 @@ static void check_let(tni_checker *checker, const tni_statement *statement) {
 static void refuse_gradient_names(tni_compiler *compiler, const tni_expr *expr);
 
 static tni_naming check_naming(tni_checker *checker, tni_naming naming) {
-  naming.expr =
-      tni_check_as(checker, naming.expr, TNI_TYPE_INTS | TNI_TYPE_TENSOR | TNI_TYPE_TENSORS, "names");
+  naming.expr = tni_check_as(checker, naming.expr,
+                             TNI_TYPE_INTS | TNI_TYPE_TENSOR | TNI_TYPE_TENSORS, "names");
   refuse_gradient_names(checker->compiler, naming.expr);
   return naming;
 }
@@ -220,7 +221,9 @@ static const tni_gradient *check_backwards(tni_checker *checker, const tni_case 
         : gradients[at].expr ? "already has a backward"
         : form->constant     ? "cannot have a backward beside 'backward none'"
                              : NULL;
-    if (cause) tni_reject(checker->compiler, clause->place, "'%s' %s", clause->name, cause);
+    if (cause)
+      tni_reject(checker->compiler, clause->place, "'%s' %s%s", clause->name, cause,
+                 at == TNI_NO_PARAM ? tni_suggest_param(entry, clause->name).text : "");
     tni_types types = entry->params[at].types & TNI_TYPE_TENSORS ? TNI_TYPE_TENSORS : ELEMENTS;
     gradients[at].expr =
         tni_check_as(checker, clause->items[0], types | TNI_TYPE_NONE, "a gradient");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lang/check.h"
+#include "lang/unknown.h"
 
 enum { DEEPEST = 16 };
 
@@ -23,7 +24,7 @@ static void survey_numbers(tni_compiler *compiler, const tni_expr *expr, int32_t
     return;
   }
   if (expr->kind != TNI_LITERAL || !(expr->types & TNI_TYPE_NUMBER))
-    tni_reject(compiler, expr->place, "expected a literal number");
+    tni_refuse_as_literal(compiler, expr, "a literal number");
   if (found->rank < 0) found->rank = depth;
   if (found->rank != depth) tni_reject(compiler, expr->place, "expected a list");
   if (expr->value.tag > found->widest_tag) found->widest_tag = expr->value.tag;
@@ -73,8 +74,9 @@ static const tni_expr *check_argument(tni_compiler *compiler, const tni_param *p
       (expr->types & param->types || !(param->types & TNI_TYPE_TENSOR)))
     return tni_check_choice(compiler, param, expr), expr;
   if (expr->kind != TNI_CALL && !(param->types & TNI_TYPE_TENSOR))
-    tni_reject(compiler, expr->place, "'%s' must be %s", param->name,
-               tni_types_phrase(param->types).text);
+    tni_refuse_as_literal(
+        compiler, expr,
+        tni_make_text(compiler, "%s for '%s'", tni_types_phrase(param->types).text, param->name));
   return check_tensor(compiler, expr);
 }
 
@@ -84,6 +86,8 @@ static void check_example(tni_compiler *compiler, const tni_entry *entry, tni_ex
   if (call->kind != TNI_CALL || (strcmp(call->name, entry->name) != 0 &&
                                  (!last_word || strcmp(call->name, last_word + 1) != 0)))
     tni_reject(compiler, call->place, "an example must be a call of %s", entry->name);
+  tni_check_keywords(
+      compiler, &(tn_op){.overload_count = 1, .overloads = &(tni_overload){.entry = entry}}, call);
   const tni_expr *arranged[TNI_MAX_PARAMS];
   const char *reason = tni_arrange_arguments(compiler, entry, call, arranged);
   if (reason) tni_reject(compiler, call->place, "in this example, %s", reason);

@@ -1,6 +1,8 @@
 #include <string.h>
 
+#include "lang/advice.h"
 #include "lang/check.h"
+#include "lang/unknown.h"
 
 enum { WHOLE = TNI_TYPE_BOOL | TNI_TYPE_INT, ELEMENTS = TNI_TYPE_TENSOR | TNI_TYPE_NUMBER };
 
@@ -46,36 +48,44 @@ const tni_expr *tni_check_as(tni_checker *checker, const tni_expr *expr, tni_typ
   return checked;
 }
 
-static const tni_expr *check_name(tni_checker *checker, const tni_expr *expr) {
+const tni_expr *tni_visible(const tni_checker *checker, const char *name) {
   for (int32_t i = checker->visible.count - 1; i >= 0; i--) {
     const tni_expr *found = checker->visible.items[i];
-    if (strcmp(found->name, expr->name) != 0) continue;
-    if (found->kind == TNI_PARAM) checker->used_params |= 1u << found->slot;
-    if (found->kind == TNI_LET) return found;
-    tni_expr *here = tni_make_expr(checker->compiler, *found);
-    here->place = expr->place;
-    return here;
+    if (strcmp(found->name, name) == 0) return found;
   }
-  tni_reject(checker->compiler, expr->place, "there is no '%s' here", expr->name);
+  return NULL;
+}
+
+static const tni_expr *check_name(tni_checker *checker, const tni_expr *expr) {
+  const tni_expr *found = tni_visible(checker, expr->name);
+  if (!found) tni_refuse_name(checker, expr, NULL, NULL);
+  if (found->kind == TNI_PARAM) checker->used_params |= 1u << found->slot;
+  if (found->kind == TNI_LET) return found;
+  tni_expr *here = tni_make_expr(checker->compiler, *found);
+  here->place = expr->place;
+  return here;
 }
 
 static const tni_expr *check_field(tni_checker *checker, const tni_expr *expr) {
-  const tni_expr *subject = tni_check_expr(checker, expr->items[0]);
+  const tni_expr *subject = expr->items[0];
+  if (subject->kind == TNI_NAME && !tni_visible(checker, subject->name))
+    tni_refuse_name(checker, subject, expr->name, NULL);
+  subject = tni_check_expr(checker, subject);
   const tni_expr *origin = subject;
   while (origin->kind == TNI_LET)
     origin = origin->items[0];
-  if (origin->kind == TNI_CALL && origin->callee->result_count > 1)
-    for (int32_t i = 0; i < origin->callee->result_count; i++)
-      if (strcmp(origin->callee->results[i].name, expr->name) == 0)
-        return tni_make_index(checker->compiler, subject, i);
+  const tni_entry *several =
+      origin->kind == TNI_CALL && origin->callee->result_count > 1 ? origin->callee : NULL;
+  for (int32_t i = 0; several && i < several->result_count; i++)
+    if (strcmp(several->results[i].name, expr->name) == 0)
+      return tni_make_index(checker->compiler, subject, i);
   for (int code = 0; code < TNI_BUILTIN_COUNT && subject->types & TNI_TYPE_TENSOR; code++)
     if (tni_builtins[code].is_fact && strcmp(tni_builtins[code].name, expr->name) == 0)
       return tni_make_expr(checker->compiler,
                            (tni_expr){TNI_BUILTIN, (uint8_t)code, TNI_ITEMS(subject),
                                       .types = tni_builtins[code].result, .name = expr->name,
                                       .place = expr->place});
-  tni_reject(checker->compiler, expr->place, "%s has no field '%s'",
-             tni_types_phrase(subject->types).text, expr->name);
+  tni_refuse_field(checker, expr, subject, several);
 }
 
 static tni_types arithmetic_types(tni_operator code, tni_types left, tni_types right) {
@@ -132,23 +142,30 @@ static tni_expr *check_items(tni_checker *checker, const tni_expr *expr) {
 }
 
 static const tni_expr *check_operator(tni_checker *checker, const tni_expr *expr) {
+  const tni_expr *last = expr->items[expr->count - 1];
+  if (expr->code == TNI_FLOOR_DIVIDE && last->kind == TNI_NAME && !tni_visible(checker, last->name))
+    tni_refuse_name(checker, last, NULL, tni_word_advice("//"));
   tni_expr *checked = check_items(checker, expr);
   const tni_expr *left = checked->items[0];
   const tni_expr *right = checked->items[checked->count - 1];
   checked->types = operator_types(expr->code, left->types, right->types);
+  if (!checked->types && left->types == TNI_TYPE_TENSOR && expr->code >= TNI_INDEX)
+    tni_reject(checker->compiler, expr->place,
+               "only a list takes a subscript; " TNI_SUBSCRIPT_ADVICE);
   if (!checked->types)
     tni_reject(checker->compiler, expr->place, "'%s' does not apply to %s%s%s",
                tni_operator_symbols[expr->code], tni_types_phrase(left->types).text,
                expr->count > 1 ? " and " : "",
                expr->count > 1 ? tni_types_phrase(right->types).text : "");
+  if (expr->code == TNI_SLICE && !(checked->items[1]->types & (TNI_TYPE_INT | TNI_TYPE_NONE)))
+    tni_reject(checker->compiler, expr->items[1]->place, "a slice must start at an int, got %s",
+               tni_types_phrase(checked->items[1]->types).text);
   if (left->kind == TNI_PARAM && (expr->code == TNI_EQUAL || expr->code == TNI_NOT_EQUAL))
     tni_check_choice(checker->compiler, &checker->entry->params[left->slot], right);
   if (checker->in_formula && checked->types & TNI_TYPE_TENSOR &&
       (expr->code == TNI_FLOOR_DIVIDE || expr->code == TNI_REMAINDER)) {
-    tni_expr call = *expr;
-    call.kind = TNI_CALL;
-    call.name = expr->code == TNI_REMAINDER ? "remainder" : "floor_divide";
-    return tni_check_call(checker, &call);
+    checked->name = expr->code == TNI_REMAINDER ? "remainder" : "floor_divide";
+    return tni_resolve_call(checker, checked, expr);
   }
   return checked;
 }

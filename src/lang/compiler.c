@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lang/formula.h"
+#include "lang/report.h"
 
 _Noreturn void tni_escape(tni_compiler *compiler, tn_error *error) {
   compiler->error = error;
@@ -16,8 +17,7 @@ _Noreturn void tni_reject(tni_compiler *compiler, const tni_place *place, const 
   va_start(arguments, format);
   tni_text_add_list(&text, format, arguments);
   va_end(arguments);
-  tni_escape(compiler, tni_fail(TN_ERROR_DEFINITION, "%s:%d:%d: %s", place->file, place->line,
-                                place->column, cause));
+  tni_escape(compiler, tni_describe_mistake(compiler, place, cause));
 }
 
 tn_error *tni_attempt(tni_compiler *compiler, tni_compiler_task *task, void *context) {
@@ -48,6 +48,10 @@ const char *tni_make_text(tni_compiler *compiler, const char *format, ...) {
   tni_text_add_list(&text, format, arguments);
   va_end(arguments);
   return text.data;
+}
+
+const char *tni_make_copy(tni_compiler *compiler, const char *text, size_t length) {
+  return memcpy(tni_make(compiler, length + 1, 1), text, length);
 }
 
 void tni_append(tni_compiler *compiler, tni_list *list, const void *item) {

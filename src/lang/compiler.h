@@ -16,7 +16,12 @@
 #include "base/error.h"
 #include "lang/known.h"
 
-enum { TNI_MAX_NESTING = 200 };
+enum {
+  TNI_MAX_NESTING = 200,
+  TNI_LONGEST_TEXT = 1 << 20,
+  TNI_LONGEST_NAME = 200,
+  TNI_LONGEST_STRING = 4096
+};
 
 typedef struct tni_source {
   const char *file;
@@ -101,6 +106,7 @@ typedef struct tni_compiler {
   tni_list bindings;    /* sorted by name, with overloads in the order written */
   tni_compute lowering; /* the type that a formula was last lowered for */
   tn_error *error;
+  tni_list readings; /* see report.h */
   jmp_buf escape;
 } tni_compiler;
 
@@ -124,6 +130,7 @@ tn_error *tni_attempt(tni_compiler *compiler, tni_compiler_task *task, void *con
 /* Zeroed memory, and formatted text, in the arena. */
 __attribute__((returns_nonnull)) void *tni_make(tni_compiler *compiler, size_t count, size_t bytes);
 const char *tni_make_text(tni_compiler *compiler, const char *format, ...) TNI_PRINTF(2);
+const char *tni_make_copy(tni_compiler *compiler, const char *text, size_t length);
 
 void tni_append(tni_compiler *compiler, tni_list *list, const void *item);
 

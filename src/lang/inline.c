@@ -4,6 +4,7 @@
 
 #include "lang/check.h"
 #include "lang/formula.h"
+#include "lang/unknown.h"
 
 enum { UNDECIDED = -1 };
 
@@ -77,7 +78,7 @@ static tni_expr *share(tni_substitution *substitution, const char *name, const t
 }
 
 const tni_expr *tni_substitute(tni_substitution *substitution, const tni_expr *expr) {
-  if (!expr || expr->kind == TNI_LITERAL) return expr;
+  if (!expr) return NULL;
   if (expr->kind == TNI_PARAM) return substitution->params[expr->slot];
   if (expr->kind == TNI_RESULT) return substitution->result;
   if (expr->kind == TNI_GRAD) return substitution->grad;
@@ -120,5 +121,6 @@ const tni_case *tni_prepare_inlining(tni_substitution *substitution, const tni_e
     if (form->kind != TNI_POINTWISE || callee->result_count > 1 || call->code) break;
     return form;
   }
-  tni_reject(compiler, call->place, "a formula cannot call %s, which is not pointwise", call->name);
+  tni_reject(compiler, call->place, "a formula cannot call %s, which is not pointwise%s",
+             call->name, tni_suggest_operator(callee->name).text);
 }

@@ -1,7 +1,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "lang/advice.h"
 #include "lang/parser.h"
+#include "lang/unknown.h"
 
 typedef struct word {
   const char *text;
@@ -30,8 +32,8 @@ static int expect_word(tni_parser *parser, const word *words) {
 }
 
 static int parse_dtype_group(tni_parser *parser) {
-  tn_dtype single = tni_dtype_named(tni_peek(parser, 0)->text);
-  if (single != TN_NO_DTYPE) return tni_take(parser), (int)TNI_DTYPE_BIT(single);
+  for (int dtype = TN_BOOL; dtype < TNI_DTYPE_END; dtype++)
+    if (tni_accept(parser, tn_dtype_name((tn_dtype)dtype))) return (int)TNI_DTYPE_BIT(dtype);
   return expect_word(
       parser, WORDS({"all", TNI_ALL_DTYPES}, {"numeric", TNI_ALL_DTYPES & ~TNI_DTYPE_BIT(TN_BOOL)},
                     {"real", TNI_ALL_DTYPES & ~TNI_COMPLEX_DTYPES}, {"integer", TNI_INTEGER_DTYPES},
@@ -61,14 +63,13 @@ static bool parse_statement(tni_parser *parser, tni_clauses *clauses) {
   if (tni_accept(parser, "let")) {
     bool several = tni_accept(parser, "(");
     do {
-      tni_append(parser->compiler, &statement.names,
-                 tni_expect_kind(parser, TNI_TOKEN_NAME, "a name")->text);
+      tni_append(parser->compiler, &statement.names, tni_expect_new_name(parser)->text);
     } while (several && tni_more_items(parser, ")", 1));
     tni_expect(parser, "=");
     statement.step.expr = tni_parse_expr(parser);
   } else if (tni_accept(parser, "check")) {
     statement.step.expr = tni_parse_expr(parser);
-    tni_expect(parser, ",");
+    if (!tni_accept(parser, ",")) tni_unexpected(parser, "',' and a message");
     int status = TN_ERROR_VALUE;
     accept_word(
         parser,
@@ -92,8 +93,11 @@ static void parse_backward(tni_parser *parser, tni_clauses *clauses) {
     clauses->form.constant = true;
     return;
   }
-  const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, "a parameter, or none");
-  tni_expect(parser, ":");
+  const tni_token *name = tni_peek(parser, 0);
+  if (name->kind != TNI_TOKEN_NAME || !tni_token_is(tni_peek(parser, 1), ":"))
+    tni_reject(parser->compiler, &name->place,
+               "write 'backward name: expression' for each tensor parameter, or 'backward none'");
+  parser->at += 2;
   const tni_expr *expr = tni_parse_expr(parser);
   tni_append(
       parser->compiler, &clauses->backwards,
@@ -151,6 +155,28 @@ static bool parse_case_clause(tni_parser *parser, tni_clauses *clauses) {
   return true;
 }
 
+/* For `while (more_clauses(parser))`, after a '{'. */
+static bool more_clauses(tni_parser *parser) {
+  while (tni_accept(parser, ";")) {
+  }
+  return !tni_accept(parser, "}");
+}
+
+static _Noreturn void refuse_clause(tni_parser *parser, const char *wanted) {
+  const tni_token *next = tni_peek(parser, 1);
+  const char *advice = NULL;
+  if (tni_token_is(next, "=") || tni_token_is(tni_peek(parser, 2), "=")) {
+    /* However close it is to a clause, and even if it ends the line of one. */
+    parser->expected_count = tni_token_is(next, "=") ? 0 : parser->expected_count;
+    parser->after_expr = 0;
+    advice = tni_word_advice("var");
+  } else if (next->kind == TNI_TOKEN_SYMBOL) {
+    advice = "the result follows 'forward'";
+  }
+  tni_could_be(parser, "use");
+  tni_unexpected_with(parser, wanted, advice);
+}
+
 static void parse_case(tni_parser *parser, tni_declaration *declaration, const tni_token *start) {
   tni_list *cases = &declaration->cases;
   if (cases->count && !((tni_clauses *)cases->items[cases->count - 1])->form.condition)
@@ -159,8 +185,8 @@ static void parse_case(tni_parser *parser, tni_declaration *declaration, const t
   clauses->place = &start->place;
   if (tni_token_is(start, "case")) clauses->form.condition = tni_parse_expr(parser);
   tni_expect(parser, "{");
-  while (!tni_accept(parser, "}"))
-    if (!parse_case_clause(parser, clauses)) tni_unexpected(parser, "a clause of a case, or '}'");
+  while (more_clauses(parser))
+    if (!parse_case_clause(parser, clauses)) refuse_clause(parser, "a clause of a case, or '}'");
   tni_append(parser->compiler, cases, clauses);
 }
 
@@ -171,7 +197,7 @@ static void parse_example(tni_parser *parser, tni_declaration *declaration) {
   example->call = tni_parse_expr(parser);
   if (tni_accept(parser, "->")) example->expected = tni_parse_expr(parser);
   parser->entry = &declaration->entry;
-  example->text = tni_spell(parser, first, false);
+  example->text = tni_spell(parser, first, TNI_ON_ONE_LINE);
   tni_append(parser->compiler, &declaration->examples, example);
 }
 
@@ -179,7 +205,8 @@ static int32_t expect_param(tni_parser *parser, const tni_entry *entry) {
   const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, "a parameter");
   int32_t index = tni_param_named(entry, name->text);
   if (index == TNI_NO_PARAM)
-    tni_reject(parser->compiler, &name->place, "there is no parameter '%s'", name->text);
+    tni_reject(parser->compiler, &name->place, "there is no parameter '%s'%s", name->text,
+               tni_suggest_param(entry, name->text).text);
   return index;
 }
 
@@ -225,21 +252,34 @@ static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration)
   } else if (tni_accept(parser, "layouts")) {
     entry->layouts = (uint8_t)expect_word(parser, WORDS({"strided", 1}));
   } else if (!parse_case_clause(parser, &declaration->own)) {
-    tni_unexpected(parser, "a clause, or '}'");
+    refuse_clause(parser, "a clause, or '}'");
   }
+}
+
+static const char *parse_description(tni_parser *parser) {
+  size_t bytes = 1;
+  for (int32_t ahead = 0; tni_peek(parser, ahead)->kind == TNI_TOKEN_DOC; ahead++)
+    bytes += strlen(tni_peek(parser, ahead)->text) + 1;
+  tni_text text = tni_text_in(tni_make(parser->compiler, bytes, 1), bytes);
+  while (tni_peek(parser, 0)->kind == TNI_TOKEN_DOC)
+    tni_text_add(&text, "%s%s", text.length ? " " : "", tni_take(parser)->text);
+  return text.data;
+}
+
+static void expect_op(tni_parser *parser) {
+  tni_could_be(parser, "template");
+  tni_could_be(parser, "use");
+  if (!tni_accept(parser, "op")) tni_unexpected_with(parser, "'op'", tni_word_advice("def"));
 }
 
 static void parse_entry(tni_parser *parser) {
   tni_declaration *declaration = tni_make(parser->compiler, 1, sizeof *declaration);
-  declaration->doc = "";
   declaration->file = tni_peek(parser, parser->tokens.count)->place.file;
-  while (tni_peek(parser, 0)->kind == TNI_TOKEN_DOC)
-    declaration->doc = tni_make_text(parser->compiler, "%s%s%s", declaration->doc,
-                                     *declaration->doc ? " " : "", tni_take(parser)->text);
+  declaration->doc = parse_description(parser);
   int32_t first = parser->at;
   declaration->entry.is_private = tni_accept(parser, "private");
   declaration->entry.layouts = 1;
-  tni_expect(parser, "op");
+  expect_op(parser);
   parser->entry = NULL;
   tni_parse_signature(parser, declaration);
   parser->entry = &declaration->entry;
@@ -249,17 +289,38 @@ static void parse_entry(tni_parser *parser) {
     declaration->own.form.kind = TNI_COMPOSITE;
     declaration->own.form.forward = tni_parse_expr(parser);
   } else {
-    tni_expect(parser, "{");
-    while (!tni_accept(parser, "}"))
+    if (!tni_accept(parser, "{"))
+      tni_unexpected(parser, "'=' and an expression, or '{' and clauses");
+    while (more_clauses(parser))
       parse_entry_clause(parser, declaration);
   }
   declaration->entry.kind = declaration->own.form.kind;
-  declaration->source = tni_spell(parser, first, true);
+  declaration->source = tni_spell(parser, first, TNI_IN_LINES);
   tni_append(parser->compiler, &parser->compiler->declarations, declaration);
 }
 
-void tni_parse(tni_compiler *compiler, tni_list tokens) {
+/* A "##" that comes before anything but an entry is only a comment. */
+static tni_list drop_stray_descriptions(tni_compiler *compiler, tni_list tokens) {
   tni_parser parser = {.compiler = compiler, .tokens = tokens};
-  while (tni_peek(&parser, 0)->kind != TNI_TOKEN_END)
+  int32_t kept = 0;
+  for (; parser.at < tokens.count; parser.at++) {
+    const tni_token *token = tni_peek(&parser, 0);
+    bool starts_entry = (tni_token_is(token, "op") || tni_token_is(token, "private")) &&
+                        tni_peek(&parser, 1)->kind == TNI_TOKEN_NAME;
+    while (token->kind != TNI_TOKEN_DOC && !starts_entry && kept &&
+           ((const tni_token *)tokens.items[kept - 1])->kind == TNI_TOKEN_DOC)
+      kept--;
+    tokens.items[kept++] = (void *)token;
+  }
+  tokens.count = kept;
+  return tokens;
+}
+
+void tni_parse(tni_compiler *compiler, tni_list tokens) {
+  tni_parser parser = {.compiler = compiler, .tokens = drop_stray_descriptions(compiler, tokens)};
+  while (tni_peek(&parser, 0)->kind != TNI_TOKEN_END) {
     parse_entry(&parser);
+    while (tni_accept(&parser, ";")) {
+    }
+  }
 }

@@ -1,9 +1,9 @@
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <tenon/names.h>
 
+#include "lang/advice.h"
 #include "lang/parser.h"
+#include "lang/report.h"
+#include "lang/unknown.h"
 
 enum { MOST_ITEMS = 4096 };
 
@@ -25,11 +25,21 @@ static precedence precedence_of(tni_operator code) {
                                 : MULTIPLYING;
 }
 
+static _Noreturn void refuse_nesting(tni_parser *parser, const tni_place *place) {
+  tni_reject(parser->compiler, place, "expressions nest over %d deep; name parts of it with 'let'",
+             TNI_MAX_NESTING);
+}
+
 /* Counts one more level of the tree, which every later stage walks by recursion. */
 static void descend(tni_parser *parser) {
-  if (++parser->depth > TNI_MAX_NESTING)
-    tni_reject(parser->compiler, &tni_peek(parser, 0)->place, "expressions nest over %d deep",
-               TNI_MAX_NESTING);
+  if (++parser->depth > TNI_MAX_NESTING) refuse_nesting(parser, &tni_peek(parser, 0)->place);
+}
+
+/* What is read first may end up deepest, as `a` does in `(a + b) + c`. */
+static void check_height(tni_parser *parser, const tni_expr *expr, int32_t above) {
+  if (expr && above > TNI_MAX_NESTING) refuse_nesting(parser, expr->place);
+  for (int32_t i = 0; expr && i < expr->count; i++)
+    check_height(parser, expr->items[i], above + 1);
 }
 
 static tni_expr *with_items(tni_parser *parser, tni_expr model, tni_list items) {
@@ -40,61 +50,46 @@ static tni_expr *with_items(tni_parser *parser, tni_expr model, tni_list items) 
   return tni_make_expr(parser->compiler, model);
 }
 
-static const tni_expr *parse_number(tni_parser *parser) {
-  const tni_token *token = tni_take(parser);
-  char *end;
-  errno = 0;
-  tn_value value = tn_value_int(strtoll(token->text, &end, 10));
-  if (!*end && errno) tni_reject(parser->compiler, &token->place, "this does not fit in 64 bits");
-  if (*end) {
-    value = tn_value_float(tni_parse_float(token->text, &end));
-    if (strcmp(end, "j") == 0)
-      value = tn_value_complex(0, value.real);
-    else if (*end)
-      tni_reject(parser->compiler, &token->place, "'%s' is not a number", token->text);
-  }
-  return tni_make_literal(parser->compiler, &token->place, value);
+/* The place that is `offset` bytes into the text of `token`. */
+static const tni_place *place_within(tni_parser *parser, const tni_token *token, size_t offset) {
+  int32_t columns = tni_count_columns(token->text, token->text + offset);
+  if (!columns && token->kind == TNI_TOKEN_NAME) return &token->place;
+  tni_place *place = tni_make(parser->compiler, 1, sizeof *place);
+  *place = token->place;
+  place->column += columns + (token->kind == TNI_TOKEN_STRING);
+  return place;
 }
 
-static bool names_constant(const char *name, tn_value *value) {
-  const struct {
-    const char *name;
-    tn_value value;
-  } constants[] = {
-      {"true", tn_value_bool(true)},     {"false", tn_value_bool(false)},
-      {"none", {.tag = TN_TAG_NONE}},    {"pi", tn_value_float(M_PI)},
-      {"inf", tn_value_float(INFINITY)}, {"nan", tn_value_float(NAN)},
-      {"no_name", tn_value_int(TN_NO_NAME)},
-  };
-  for (size_t i = 0; i < sizeof constants / sizeof *constants; i++) {
-    *value = constants[i].value;
-    if (strcmp(name, constants[i].name) == 0) return true;
-  }
-  *value = tn_value_dtype(tni_dtype_named(name));
-  return value->tag == TN_TAG_DTYPE;
-}
-
-/* A parameter hides the constant of its name, as that of nan_to_num must. */
-static bool names_param(const tni_entry *entry, const char *name) {
-  for (int32_t i = 0; entry && i < entry->param_count; i++)
-    if (strcmp(name, entry->params[i].name) == 0) return true;
-  return false;
-}
-
-/* Applies the fields in "a.b.c" to `subject`; without a subject, the first word is a name. */
-static const tni_expr *dotted(tni_parser *parser, const tni_expr *subject, const char *words,
-                              const tni_place *place) {
+/* Applies the fields in "a.b.c" to `subject`; without a subject, the first word is a name. The
+ * words are `length` bytes of the text of `token`, from `at` on. */
+static const tni_expr *dotted(tni_parser *parser, const tni_expr *subject, const tni_token *token,
+                              size_t at, size_t length) {
   int32_t depth = parser->depth;
-  for (size_t length; *words; words += length + (words[length] == '.')) {
+  for (size_t end = at + length; at < end; at += length + 1) {
     descend(parser);
-    length = strcspn(words, ".");
-    const char *name = tni_make_text(parser->compiler, "%.*s", (int)length, words);
+    length = strcspn(token->text + at, token->kind == TNI_TOKEN_STRING ? ".}" : ".");
+    const char *name = tni_make_copy(parser->compiler, token->text + at, length);
     subject = tni_make_expr(parser->compiler,
                             (tni_expr){subject ? TNI_FIELD : TNI_NAME, .count = subject != NULL,
-                                       .items = &subject, .name = name, .place = place});
+                                       .items = &subject, .name = name,
+                                       .place = place_within(parser, token, at)});
   }
   parser->depth = depth;
   return subject;
+}
+
+/* A parameter hides the constant of its name, as that of nan_to_num must. */
+static bool is_constant(const tni_parser *parser, const char *name, tn_value *value) {
+  return tni_names_constant(name, value) &&
+         (!parser->entry || tni_param_named(parser->entry, name) == TNI_NO_PARAM);
+}
+
+const tni_token *tni_expect_new_name(tni_parser *parser) {
+  const tni_token *name = tni_expect_plain_name(parser, "a name");
+  tn_value value;
+  if (is_constant(parser, name->text, &value))
+    tni_reject(parser->compiler, &name->place, "'%s' is already a constant", name->text);
+  return name;
 }
 
 static const tni_expr *parse_call(tni_parser *parser, tni_expr_kind kind, const tni_token *name) {
@@ -117,7 +112,7 @@ static const tni_expr *parse_call(tni_parser *parser, tni_expr_kind kind, const 
 }
 
 static const tni_expr *parse_comprehension(tni_parser *parser, const tni_expr *element) {
-  const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, "a name");
+  const tni_token *name = tni_expect_new_name(parser);
   tni_expect(parser, "in");
   const tni_expr *list = tni_parse_expr(parser);
   const tni_expr *item =
@@ -143,9 +138,14 @@ static const tni_expr *parse_brackets(tni_parser *parser) {
   return with_items(parser, (tni_expr){TNI_LIST, .place = &opener->place}, items);
 }
 
+static bool is_foreign_prefix(const tni_token *token) {
+  return tni_token_is(token, "not") || tni_token_is(token, "if") || tni_token_is(token, "return");
+}
+
 static const tni_expr *parse_primary(tni_parser *parser) {
   const tni_token *token = tni_peek(parser, 0);
-  if (token->kind == TNI_TOKEN_NUMBER) return parse_number(parser);
+  if (is_foreign_prefix(token)) tni_unexpected(parser, "an expression");
+  if (token->kind == TNI_TOKEN_NUMBER) return tni_read_number(parser->compiler, tni_take(parser));
   if (tni_token_is(token, "(") || tni_token_is(token, "[")) return parse_brackets(parser);
   if (tni_accept(parser, "@"))
     return parse_call(parser, TNI_PRIMITIVE,
@@ -156,9 +156,9 @@ static const tni_expr *parse_primary(tni_parser *parser) {
   tni_expect_kind(parser, TNI_TOKEN_NAME, "an expression");
   if (tni_token_is(tni_peek(parser, 0), "(")) return parse_call(parser, TNI_CALL, token);
   tn_value value;
-  if (names_constant(token->text, &value) && !names_param(parser->entry, token->text))
+  if (is_constant(parser, token->text, &value))
     return tni_make_literal(parser->compiler, &token->place, value);
-  return dotted(parser, NULL, token->text, &token->place);
+  return dotted(parser, NULL, token, 0, strlen(token->text));
 }
 
 static const tni_expr *parse_subscript(tni_parser *parser, const tni_expr *list) {
@@ -168,6 +168,9 @@ static const tni_expr *parse_subscript(tni_parser *parser, const tni_expr *list)
   bool slice = tni_accept(parser, ":");
   const tni_expr *end =
       slice && !tni_token_is(tni_peek(parser, 0), "]") ? tni_parse_expr(parser) : none;
+  if (tni_token_is(tni_peek(parser, 0), ",") || tni_token_is(tni_peek(parser, 0), ":"))
+    tni_reject(parser->compiler, &tni_peek(parser, 0)->place,
+               "a subscript is one position or range of a list; " TNI_SUBSCRIPT_ADVICE);
   tni_expect(parser, "]");
   const tni_expr *items[] = {list, first, end};
   return tni_make_expr(parser->compiler,
@@ -182,20 +185,41 @@ static const tni_expr *parse_postfix(tni_parser *parser) {
       expr = parse_subscript(parser, expr);
     } else if (tni_accept(parser, ".")) {
       const tni_token *field = tni_expect_kind(parser, TNI_TOKEN_NAME, "a field");
-      expr = dotted(parser, expr, field->text, &field->place);
+      if (tni_token_is(tni_peek(parser, 0), "("))
+        tni_refuse_method(parser->compiler, &field->place, "x", field->text);
+      expr = dotted(parser, expr, field, 0, strlen(field->text));
     } else {
       return expr;
     }
   }
 }
 
+static const tni_expr *parse_unary(tni_parser *parser);
+
+/* An operator that is only another way to write a call. */
+static const tni_expr *call_of(tni_parser *parser, const char *name, const tni_token *symbol,
+                               const tni_expr *left, const tni_expr *right) {
+  return tni_make_expr(parser->compiler, (tni_expr){TNI_CALL, TNI_ITEMS(left, right), .name = name,
+                                                    .place = &symbol->place});
+}
+
+/* As in Python, -a ** -b ** c is -(a ** (-(b ** c))). */
+static const tni_expr *parse_power(tni_parser *parser) {
+  const tni_expr *base = parse_postfix(parser);
+  const tni_token *symbol = tni_peek(parser, 0);
+  if (!tni_accept(parser, "**")) return base;
+  descend(parser);
+  return call_of(parser, "pow", symbol, base, parse_unary(parser));
+}
+
 static const tni_expr *parse_unary(tni_parser *parser) {
   const tni_place *place = &tni_peek(parser, 0)->place;
   int32_t depth = parser->depth;
+  tni_accept(parser, "+");
   bool negate = tni_accept(parser, "-");
   bool prefixed = negate || tni_accept(parser, "!");
   if (prefixed) descend(parser);
-  const tni_expr *operand = prefixed ? parse_unary(parser) : parse_postfix(parser);
+  const tni_expr *operand = prefixed ? parse_unary(parser) : parse_power(parser);
   parser->depth = depth;
   if (!prefixed) return operand;
   tn_value value = operand->value;
@@ -226,24 +250,47 @@ static const tni_expr *binary(tni_parser *parser, tni_operator code, const tni_e
                        (tni_expr){TNI_OPERATOR, code, TNI_ITEMS(left, right), .place = place});
 }
 
+static const tni_expr *parse_is(tni_parser *parser, const tni_expr *subject) {
+  const tni_place *place = &tni_take(parser)->place;
+  const tni_token *next = tni_peek(parser, 0);
+  if (tni_token_is(next, "not") || tni_token_is(next, "none") || tni_token_is(next, "None"))
+    tni_reject(parser->compiler, place, "'is' tests a type; write 'x == none' or 'x != none'");
+  tni_param type = {0};
+  tni_parse_simple_type(parser, &type);
+  return tni_make_expr(parser->compiler,
+                       (tni_expr){TNI_IS, .slot = type.types, TNI_ITEMS(subject), .place = place});
+}
+
+/* TNI_NEGATE if `token` is none. */
+static tni_operator binary_operator(const tni_token *token) {
+  tni_operator code = TNI_DEFAULT;
+  while (code < TNI_NEGATE && !tni_token_is(token, tni_operator_symbols[code]))
+    code++;
+  return code;
+}
+
 static const tni_expr *parse_binary(tni_parser *parser, precedence least) {
   int32_t depth = parser->depth;
   const tni_expr *left = parse_unary(parser);
-  for (;; descend(parser)) {
+  for (bool compared = false;; descend(parser)) {
     const tni_token *token = tni_peek(parser, 0);
-    if (least <= COMPARING && tni_accept(parser, "is")) {
-      tni_param type = {0};
-      tni_parse_simple_type(parser, &type);
-      left = tni_make_expr(parser->compiler, (tni_expr){TNI_IS, .slot = type.types, TNI_ITEMS(left),
-                                                        .place = &token->place});
-      continue;
+    tni_operator code = binary_operator(token);
+    if (least <= COMPARING && tni_token_is(token, "is")) {
+      left = parse_is(parser, left);
+    } else if (least <= MULTIPLYING && tni_accept(parser, "@")) {
+      left = call_of(parser, "matmul", token, left, parse_unary(parser));
+    } else if (code == TNI_NEGATE || precedence_of(code) < least) {
+      break;
+    } else if (compared && precedence_of(code) == COMPARING) {
+      /* Python and C would each read it in their own way. */
+      tni_reject(parser->compiler, &token->place,
+                 "comparisons do not chain; write 'a < b && b < c', or add brackets");
+    } else {
+      tni_take(parser);
+      compared = precedence_of(code) == COMPARING;
+      left =
+          binary(parser, code, left, parse_binary(parser, precedence_of(code) + 1), &token->place);
     }
-    tni_operator code = TNI_DEFAULT;
-    while (code < TNI_NEGATE && !tni_token_is(token, tni_operator_symbols[code]))
-      code++;
-    if (code == TNI_NEGATE || precedence_of(code) < least) break;
-    tni_take(parser);
-    left = binary(parser, code, left, parse_binary(parser, precedence_of(code) + 1), &token->place);
   }
   parser->depth = depth;
   return left;
@@ -261,7 +308,8 @@ const tni_expr *tni_parse_expr(tni_parser *parser) {
         tni_make_expr(parser->compiler,
                       (tni_expr){TNI_SELECT, TNI_ITEMS(expr, if_true, if_false), .place = place});
   }
-  parser->depth--;
+  if (--parser->depth == 0) check_height(parser, expr, 0);
+  parser->after_expr = parser->at;
   return expr;
 }
 
@@ -272,30 +320,15 @@ const tni_expr *tni_parse_message(tni_parser *parser) {
   for (const char *rest = token->text; *rest; in_braces = !in_braces) {
     size_t length = strcspn(rest, in_braces ? "}" : "{");
     if (in_braces ? !rest[length] || !length : rest[length] && !rest[length + 1])
-      tni_reject(parser->compiler, &token->place, "a '{' in a message needs a name and a '}'");
-    const char *piece = tni_make_text(parser->compiler, "%.*s", (int)length, rest);
+      tni_reject(parser->compiler,
+                 place_within(parser, token,
+                              (size_t)((in_braces ? rest - 1 : rest + length) - token->text)),
+                 "a '{' in a message needs a name and a '}'");
+    tn_value piece = tn_value_string(tni_make_copy(parser->compiler, rest, length));
     tni_append(parser->compiler, &items,
-               in_braces
-                   ? dotted(parser, NULL, piece, &token->place)
-                   : tni_make_literal(parser->compiler, &token->place, tn_value_string(piece)));
+               in_braces ? dotted(parser, NULL, token, (size_t)(rest - token->text), length)
+                         : tni_make_literal(parser->compiler, &token->place, piece));
     rest += length + (rest[length] != '\0');
   }
   return with_items(parser, (tni_expr){TNI_MESSAGE, .place = &token->place}, items);
-}
-
-tn_value tni_constant_value(tni_compiler *compiler, const tni_expr *expr) {
-  if (expr->kind == TNI_LITERAL) return expr->value;
-  if (expr->kind != TNI_LIST) tni_reject(compiler, expr->place, "expected a literal");
-  int64_t *ints = tni_make(compiler, expr->count, sizeof *ints);
-  double *floats = tni_make(compiler, expr->count, sizeof *floats);
-  bool whole = true;
-  for (int32_t i = 0; i < expr->count; i++) {
-    tn_value item = expr->items[i]->value;
-    if (item.tag != TN_TAG_INT && item.tag != TN_TAG_FLOAT)
-      tni_reject(compiler, expr->items[i]->place, "expected a literal int or float");
-    whole &= item.tag == TN_TAG_INT;
-    ints[i] = item.integer;
-    floats[i] = item.tag == TN_TAG_INT ? (double)item.integer : item.real;
-  }
-  return whole ? tn_value_ints(ints, expr->count) : tn_value_floats(floats, expr->count);
 }

@@ -1,8 +1,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "lang/advice.h"
 #include "lang/check.h"
 #include "lang/parser.h"
+#include "lang/unknown.h"
 
 static const struct {
   const char *name;
@@ -56,7 +58,12 @@ void tni_parse_simple_type(tni_parser *parser, tni_param *param) {
     param->flags |= type_names[i].flags;
     return;
   }
-  tni_reject(parser->compiler, &name->place, "there is no type '%s'", name->text);
+  tni_guess guess = {.typed = name->text};
+  for (size_t i = 0; i < TNI_COUNT_OF(type_names); i++)
+    tni_consider(&guess, type_names[i].name);
+  tni_consider(&guess, "enum");
+  tni_reject(parser->compiler, &name->place, "there is no type '%s'%s", name->text,
+             tni_hint(tni_type_advice(name->text), &guess).text);
 }
 
 static void parse_type(tni_parser *parser, tni_param *param) {
@@ -66,9 +73,9 @@ static void parse_type(tni_parser *parser, tni_param *param) {
   if (tni_accept(parser, "?")) param->types |= TNI_TYPE_NONE;
 }
 
-static const tni_token *expect_plain_name(tni_parser *parser, const char *wanted) {
+const tni_token *tni_expect_plain_name(tni_parser *parser, const char *wanted) {
   const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, wanted);
-  if (strpbrk(name->text, ".:$"))
+  if (strpbrk(name->text, ".:"))
     tni_reject(parser->compiler, &name->place, "'%s' is not a plain name", name->text);
   return name;
 }
@@ -89,20 +96,33 @@ static void parse_default(tni_parser *parser, tni_param *param) {
   param->flags |= TNI_HAS_DEFAULT;
 }
 
+static void expect_type_of(tni_parser *parser, const tni_token *name) {
+  if (tni_accept(parser, ":")) return;
+  bool type_first = false;
+  for (size_t i = 0; i < TNI_COUNT_OF(type_names); i++)
+    type_first |=
+        tni_token_is(name, type_names[i].name) && tni_peek(parser, 0)->kind == TNI_TOKEN_NAME;
+  tni_unexpected(parser, tni_make_text(parser->compiler, "':' and a type, as in '%s: %s'",
+                                       type_first ? tni_peek(parser, 0)->text : name->text,
+                                       type_first ? name->text : "Tensor"));
+}
+
 static void parse_param(tni_parser *parser, tni_declaration *declaration, tni_param *param) {
   tni_entry *entry = &declaration->entry;
-  const tni_token *name = expect_plain_name(parser, "a parameter");
-  if (tni_param_named(entry, name->text) != TNI_NO_PARAM || tni_token_is(name, "out"))
+  const tni_token *name = tni_expect_plain_name(parser, "a parameter");
+  if (tni_token_is(name, "out"))
+    tni_reject(parser->compiler, &name->place, "every entry already takes 'out'");
+  if (tni_param_named(entry, name->text) != TNI_NO_PARAM)
     tni_reject(parser->compiler, &name->place, "there is already a parameter '%s'", name->text);
   param->name = name->text;
-  tni_expect(parser, ":");
+  expect_type_of(parser, name);
   if (tni_accept(parser, "mut")) param->flags |= TNI_WRITTEN;
   int32_t first = parser->at;
   parse_type(parser, param);
   if (param->flags & TNI_WRITTEN && (param->types & ~TNI_TYPE_NONE) != TNI_TYPE_TENSOR)
     tni_reject(parser->compiler, &name->place, "only a Tensor can be mut");
   entry->writes |= (param->flags & TNI_WRITTEN) != 0;
-  declaration->param_types[entry->param_count] = tni_spell(parser, first, false);
+  declaration->param_types[entry->param_count] = tni_spell(parser, first, TNI_AS_SIGNATURE);
   declaration->param_places[entry->param_count] = &name->place;
   if (tni_accept(parser, "=")) parse_default(parser, param);
   if (param->types & TNI_TYPE_TENSOR) entry->operands |= 1u << entry->param_count;
@@ -149,8 +169,13 @@ static tni_result parse_result(tni_parser *parser, const tni_entry *entry, bool 
   }
   const char *name = "result";
   if (one_of_several) {
-    name = expect_plain_name(parser, "the name of a result")->text;
-    tni_expect(parser, ":");
+    name = tni_expect_plain_name(parser, "the name of a result")->text;
+    if (!tni_accept(parser, ":"))
+      tni_reject(parser->compiler, &first->place,
+                 "results in brackets have names, as in '(values: Tensor, indices: Tensor)'");
+    for (int32_t i = 0; i < entry->result_count; i++)
+      if (strcmp(entry->results[i].name, name) == 0)
+        tni_reject(parser->compiler, &first->place, "there is already a result '%s'", name);
   }
   tni_param type = {0};
   parse_type(parser, &type);
@@ -167,12 +192,14 @@ static tni_result parse_result(tni_parser *parser, const tni_entry *entry, bool 
 static void parse_results(tni_parser *parser, tni_entry *entry) {
   tni_result *results = tni_make(parser->compiler, TNI_MAX_RESULTS, sizeof *results);
   entry->results = results;
-  const tni_place *place = &tni_expect(parser, "->")->place;
+  const tni_place *place = &tni_peek(parser, 0)->place;
+  if (!tni_accept(parser, "->")) tni_unexpected(parser, "'->' and a result, as in '-> Tensor'");
   bool several = tni_accept(parser, "(");
   do {
     if (entry->result_count == TNI_MAX_RESULTS)
       tni_reject(parser->compiler, place, "an entry has at most %d results", TNI_MAX_RESULTS);
-    results[entry->result_count++] = parse_result(parser, entry, several);
+    results[entry->result_count] = parse_result(parser, entry, several);
+    entry->result_count++;
   } while (several && tni_more_items(parser, ")", 1));
 
   int32_t written = 0;
@@ -207,12 +234,12 @@ void tni_parse_signature(tni_parser *parser, tni_declaration *declaration) {
   declaration->entry.name = name->text;
   declaration->place = &name->place;
   if (tni_accept(parser, "[")) {
-    declaration->suffix = expect_plain_name(parser, "the overload's suffix")->text;
+    declaration->suffix = tni_expect_plain_name(parser, "the overload's suffix")->text;
     tni_expect(parser, "]");
   }
   int32_t first = parser->at;
   parse_params(parser, declaration);
   parse_results(parser, &declaration->entry);
-  declaration->signature = tni_spell(parser, first, false);
+  declaration->signature = tni_spell(parser, first, TNI_AS_SIGNATURE);
   find_roles(&declaration->entry);
 }

@@ -137,10 +137,10 @@ static void mistakes_give_their_place_and_cause(void **state) {
       {COMPOSITE "tanh(x", "t.ops:2:7: expected ',' or ')', found the end of the text"},
       {COMPOSITE "x + y", "t.ops:2:5: there is no 'y' here"},
       {COMPOSITE "tan(x)", "t.ops:2:1: there is no operator 'tan'"},
-      {COMPOSITE "pick(x, hoe=1)", "t.ops:2:1: in this call of pick, there is no keyword 'hoe'"},
+      {COMPOSITE "pick(x, hoe=1)", "t.ops:2:9: in this call of pick, there is no keyword 'hoe'"},
       {COMPOSITE "pick(x, 1)", "'how' must be a string, got an int"},
       {COMPOSITE "pick(x, \"c\")", "t.ops:2:9: \"c\" is not among the values of 'how'"},
-      {COMPOSITE "x.shape", "t.ops:2:1: the result must be a tensor, got a list of ints"},
+      {COMPOSITE "x.shape", "t.ops:2:3: the result must be a tensor, got a list of ints"},
       {COMPOSITE "x + x.shape", "t.ops:2:3: '+' does not apply to a tensor and a list of ints"},
       {COMPOSITE "x.sizes", "a tensor has no field 'sizes'"},
       {COMPOSITE "@exp(x)", "only a formula can use a primitive"},
@@ -209,12 +209,12 @@ static void a_text_cut_anywhere_is_taken_or_refused(void **state) {
   for (size_t length = 0; length < sizeof fixed_entries; length++) {
     tni_compiler compiler;
     tn_error *error = compile(&compiler, fixed_entries, length);
-    taken += !error;
+    taken += !error && compiler.declarations.count == 5;
     assert_true(!error || strncmp(tn_error_message(error), "t.ops:", 6) == 0);
     tn_error_release(error);
     tni_arena_free(&compiler.arena);
   }
-  assert_in_range(taken, 3, 12);
+  assert_int_equal(taken, 2); /* with both entries: with and without the last line's end */
 }
 
 int main(void) {
