@@ -1,90 +1,104 @@
-/* The tenon program. It knows the table only through the JSON schema, as any binding does. */
+/* The tenon program. It uses only the public interface, and knows the table through the JSON
+ * schema, as any binding does. */
+#include <errno.h>
 #include <jansson.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <tenon/core.h>
 
-enum { SUCCESS, FAILURE, MISUSE };
+#include "definitions.h"
+#include "options.h"
+#include "spelling.h"
 
-static const char usage[] = "usage: tenon COMMAND\n"
-                            "\n"
-                            "  ops [--json]      list the operators, or print their whole schema\n"
-                            "  show OP [--json]  describe one operator\n"
-                            "  --version\n"
-                            "  --help\n";
+static const command *const commands[] = {&call_command, &infer_command, &check_command,
+                                          &emit_command, &ops_command,   &show_command,
+                                          &info_command};
 
-static const char *text_of(const json_t *object, const char *key) {
-  return json_string_value(json_object_get(object, key));
+static void print_overview(void) {
+  puts("usage: tenon COMMAND [ARGUMENT...] [OPTION...]\n\ncommands:");
+  for (size_t i = 0; i < COUNT_OF(commands); i++)
+    printf("  %-7s%s\n", commands[i]->name, commands[i]->summary);
+  puts("\noptions, of which each command takes some:");
+  print_options(~0u);
+  puts("\n'tenon COMMAND --help' says more. The exit code is 1 after a failure, and 2 after "
+       "misuse.");
 }
 
-static void list_ops(const json_t *schema) {
-  size_t index;
-  const json_t *op;
-  json_array_foreach(json_object_get(schema, "ops"), index, op) {
-    size_t at;
-    const json_t *overload;
-    json_array_foreach(json_object_get(op, "overloads"), at, overload) {
-      if (strcmp(text_of(op, "name"), text_of(overload, "name")) == 0)
-        printf("%s%s\n", text_of(op, "name"), text_of(overload, "signature"));
-    }
+static void print_help(const command *command) {
+  printf("usage: tenon %s %s%s[OPTION...]\n\n%s\noptions:\n", command->name, command->usage,
+         *command->usage ? " " : "", command->help);
+  print_options(command->options | TAKES(OPTION_HELP));
+}
+
+static const command *find_command(const char *name) {
+  guess guess = {.typed = name};
+  for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    if (strcmp(name, commands[i]->name) == 0) return commands[i];
+    consider(&guess, commands[i]->name);
   }
+  if (tn_op_find(name) && !guess.best)
+    fail(MISUSE, "'%s' is an operator, not a command; did you mean 'tenon call %s'?", name, name);
+  if (guess.best) fail(MISUSE, "there is no command '%s'; did you mean '%s'?", name, guess.best);
+  fail(MISUSE, "there is no command '%s'; 'tenon --help' lists them", name);
 }
 
-static void show_op(const json_t *op) {
-  size_t index;
-  const json_t *overload;
-  if (json_is_true(json_object_get(op, "in_place")))
-    printf("# %s writes the result to its first argument.\n", text_of(op, "name"));
-  json_array_foreach(json_object_get(op, "overloads"), index, overload) {
-    printf("%s## %s\n# In C: %s\n%s\n", index ? "\n" : "", text_of(overload, "doc"),
-           text_of(overload, "c_name"), text_of(overload, "source"));
-  }
+static const char *shift(words *list) {
+  list->count--;
+  return *list->items++;
 }
 
-/* `op` is NULL for the whole table. */
-static int print(const tn_op *op, bool as_json) {
-  char *text = tn_op_schema(op);
-  json_t *schema = text && !as_json ? json_loads(text, 0, NULL) : NULL;
-  bool loaded = as_json ? text != NULL : schema != NULL;
-  if (!loaded)
-    (void)fputs("tenon: out of memory\n", stderr);
-  else if (as_json)
-    puts(text);
-  else
-    (op ? show_op : list_ops)(schema);
-  json_decref(schema);
-  tn_free_text(text);
-  return loaded ? SUCCESS : FAILURE;
-}
-
-static int run(const char *const *words, int count, bool as_json) {
-  if (count == 1 && strcmp(words[0], "ops") == 0) return print(NULL, as_json);
-  if (count == 2 && strcmp(words[0], "show") == 0) {
-    const tn_op *op = tn_op_find(words[1]);
-    if (op) return print(op, as_json);
-    (void)fprintf(stderr, "tenon: there is no operator '%s'; 'tenon ops' lists them\n", words[1]);
+static int run_command(const command *command, const invocation *invocation) {
+  refuse_foreign_options(command, invocation);
+  words operands = invocation->operands;
+  if (operands.count < command->fewest)
+    fail(MISUSE, "usage: tenon %s %s; see 'tenon %s --help'", command->name, command->usage,
+         command->name);
+  if (operands.count > command->most)
+    fail(MISUSE, "%s does not expect '%s'; see 'tenon %s --help'", command->name,
+         operands.items[command->most], command->name);
+  words files = invocation->options[OPTION_OPS];
+  for (int i = 0; i < files.count; i++) {
+    tn_error *error = define_file(files.items[i], NULL);
+    if (!error) continue;
+    report_definition_error(error);
+    tn_error_release(error);
     return FAILURE;
   }
-  if (count == 1 && !as_json && strcmp(words[0], "--version") == 0) {
+  tn_scope *scope = tn_scope_open();
+  int status = command->run(invocation);
+  tn_scope_close(scope);
+  return status;
+}
+
+static int run(invocation invocation) {
+  words *operands = &invocation.operands;
+  bool wants_help = has_option(&invocation, OPTION_HELP);
+  if (operands->count && strcmp(operands->items[0], "help") == 0) wants_help = shift(operands);
+  const command *command = operands->count ? find_command(shift(operands)) : NULL;
+  if (wants_help && command)
+    print_help(command);
+  else if (wants_help)
+    print_overview();
+  else if (has_option(&invocation, OPTION_VERSION))
     printf("tenon %s\n", tn_version());
-    return SUCCESS;
-  }
-  bool asked = count > 0 && strcmp(words[count - 1], "--help") == 0;
-  (void)fputs(usage, asked ? stdout : stderr);
-  return asked ? SUCCESS : MISUSE;
+  else if (command)
+    return run_command(command, &invocation);
+  else
+    fail(MISUSE, "usage: tenon COMMAND [ARGUMENT...]; 'tenon --help' lists the commands");
+  return SUCCESS;
 }
 
 int main(int argc, char **argv) {
-  int count = 0;
-  bool as_json = false;
-  for (int i = 1; i < argc; i++) {
-    if (strcmp(argv[i], "--json") == 0)
-      as_json = true;
-    else
-      argv[count++] = argv[i];
-  }
-  int status = run((const char *const *)argv, count, as_json);
-  if (fflush(stdout) == 0 && !ferror(stdout)) return status;
-  perror("tenon: cannot write");
-  return FAILURE;
+  /* A closed pipe, or a limit on the size of files, is then an error like any other. */
+  (void)signal(SIGPIPE, SIG_IGN);
+  (void)signal(SIGXFSZ, SIG_IGN);
+  json_set_alloc_funcs(allocate, free);
+  invocation invocation = read_command_line(argc, argv);
+  int status = run(invocation);
+  free_invocation(&invocation);
+  if (fflush(stdout) != 0 || ferror(stdout))
+    fail(FAILURE, "cannot write to standard output: %s", strerror(errno));
+  return status;
 }

@@ -95,8 +95,9 @@ tn_error *tni_writer_open(tni_writer *writer, const char *path) {
   *writer = (tni_writer){.descriptor = -1};
   struct stat old;
   bool exists = stat(path, &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    writer->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+  /* A pipe or device cannot be replaced, nor a deleted file, which /dev/stdout may lead to. */
+  if (exists && (!S_ISREG(old.st_mode) || old.st_nlink == 0)) {
+    writer->descriptor = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
     return writer->descriptor < 0 ? cannot("written", errno) : NULL;
   }
   /* Renaming would replace even a file that is protected from writing. */
