@@ -5,6 +5,7 @@
 #include "names.h"
 #include "number.h"
 #include "package.h"
+#include "sizes.h"
 #include "tensor.h"
 
 #include <string.h>
@@ -96,6 +97,8 @@ static bool read_numbers(tnpy_arguments *arguments, int32_t index, PyObject *tup
     const char *name = tn_op_name(arguments->op);
     if (only_among_ints && tnpy_is_axis_name(item)) {
       if (!tnpy_axis_read(name, item, &number.integer)) return false;
+    } else if (wide == TN_INT64 && !PyLong_CheckExact(item) && tnpy_is_open_size(item)) {
+      if (!tnpy_size_read(name, item, &number.integer)) return false;
     } else if (item != Py_None && !tnpy_number_read(name, item, wide, &number)) {
       return false;
     }
@@ -136,6 +139,12 @@ static bool read_other(tnpy_arguments *arguments, int32_t index) {
   if (object == Py_None) {
     *value = tn_value_of_tag(TN_TAG_NONE);
     return true;
+  }
+  if (tnpy_is_symint(object)) {
+    int64_t size;
+    bool read = tnpy_size_read(tn_op_name(arguments->op), object, &size);
+    *value = tn_value_size(size);
+    return read;
   }
   tn_dtype dtype = tnpy_number_dtype(object);
   if (dtype) return tnpy_number_read(tn_op_name(arguments->op), object, dtype, value);

@@ -1,6 +1,7 @@
 #include "call.h"
 
 #include "arguments.h"
+#include "inference.h"
 #include "package.h"
 #include "results.h"
 
@@ -8,8 +9,8 @@ static void release_gil(void *thread_state) {
   *(PyThreadState **)thread_state = PyEval_SaveThread();
 }
 
-static inline tn_status run(const tn_op *op, bool as_method, const tn_value *values,
-                            const char *const *keywords, int32_t count, tn_result *result) {
+static inline tn_status execute(const tn_op *op, bool as_method, const tn_value *values,
+                                const char *const *keywords, int32_t count, tn_result *result) {
   PyThreadState *thread_state = NULL;
   tn_context context = {.field_count = TN_CONTEXT_FIELDS,
                         .as_method = as_method,
@@ -18,6 +19,14 @@ static inline tn_status run(const tn_op *op, bool as_method, const tn_value *val
   tn_status status = tn_call(op, values, keywords, count, &context, result);
   if (thread_state) PyEval_RestoreThread(thread_state);
   return status;
+}
+
+static inline tn_status run(const tn_op *op, bool as_method, const tn_value *values,
+                            const char *const *keywords, int32_t count, tn_result *result) {
+  if (tnpy_inferring_threads && tnpy_thread_infers()) {
+    return tnpy_infer(op, as_method, values, keywords, count, result);
+  }
+  return execute(op, as_method, values, keywords, count, result);
 }
 
 /* Whether [tensor(2), tensor(3)] holds tensors or sizes depends on the operator, so sizes are tried
@@ -69,20 +78,30 @@ tn_tensor *tnpy_entry_apply(tnpy_entry *entry, const tn_value *values, const cha
   return tnpy_raise_error(result.error);
 }
 
+/* For the calls that carry Python's own data, which run even within tenon.infer. */
+static tn_tensor *apply_to_data(tnpy_entry *entry, const tn_value *values,
+                                const char *const *keywords, int32_t count) {
+  const tn_op *op = tnpy_entry_resolve(entry);
+  if (!op) return NULL;
+  tn_result result;
+  if (execute(op, false, values, keywords, count, &result) == TN_OK) return result.value.tensor;
+  return tnpy_raise_error(result.error);
+}
+
 tn_tensor *tnpy_empty(tn_ints sizes, tn_dtype dtype) {
   static tnpy_entry empty = {.name = "empty"};
   static const char *const keywords[] = {NULL, "dtype"};
   tn_value values[] = {tn_value_ints(sizes.data, sizes.count), tn_value_dtype(dtype)};
-  return tnpy_entry_apply(&empty, values, keywords, 2);
+  return apply_to_data(&empty, values, keywords, 2);
 }
 
 tn_tensor *tnpy_cast(tn_tensor *tensor, tn_dtype dtype) {
   static tnpy_entry to = {.name = "to"};
   if (tn_tensor_dtype(tensor) == dtype) return tn_keep(tensor);
-  return TNPY_APPLY(&to, tn_value_tensor(tensor), tn_value_dtype(dtype));
+  return apply_to_data(&to, (tn_value[]){tn_value_tensor(tensor), tn_value_dtype(dtype)}, NULL, 2);
 }
 
 tn_tensor *tnpy_detach(tn_tensor *tensor) {
   static tnpy_entry detach = {.name = "detach"};
-  return TNPY_APPLY(&detach, tn_value_tensor(tensor));
+  return apply_to_data(&detach, (tn_value[]){tn_value_tensor(tensor)}, NULL, 1);
 }

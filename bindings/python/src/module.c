@@ -4,10 +4,12 @@
 #include "dlpack.h"
 #include "dtype.h"
 #include "generator.h"
+#include "inference.h"
 #include "nested.h"
 #include "operator.h"
 #include "package.h"
 #include "runtime.h"
+#include "sizes.h"
 #include "tensor.h"
 
 static PyModuleDef definition = {
@@ -22,7 +24,7 @@ PyMODINIT_FUNC PyInit__core(void) {
   if (tnpy_package_init() && tnpy_dtype_init(module) && tnpy_tensor_init(module) &&
       tnpy_generator_init(module) && tnpy_operator_init(module) && tnpy_autograd_init(module) &&
       tnpy_nested_init(module) && tnpy_buffer_init(module) && tnpy_dlpack_init(module) &&
-      tnpy_runtime_init(module)) {
+      tnpy_runtime_init(module) && tnpy_sizes_init(module) && tnpy_inference_init(module)) {
     return module;
   }
   Py_DECREF(module);

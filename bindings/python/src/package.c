@@ -1,5 +1,7 @@
 #include "package.h"
 
+#include "sizes.h"
+
 #include <stdarg.h>
 
 static PyObject *exception_for_status;
@@ -51,7 +53,7 @@ tn_tensor *tnpy_checked(tn_tensor *tensor) {
 PyObject *tnpy_int_tuple(tn_ints ints) {
   PyObject *tuple = PyTuple_New(ints.count);
   for (int32_t i = 0; tuple && i < ints.count; i++) {
-    PyObject *item = PyLong_FromLongLong(ints.data[i]);
+    PyObject *item = tnpy_size_object(ints.data[i]);
     if (!item || PyTuple_SetItem(tuple, i, item) < 0) Py_CLEAR(tuple);
   }
   return tuple;

@@ -3,6 +3,7 @@
 #include "dtype.h"
 #include "number.h"
 #include "package.h"
+#include "sizes.h"
 #include "tensor.h"
 
 /* Named tuple types by (operator, overload), each made when first returned. */
@@ -89,8 +90,8 @@ static PyObject *other_object(const tn_result *result, const tnpy_arguments *arg
   tn_value value = result->value;
   switch (value.tag) {
   case TN_TAG_NONE: return Py_NewRef(Py_None);
+  case TN_TAG_INT: return value.count ? tnpy_size_object(value.integer) : tnpy_number_object(value);
   case TN_TAG_BOOL:
-  case TN_TAG_INT:
   case TN_TAG_FLOAT:
   case TN_TAG_COMPLEX: return tnpy_number_object(value);
   case TN_TAG_STRING: return PyUnicode_FromString(value.string);

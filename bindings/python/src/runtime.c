@@ -27,6 +27,19 @@ static PyObject *live_bytes(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unu
   return PyLong_FromLongLong(tn_live_bytes());
 }
 
+static PyObject *device_usage(PyObject *Py_UNUSED(module), PyObject *name) {
+  const char *device = PyUnicode_AsUTF8AndSize(name, NULL);
+  if (!device) return NULL;
+  return Py_BuildValue("LLL", (long long)tn_device_live_bytes(device),
+                       (long long)tn_device_peak_bytes(device),
+                       (long long)tn_device_uncounted(device));
+}
+
+static PyObject *reset_device_peak(PyObject *Py_UNUSED(module), PyObject *name) {
+  const char *device = PyUnicode_AsUTF8AndSize(name, NULL);
+  return device ? PyLong_FromLongLong(tn_device_reset_peak(device)) : NULL;
+}
+
 static PyObject *cached_bytes(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
   return PyLong_FromLongLong(tn_cached_bytes());
 }
@@ -45,6 +58,8 @@ static PyMethodDef functions[] = {
      "isa()\n--\n\nThe instruction set in use; None if TENON_ISA names one that is missing."},
     {"live_bytes", live_bytes, METH_NOARGS,
      "live_bytes()\n--\n\nBytes of tensor data that Tenon has allocated and that are in use."},
+    {"device_usage", device_usage, METH_O, NULL},
+    {"reset_device_peak", reset_device_peak, METH_O, NULL},
     {"cached_bytes", cached_bytes, METH_NOARGS,
      "cached_bytes()\n--\n\nBytes of freed tensor data that are kept for reuse."},
     {"empty_cache", empty_cache, METH_NOARGS,

@@ -6,6 +6,7 @@
 #include "nested.h"
 #include "number.h"
 #include "package.h"
+#include "sizes.h"
 #include "tensor.h"
 
 #include <string.h>
@@ -22,7 +23,20 @@ static bool refuse_type(PyObject *object) {
   return false;
 }
 
-static bool read_slice(PyObject *slice, tnpy_index *index) {
+/* The most negative integers stand for symbolic sizes. No axis is long enough to tell this from
+ * them. */
+#define LEAST_BOUND (INT64_MIN / 2)
+
+/* Reads a bound of `slice` if it is symbolic, and gives the object for what is left of it. */
+static PyObject *take_open_bound(PyObject *slice, const char *name, int64_t *bound) {
+  PyObject *object = PyObject_GetAttrString(slice, name);
+  if (!object || !tnpy_is_open_size(object)) return object;
+  bool read = tnpy_size_read("index", object, bound);
+  Py_DECREF(object);
+  return read ? Py_NewRef(Py_None) : NULL;
+}
+
+static bool read_plain_slice(PyObject *slice, tnpy_index *index) {
   Py_ssize_t start;
   Py_ssize_t end;
   Py_ssize_t step;
@@ -31,12 +45,32 @@ static bool read_slice(PyObject *slice, tnpy_index *index) {
     tnpy_raise(TN_ERROR_VALUE, "index: a slice's step must be positive, got %zd; use flip", step);
     return false;
   }
-  /* A bound that was clamped to the least int64 must not read as TN_NO_INT. */
   *index = (tnpy_index){.kind = TNPY_INDEX_SLICE,
-                        .start = start == TN_NO_INT ? -INT64_MAX : start,
-                        .end = end == TN_NO_INT ? -INT64_MAX : end,
+                        .start = start < LEAST_BOUND ? LEAST_BOUND : start,
+                        .end = end < LEAST_BOUND ? LEAST_BOUND : end,
                         .step = step};
   return true;
+}
+
+/* A slice that is not plain is read again, without its symbolic bounds. */
+static bool read_slice(PyObject *slice, tnpy_index *index) {
+  if (read_plain_slice(slice, index)) return true;
+  PyErr_Clear();
+  int64_t start = 0;
+  int64_t end = 0;
+  PyObject *first = take_open_bound(slice, "start", &start);
+  PyObject *last = first ? take_open_bound(slice, "stop", &end) : NULL;
+  PyObject *step = last ? PyObject_GetAttrString(slice, "step") : NULL;
+  PyObject *plain = step ? PySlice_New(first, last, step) : NULL;
+  bool read = plain && read_plain_slice(plain, index);
+  if (start) index->start = start;
+  if (end) index->end = end;
+  index->is_symbolic = start || end;
+  Py_XDECREF(first);
+  Py_XDECREF(last);
+  Py_XDECREF(step);
+  Py_XDECREF(plain);
+  return read;
 }
 
 /* PyTorch reads uint8 tensors and arrays as masks. */
@@ -63,11 +97,8 @@ static bool read_scalar(tnpy_subscript *subscript, PyObject *object, tn_dtype dt
     tnpy_raise(TN_ERROR_INDEX, "index: expected an integer or a bool, got %R", object);
     return false;
   }
-  tn_value value;
-  if (!tnpy_number_read("index", object, wide, &value)) return false;
   index->kind = TNPY_INDEX_INTEGER;
-  index->start = value.integer;
-  return true;
+  return tnpy_size_read("index", object, &index->start);
 }
 
 /* The bytes of an element of a NumPy array of unsigned integers; 0 for any other array. */

@@ -20,6 +20,7 @@ typedef struct tnpy_index {
   int64_t start; /* also the integer; for a tensor, how many axes it covers */
   int64_t end;
   int64_t step;
+  bool is_symbolic; /* a bound of a slice is */
 } tnpy_index;
 
 typedef struct tnpy_subscript {

@@ -7,7 +7,7 @@
 
 static bool read_item(const char *context, PyObject *self, tn_value *item) {
   int64_t count = tn_tensor_numel(tnpy_unwrap(self));
-  if (count != 1) {
+  if (count != 1 && tn_size_kind_of(count) == TN_SIZE_NUMBER) {
     tnpy_raise(TN_ERROR_VALUE, "%s: expected a tensor of one element, got one of %lld", context,
                (long long)count);
     return false;

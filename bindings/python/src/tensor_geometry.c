@@ -3,6 +3,7 @@
 #include "dtype.h"
 #include "names.h"
 #include "package.h"
+#include "sizes.h"
 #include "tensor.h"
 
 #include <string.h>
@@ -41,7 +42,7 @@ static PyObject *optional_dim(const char *method, PyObject *const *objects, Py_s
 static PyObject *entry_of_axis(const char *method, tn_ints (*list_of)(const tn_tensor *),
                                PyObject *self, PyObject *dim) {
   int32_t axis = tnpy_axis_find(method, tnpy_unwrap(self), dim);
-  return axis < 0 ? NULL : PyLong_FromLongLong(list_of(tnpy_unwrap(self)).data[axis]);
+  return axis < 0 ? NULL : tnpy_size_object(list_of(tnpy_unwrap(self)).data[axis]);
 }
 
 static PyObject *size(PyObject *self, PyObject *const *objects, Py_ssize_t count, PyObject *names) {
@@ -63,11 +64,11 @@ static PyObject *rank(PyObject *self, PyObject *Py_UNUSED(unused)) {
 }
 
 static PyObject *numel(PyObject *self, PyObject *Py_UNUSED(unused)) {
-  return PyLong_FromLongLong(tn_tensor_numel(tnpy_unwrap(self)));
+  return tnpy_size_object(tn_tensor_numel(tnpy_unwrap(self)));
 }
 
 static PyObject *storage_offset(PyObject *self, PyObject *Py_UNUSED(unused)) {
-  return PyLong_FromLongLong(tn_tensor_storage_offset(tnpy_unwrap(self)));
+  return tnpy_size_object(tn_tensor_storage_offset(tnpy_unwrap(self)));
 }
 
 static PyObject *is_row_major(PyObject *self, PyObject *Py_UNUSED(unused)) {

@@ -2,9 +2,11 @@
  * `index_put_` for the tensors among the indices. */
 #include "buffer.h"
 #include "call.h"
+#include "inference.h"
 #include "nested.h"
 #include "number.h"
 #include "package.h"
+#include "sizes.h"
 #include "subscript.h"
 #include "tensor.h"
 
@@ -57,6 +59,11 @@ static void select_at(tn_tensor **view, int64_t axis, int64_t index) {
 }
 
 static void slice_at(tn_tensor **view, int64_t axis, const tnpy_index *slice) {
+  if (slice->is_symbolic && !tnpy_thread_infers() && strcmp(tn_tensor_device(*view), "meta") != 0) {
+    replace(view, tnpy_raise(TN_ERROR_SHAPE, "index: only a tensor on the meta device can be "
+                                             "sliced at a symbolic or unknown size"));
+    return;
+  }
   replace(view, TNPY_APPLY(&slice_entry, tn_value_tensor(*view), tn_value_int(axis),
                            tn_value_int(slice->start), tn_value_int(slice->end),
                            tn_value_int(slice->step)));
@@ -204,8 +211,18 @@ static int set_subscript(PyObject *self, PyObject *key, PyObject *value) {
 
 static Py_ssize_t length(PyObject *self) {
   int64_t size = tn_tensor_size(tnpy_unwrap(self), 0);
-  if (size < 0) tnpy_raise(TN_ERROR_ARGUMENT, "a tensor without axes has no length or items");
-  return size;
+  if (size >= 0) return size;
+  if (size == -1) {
+    tnpy_raise(TN_ERROR_ARGUMENT, "a tensor without axes has no length or items");
+    return -1;
+  }
+  PyObject *symbolic = tnpy_size_object(size);
+  if (symbolic) {
+    tnpy_raise(TN_ERROR_SHAPE, "len and iteration need a number, but the size is %R; use size(0)",
+               symbolic);
+  }
+  Py_XDECREF(symbolic);
+  return -1;
 }
 
 /* What iter() and reversed() call. */

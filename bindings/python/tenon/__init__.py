@@ -38,7 +38,9 @@ from ._core import (
 from ._creation import as_tensor, from_dlpack, from_numpy, tensor
 from ._define import define
 from ._grad_mode import enable_grad, no_grad, set_grad_enabled
+from ._inference import Spec, from_spec, infer
 from ._limits import finfo, iinfo
+from ._memory import memory_stats, reset_peak_memory_stats
 from ._named import (
     channels_last,
     channels_last_3d,
@@ -51,6 +53,7 @@ from ._named import (
 )
 from ._schema import schema
 from ._size import Size
+from ._symbolic import SymInt, sym_max, sym_min, symbol
 from ._tensor import is_complex, is_floating_point, is_tensor, numel
 from .errors import TenonError
 
@@ -74,6 +77,8 @@ set_rng_state = default_generator.set_state
 __all__ = [
     "Generator",
     "Size",
+    "Spec",
+    "SymInt",
     "TenonError",
     "Tensor",
     "as_tensor",
@@ -107,12 +112,14 @@ __all__ = [
     "float64",
     "from_dlpack",
     "from_numpy",
+    "from_spec",
     "get_num_threads",
     "get_rng_state",
     "half",
     "histogramdd",
     "iinfo",
     "inf",
+    "infer",
     "initial_seed",
     "int",
     "int8",
@@ -129,18 +136,23 @@ __all__ = [
     "long",
     "manual_seed",
     "memory_format",
+    "memory_stats",
     "nan",
     "no_grad",
     "numel",
     "pi",
     "preserve_format",
     "promote_types",
+    "reset_peak_memory_stats",
     "schema",
     "set_grad_enabled",
     "set_num_threads",
     "set_rng_state",
     "short",
     "strided",
+    "sym_max",
+    "sym_min",
+    "symbol",
     "tensor",
     "tensordot",
     "uint8",

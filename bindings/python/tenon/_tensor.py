@@ -53,7 +53,8 @@ def _is_dense_in_order(tensor: Tensor, axes: Sequence[int]) -> bool:
         return False
     expected = 1
     for axis in axes:
-        if tensor.size(axis) != 1 and tensor.stride(axis) != expected:
+        # By their text, since a comparison of symbolic sizes may be undecided.
+        if str(tensor.size(axis)) != "1" and str(tensor.stride(axis)) != str(expected):
             return False
         expected *= tensor.size(axis)
     return True
