@@ -38,6 +38,18 @@ class Table:
     coefficients: list[Real]
 
 
+def logarithm_table(
+    form: Format, name: str, words: str, interval: tuple[float, float], terms: int
+) -> Table:
+    return Table(
+        name,
+        f"log(1 + f) = f + f^2 P(f), for {words}",
+        polynomial(
+            form, lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / mp.log1p(f), interval, terms
+        ),
+    )
+
+
 def exponential_tables(form: Format) -> Iterator[Table]:
     yield Table(
         "exp",
@@ -57,16 +69,8 @@ def exponential_tables(form: Format) -> Iterator[Table]:
             form, lambda r: (2**r - 1) / r, lambda r: r / 2**r, (-0.5, 0.5), form.pick(6, 11)
         ),
     )
-    yield Table(
-        "log",
-        "log(1 + f) = f + f^2 P(f), for sqrt(1/2) <= 1 + f <= sqrt(2)",
-        polynomial(
-            form,
-            lambda f: (mp.log1p(f) - f) / f**2,
-            lambda f: f**2 / mp.log1p(f),
-            (-0.2929, 0.4143),
-            form.pick(9, 20),
-        ),
+    yield logarithm_table(
+        form, "log", "sqrt(1/2) <= 1 + f <= sqrt(2)", (-0.2929, 0.4143), form.pick(9, 20)
     )
 
 
@@ -125,6 +129,7 @@ def elementary_tables(form: Format) -> Iterator[Table]:
     yield odd_table(form, "sinh", mp.sinh, 1.125, form.pick(4, 7))
     yield from erf_tables(form)
     if form == FLOAT:
+        yield logarithm_table(form, "log1p", "3/4 <= 1 + f <= 3/2", (-0.25, 0.5), 9)
         values = [(a, mp.ncdf(-a) * mp.exp(a * a / 2)) for a in grid(0, 14.5)]
         yield from ratio_tables(
             "tail",

@@ -59,12 +59,13 @@ TNI_INLINE T V(log_of_sum)(T x, T rest) {
   return V(log_edges)(x, V(join_log)(parts));
 }
 
-TNI_INLINE T V(inline_log1p)(T x) {
-  T one = V(splat)(1), sum = V(add)(x, one);
-  return V(select)(V(eq)(sum, one), x, V(log_of_sum)(sum, V(sub)(x, V(sub)(sum, one))));
+#if PICK(0, 1) /* f64 alone */
+void EXPORTED(log1p)(ELEMENT lanes[]) {
+  T x = V(load)(lanes), one = V(splat)(1), sum = V(add)(x, one);
+  T logarithm = V(log_of_sum)(sum, V(sub)(x, V(sub)(sum, one)));
+  V(store)(lanes, V(select)(V(eq)(sum, one), x, logarithm));
 }
-
-FROM_VECTOR(log1p, inline_log1p)
+#endif
 
 /* The logarithm to a base, given those of e and of 2 as sums whose first terms have 12 bits. */
 TNI_INLINE T V(log_to_base)(T x, double e_high, double e_low, double two_high, double two_low) {

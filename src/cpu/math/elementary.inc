@@ -71,10 +71,19 @@ TNI_INLINE T V(expm1_near_zero)(T r) {
 }
 
 /* exp(x - n log(2)). */
-TNI_INLINE T V(exp_reduced)(T x, T counter) {
-  T n = V(count)(counter);
+TNI_INLINE T V(exp_reduced)(T x, T n) {
   T r = V(fma)(n, V(splat)(-LN2_HIGH), x);
   return V(exp_near_zero)(V(fma)(n, V(splat)(-LN2_LOW), r));
+}
+
+/* exp(2h), rounded just as exp_near_zero(h + h) is. */
+TNI_INLINE T V(exp_of_twice)(T h) {
+  enum { COUNT = sizeof V(exp_terms) / sizeof(ELEMENT) };
+  ELEMENT terms[COUNT];
+#pragma GCC unroll 24
+  for (int k = 0; k < COUNT; k++)
+    terms[k] = V(exp_terms)[k] * (ELEMENT)(4 << k);
+  return V(fma)(V(fma)(V(polynomial)(h, terms, COUNT), h, V(splat)(2)), h, V(splat)(1));
 }
 
 /* 2^(x - n). */
@@ -85,16 +94,17 @@ TNI_INLINE T V(exp2_reduced)(T x, T counter) {
 
 TNI_INLINE T V(inline_exp)(T x) {
 #if !TNI_HAS_SCALEF
-  /* While every result is a normal number, one exact scaling gives the same bits as the two below.
-   */
-  if (__builtin_expect(!V(mask_any)(V(lt)(V(splat)(PICK(86, 707)), V(abs)(x))), 1)) {
-    T counter = V(exp_counter)(x);
-    return V(mul)(V(exp_reduced)(x, counter), V(power_of_two)(counter, 0));
+  /* While every result is a normal number, adding n to the exponent gives the same bits as the two
+   * scalings below. The low bits of `sum` are n itself. */
+  if (__builtin_expect(V(surely_within)(x, PICK(86, 707)), 1)) {
+    T sum = V(fma)(x, V(splat)((ELEMENT)LOG2_E), V(splat)(1.5f * WHOLE));
+    T n = V(sub)(sum, V(splat)(1.5f * WHOLE));
+    return V(bits_add)(V(exp_reduced)(x, n), V(bits_left)(sum, DIGITS));
   }
 #endif
   x = V(clamp)(x, PICK(-105, -746), PICK(89, 710));
   T counter = V(exp_counter)(x);
-  return V(scale_by_counter)(V(exp_reduced)(x, counter), counter);
+  return V(scale_by_counter)(V(exp_reduced)(x, V(count)(counter)), counter);
 }
 
 TNI_INLINE T V(inline_tanh)(T x) {
@@ -102,11 +112,12 @@ TNI_INLINE T V(inline_tanh)(T x) {
   T square = V(mul)(a, a);
   T near = V(fma)(V(mul)(POLYNOMIAL(square, tanh), square), a, a);
 
-  /* 1 - 2 / (exp(2a) + 1). The rounding of n log(2) grows far more slowly than its effect fades. */
-  T twice = V(add)(a, a);
-  T counter = V(exp_counter)(twice);
-  T r = V(fma)(V(count)(counter), V(splat)(-(LN2_HIGH + LN2_LOW)), twice);
-  T divisor = V(fma)(V(exp_near_zero)(r), V(power_of_two)(counter, 0), V(splat)(1));
+  /* 1 - 2 / (exp(2a) + 1). The rounding of n log(2) grows far more slowly than its effect fades.
+   * The low bits of `sum` are the biased exponent of 2^n. */
+  T zero = V(splat)(1.5f * WHOLE + BIAS);
+  T sum = V(fma)(a, V(splat)((ELEMENT)(2 * LOG2_E)), zero);
+  T h = V(fma)(V(sub)(sum, zero), V(splat)(-(LN2_HIGH + LN2_LOW) / 2), a);
+  T divisor = V(fma)(V(exp_of_twice)(h), V(bits_left)(sum, DIGITS), V(splat)(1));
   T far = V(sub)(V(splat)(1), V(div)(V(splat)(2), divisor));
 
   return V(bits_or)(V(select)(V(lt)(a, V(splat)(0.625f)), near, far), V(sign_of)(x));
@@ -182,3 +193,42 @@ TNI_INLINE T V(log_edges)(T x, T logarithm) {
 TNI_INLINE T V(inline_log)(T x) {
   return V(log_edges)(x, V(join_log)(V(split_log)(x)));
 }
+
+#if PICK(1, 0) /* f32 alone */
+/* -k in the place of the exponent, where 1 + x = 2^k (1 + f) and -1/4 <= f <= 1/2. The rounding of
+ * a sum must not take an x between those bounds away from k = 0, since its f would be inexact. */
+TNI_INLINE T V(log1p_shift)(T x) {
+#if TNI_FUSED_FMA
+  /* This factor puts 3/2 just half-way between two floats. */
+  T sum = V(fma)(x, V(splat)(0x1.000002p0f), V(splat)(0x1.000002p0f));
+  T last = V(splat)(0x1.800002p0f);
+#else
+  T sum = V(add)(x, V(splat)(1));
+  T last = V(bits_sub)(V(splat)(1.5f), V(bits_right)(x, 31));
+#endif
+  return V(bits_and)(V(bits_sub)(last, sum), V(splat)(-INFINITY));
+}
+
+/* k log(2) + log(1 + f). Working with -k keeps the sign of a zero. */
+TNI_INLINE T V(inline_log1p)(T x) {
+  typedef int32_t integers __attribute__((vector_size(TNI_PART_BYTES)));
+  T one = V(splat)(1), shift = V(log1p_shift)(x);
+  T scale = V(bits_add)(one, shift);
+  T f = V(fma)(x, scale, V(neg)(V(sub)(one, scale)));
+  T minus_k = {__builtin_convertvector((integers)shift.low, V(part)),
+               __builtin_convertvector((integers)shift.high, V(part))}; /* times WHOLE */
+
+  /* k is that large wherever 1 + x is not positive and finite, or the scale underflows. */
+  if (__builtin_expect(!V(surely_within)(minus_k, 126 * WHOLE), 0)) {
+    f = V(select)(V(lt)(V(splat)(0x1p100f), x), V(sub)(V(bits_add)(x, shift), one), f);
+    minus_k = V(neg)(V(log_edges)(V(add)(x, one), V(neg)(minus_k)));
+  }
+  T rest = POLYNOMIAL(f, log1p), square = V(mul)(f, f);
+#if TNI_FUSED_FMA
+  return V(fma)(minus_k, V(splat)(-(LN2_HIGH + LN2_LOW) / WHOLE), V(fma)(rest, square, f));
+#else
+  rest = V(fma)(minus_k, V(splat)(-LN2_LOW / WHOLE), V(mul)(rest, square));
+  return V(fma)(minus_k, V(splat)(-LN2_HIGH / WHOLE), V(add)(rest, f));
+#endif
+}
+#endif

@@ -200,6 +200,13 @@ TNI_INLINE T V(minimum)(T a, T b) {
   return V(select)(V(ne)(a, a), a, V(smaller)(a, b));
 }
 
+/* A quick test that is true only if every lane is a number of less than `bound` in size. It may be
+ * false once a lane has over 0.7 of that. */
+TNI_INLINE bool V(surely_within)(T a, ELEMENT bound) {
+  V(part) squares = V(part_fma)(a.low, a.low, a.high * a.high);
+  return V(part_mask_all)(V(part_lt)(squares, V(part_splat)(bound * bound)));
+}
+
 /* Rounding to whole numbers. */
 
 #if defined(f32_part_rint)

@@ -30,6 +30,7 @@
 /* For f32, these are inline. */
 UNARY_OF(f64, double, exp)
 UNARY_OF(f64, double, log)
+UNARY_OF(f64, double, log1p)
 UNARY_OF(f64, double, tanh)
 UNARY_OF(f64, double, erf)
 
@@ -37,7 +38,6 @@ UNARY(exp2)
 UNARY(expm1)
 UNARY(log2)
 UNARY(log10)
-UNARY(log1p)
 UNARY(sin)
 UNARY(cos)
 UNARY(tan)

@@ -32,6 +32,7 @@ typedef __m256d f64_part, f64_part_mask;
 #define f32_part_mask_or _mm256_or_ps
 #define f32_part_mask_xor _mm256_xor_ps
 #define f32_part_mask_any(mask) (_mm256_movemask_ps(mask) != 0)
+#define f32_part_mask_all(mask) (_mm256_movemask_ps(mask) == 0xff)
 #define f32_part_load_where(from, mask) _mm256_maskload_ps(from, _mm256_castps_si256(mask))
 #define f32_part_store_where(to, mask, a) _mm256_maskstore_ps(to, _mm256_castps_si256(mask), a)
 
@@ -54,6 +55,7 @@ typedef __m256d f64_part, f64_part_mask;
 #define f64_part_mask_or _mm256_or_pd
 #define f64_part_mask_xor _mm256_xor_pd
 #define f64_part_mask_any(mask) (_mm256_movemask_pd(mask) != 0)
+#define f64_part_mask_all(mask) (_mm256_movemask_pd(mask) == 0xf)
 #define f64_part_load_where(from, mask) _mm256_maskload_pd(from, _mm256_castpd_si256(mask))
 #define f64_part_store_where(to, mask, a) _mm256_maskstore_pd(to, _mm256_castpd_si256(mask), a)
 

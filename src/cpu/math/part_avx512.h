@@ -39,6 +39,7 @@ typedef __mmask8 f64_part_mask;
 #define f32_part_mask_or(a, b) ((__mmask16)((a) | (b)))
 #define f32_part_mask_xor(a, b) ((__mmask16)((a) ^ (b)))
 #define f32_part_mask_any(mask) ((mask) != 0)
+#define f32_part_mask_all(mask) ((mask) == 0xffff)
 #define f32_part_load_where(from, mask) _mm512_maskz_loadu_ps(mask, from)
 #define f32_part_store_where _mm512_mask_storeu_ps
 
@@ -62,6 +63,7 @@ typedef __mmask8 f64_part_mask;
 #define f64_part_mask_or(a, b) ((__mmask8)((a) | (b)))
 #define f64_part_mask_xor(a, b) ((__mmask8)((a) ^ (b)))
 #define f64_part_mask_any(mask) ((mask) != 0)
+#define f64_part_mask_all(mask) ((mask) == 0xff)
 #define f64_part_load_where(from, mask) _mm512_maskz_loadu_pd(mask, from)
 #define f64_part_store_where _mm512_mask_storeu_pd
 

@@ -36,6 +36,7 @@ typedef f32_part_mask f64_part_mask;
 #define f64_part_mask_or f32_part_mask_or
 #define f64_part_mask_xor f32_part_mask_xor
 #define f64_part_mask_any f32_part_mask_any
+#define f64_part_mask_all f32_part_mask_all
 #define f64_part_select(mask, a, b) ((f64_part)f32_part_select(mask, a, b))
 
 /* What the extensions cannot say. SSE2 cannot round either: lanes.inc does that by arithmetic. */
@@ -51,6 +52,7 @@ typedef f32_part_mask f64_part_mask;
 #define f32_part_trunc vrndq_f32
 #define f32_part_rint vrndnq_f32
 #define f32_part_mask_any(mask) (vminvq_s32(mask) != 0)
+#define f32_part_mask_all(mask) (vmaxvq_s32(mask) != 0)
 #define f64_part_fma(a, b, c) vfmaq_f64(c, a, b)
 #define f64_part_sqrt vsqrtq_f64
 #define f64_part_larger(a, b) f64_part_select(f64_part_lt(b, a), a, b)
@@ -67,6 +69,7 @@ typedef f32_part_mask f64_part_mask;
 #define f32_part_larger _mm_max_ps
 #define f32_part_smaller _mm_min_ps
 #define f32_part_mask_any(mask) (_mm_movemask_ps((__m128)(mask)) != 0)
+#define f32_part_mask_all(mask) (_mm_movemask_ps((__m128)(mask)) == 0xf)
 #define f64_part_fma f32_part_fma
 #define f64_part_sqrt _mm_sqrt_pd
 #define f64_part_larger _mm_max_pd

@@ -43,6 +43,7 @@
 
 #define f32_exp f32_inline_exp
 #define f32_log f32_inline_log
+#define f32_log1p f32_inline_log1p
 #define f32_tanh f32_inline_tanh
 #define f32_erf f32_inline_erf
 #define f32_quick_ndtr f32_inline_ndtr

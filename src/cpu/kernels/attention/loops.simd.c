@@ -11,7 +11,7 @@ enum {
 TNI_INLINE f32 f32_weight(f32 x) {
   f32 least = f32_splat(-87);
   f32 bounded = f32_larger(least, x), counter = f32_exp_counter(bounded);
-  f32 power = f32_mul(f32_exp_reduced(bounded, counter), f32_power_of_two(counter, 0));
+  f32 power = f32_mul(f32_exp_reduced(bounded, f32_count(counter)), f32_power_of_two(counter, 0));
   return f32_select(f32_lt(x, least), f32_splat(0), power);
 }
 
