@@ -4,6 +4,7 @@
 
 #include <tenon/autograd.h>
 #include <tenon/call.h>
+#include <tenon/callback.h>
 #include <tenon/define.h>
 #include <tenon/emit.h>
 #include <tenon/files.h>

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <tenon/autograd.h>
 
+#include "autograd/callback_step.h"
 #include "autograd/schedule.h"
 #include "autograd/step.h"
 #include "base/memory.h"
@@ -69,7 +70,10 @@ static tn_error *run_task(pass *pass, tni_task *task) {
     const tni_task *behind = tni_schedule_find(&pass->schedule, &node->inputs[i].edge);
     wanted[i] = behind && (behind->is_goal || behind->passes_on);
   }
-  tn_error *error = tni_step_back(&pass->context, node, task->grads, wanted, grads);
+  tn_error *error =
+      node->custom || node->entry->callbacks
+          ? tni_step_back_by_callback(&pass->context, node, task->grads, wanted, grads)
+          : tni_step_back(&pass->context, node, task->grads, wanted, grads);
   for (int32_t i = 0; i < node->output_count && !task->is_goal; i++) {
     tn_release(task->grads[i]);
     task->grads[i] = NULL;
@@ -177,12 +181,14 @@ static tn_error *accumulate(pass *pass, tn_tensor *keeper, tn_tensor **grad) {
   TNI_TRY(tni_rename(&pass->context, grad, &keeper->spec));
   tn_tensor **total = &keeper->tracking.grad;
   tni_lock(TNI_LOCK_GRADIENTS);
+  tn_tensor *old = tn_keep(*total); /* freeing it may run a deleter, so that waits for the unlock */
   tn_error *error =
       !*total ? keep_first(pass, keeper, *grad)
       : pass->context.grad || tni_is_tracked(*total) || tni_may_repeat_elements(*total)
           ? add_anew(pass, total, *grad)
           : add_in_place(*total, *grad);
   tni_unlock(TNI_LOCK_GRADIENTS);
+  tn_release(old);
   tn_release(*grad);
   *grad = NULL;
   return error;

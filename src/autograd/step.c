@@ -1,13 +1,11 @@
 #include "autograd/step.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "cpu/interpreter/interpreter.h"
 #include "dispatch/formulas.h"
 #include "dispatch/naming.h"
 #include "generated/entries.h"
-#include "tensor/overlap.h"
 
 typedef struct step {
   tni_node *node;
@@ -56,33 +54,11 @@ tn_error *tni_fit_gradient(tni_context *context, tn_value gradient, const tni_sp
   return error;
 }
 
-static tn_error *check_unchanged(const tni_saved *saved, const tn_tensor *tensor,
-                                 const char *name) {
-  uint64_t version = tensor->storage->version;
-  if (!saved->has_elements || version == saved->version) return NULL;
-  return tni_fail(TN_ERROR_AUTOGRAD,
-                  "%s %s was saved for the gradient, and has since been overwritten in place "
-                  "(version %" PRIu64 ", saved at %" PRIu64 ")",
-                  name, tni_describe(tensor).text, version, saved->version);
-}
-
 /* If this step is being recorded, a saved tensor gets back the place in the graph that it had. */
 static tn_error *unpack(step *step, const tni_saved *saved, tni_edge edge, const char *name,
                         tn_tensor **tensor) {
-  tn_tensor *kept = *tensor = tni_saved_tensor(saved);
-  if (!kept)
-    return tni_fail(TN_ERROR_AUTOGRAD,
-                    "%s was freed by an earlier backward pass; give that one retain_graph", name);
-  TNI_TRY(tni_frame_hold(&step->frame, tn_value_tensor(kept)));
-  TNI_TRY(check_unchanged(saved, kept, name));
-  if (!step->frame.context->grad || !saved->has_elements) return NULL;
-  if (edge.leaf && kept->storage->memory && !tni_same_elements(edge.leaf, kept))
-    return tni_fail(TN_ERROR_AUTOGRAD, "%s was changed in place after it was saved", name);
-  if (edge.leaf) step->anchor = *tensor = edge.leaf;
-  if (!edge.node || !tni_is_inexact(kept->spec.dtype)) return NULL;
-  TNI_TRY(tni_tensor_alias(kept, tensor));
-  tni_set_history(*tensor, edge.node, edge.output);
-  step->anchor = *tensor;
+  TNI_TRY(tni_unpack_saved(saved, step->frame.context->grad ? &edge : NULL, name, tensor));
+  if (*tensor == edge.leaf || tni_node_of(*tensor)) step->anchor = *tensor;
   return tni_frame_hold(&step->frame, tn_value_tensor(*tensor));
 }
 
@@ -299,9 +275,12 @@ tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *
   step.frame.grads = step.grads;
   tn_error *error = run_step(&step, grads, wanted, input_grads);
   tni_frame_close(&step.frame);
-  if (!error) return NULL;
+  return error ? tni_blame_gradient(node, error) : NULL;
+}
+
+tn_error *tni_blame_gradient(const tni_node *node, tn_error *error) {
   tni_phrase subject;
   tni_text text = tni_text_in(subject.text, sizeof subject.text);
-  tni_text_add(&text, "the gradient of %s", node->entry->name);
+  tni_text_add(&text, "the gradient of %s", tni_node_name(node));
   return tni_error_about(subject.text, error);
 }

@@ -10,6 +10,9 @@
 tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *grads,
                         const bool *wanted, tn_tensor **input_grads);
 
+/* Replaces `error` with one that says whose gradient failed. */
+TNI_MAKES_ERROR tn_error *tni_blame_gradient(const tni_node *node, tn_error *error);
+
 static inline const tni_spec *tni_edge_spec(const tni_edge *edge) {
   return edge->node ? &edge->node->outputs[edge->output].spec : &edge->leaf->spec;
 }

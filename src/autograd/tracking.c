@@ -17,7 +17,7 @@ bool tn_tensor_requires_grad(const tn_tensor *tensor) {
 
 const char *tn_tensor_grad_fn(const tn_tensor *tensor) {
   if (!tn_tensor_requires_grad(tensor)) return NULL;
-  if (tni_node_of(tensor)) return tni_node_of(tensor)->entry->name;
+  if (tni_node_of(tensor)) return tni_node_name(tni_node_of(tensor));
   return tensor->tracking.base ? "window" : NULL;
 }
 

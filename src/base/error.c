@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 #include <string.h>
+#include <tenon/callback.h>
 
 #include "base/memory.h"
 #include "base/utf8.h"
@@ -12,10 +13,13 @@ struct tn_error {
   atomic_long references;
   tn_status status;
   const char *message;
+  void *payload;
+  tn_deleter deleter;
+  tn_error *origin; /* that owns the payload, if this only tells it again */
 };
 
 /* Its first reference is never given up. */
-static tn_error no_memory = {1, TN_ERROR_MEMORY, "out of memory"};
+static tn_error no_memory = {1, TN_ERROR_MEMORY, .message = "out of memory"};
 
 tn_error *(tni_out_of_memory)(void) {
   return tni_error_retain(&no_memory);
@@ -33,7 +37,7 @@ tn_error *(tni_fail)(tn_status status, const char *format, ...) {
   size_t bytes = strlen(message) + 1;
   tn_error *error = tni_allocate(sizeof *error + bytes);
   if (!error) return tni_out_of_memory();
-  *error = (tn_error){1, status, memcpy(error + 1, message, bytes)};
+  *error = (tn_error){1, status, .message = memcpy(error + 1, message, bytes)};
   return error;
 }
 
@@ -41,6 +45,11 @@ tn_error *(tni_error_about)(const char *subject, tn_error *error) {
   size_t length = strlen(subject);
   if (strncmp(error->message, subject, length) == 0 && error->message[length] == ':') return error;
   tn_error *longer = tni_fail(error->status, "%s: %s", subject, error->message);
+  if (error->deleter && longer != &no_memory) {
+    longer->payload = error->payload;
+    longer->deleter = error->deleter;
+    longer->origin = tni_error_retain(error->origin ? error->origin : error);
+  }
   tn_error_release(error);
   return longer;
 }
@@ -52,7 +61,12 @@ tn_error *(tni_error_retain)(const tn_error *error) {
 }
 
 void tn_error_release(tn_error *error) {
-  if (error && atomic_fetch_sub(&error->references, 1) == 1) tni_free(error);
+  if (!error || atomic_fetch_sub(&error->references, 1) != 1) return;
+  if (error->origin)
+    tn_error_release(error->origin);
+  else if (error->deleter)
+    error->deleter(error->payload);
+  tni_free(error);
 }
 
 tn_status tn_error_status(const tn_error *error) {
@@ -65,4 +79,20 @@ const char *tn_error_message(const tn_error *error) {
 
 tn_error *tn_error_new(tn_status status, const char *message) {
   return tni_fail(status == TN_OK ? TN_ERROR_CALLBACK : status, "%s", message ? message : "");
+}
+
+tn_error *tn_error_with_payload(tn_status status, const char *message, void *payload,
+                                tn_deleter deleter) {
+  tn_error *error = tn_error_new(status, message);
+  if (error != &no_memory) {
+    error->payload = payload;
+    error->deleter = deleter;
+  } else if (deleter) {
+    deleter(payload);
+  }
+  return error;
+}
+
+void *tn_error_payload(const tn_error *error, tn_deleter deleter) {
+  return error && deleter && error->deleter == deleter ? error->payload : NULL;
 }

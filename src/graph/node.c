@@ -15,13 +15,15 @@ bool tni_is_differentiable(const tni_entry *entry, const tni_case *form, int32_t
 }
 
 static void free_node(tni_node *node) {
-  for (tni_input *input = node->inputs; input < node->inputs + node->input_count; input++) {
+  const tni_input *end = node->inputs + node->input_count + node->extra_count;
+  for (const tni_input *input = node->inputs; input < end; input++) {
     tni_node_release(input->edge.node);
     tn_release(input->edge.leaf);
     tn_release(input->saved.tensor);
   }
   for (int32_t i = 0; i < node->output_count; i++)
     tn_release(node->outputs[i].saved.tensor);
+  if (node->custom && node->custom->deleter) node->custom->deleter(node->custom->context);
   tni_free(node);
 }
 
@@ -45,13 +47,6 @@ void tni_node_release(tni_node *node) {
   if (node && tni_unreference(&node->history.references)) destroy(&node->history);
 }
 
-tn_tensor *tni_saved_tensor(const tni_saved *saved) {
-  tni_lock(TNI_LOCK_GRAPH);
-  tn_tensor *tensor = tn_keep(saved->tensor);
-  tni_unlock(TNI_LOCK_GRAPH);
-  return tensor;
-}
-
 static void forget(tni_saved *saved) {
   if (!saved->has_elements) return;
   tni_lock(TNI_LOCK_GRAPH);
@@ -62,7 +57,7 @@ static void forget(tni_saved *saved) {
 }
 
 void tni_node_forget(tni_node *node) {
-  for (int32_t i = 0; i < node->input_count; i++)
+  for (int32_t i = 0; i < node->input_count + node->extra_count; i++)
     forget(&node->inputs[i].saved);
   for (int32_t i = 0; i < node->output_count; i++)
     forget(&node->outputs[i].saved);
@@ -129,9 +124,7 @@ static tn_error *link_inputs(tni_node *node, const tn_value *args) {
       if (!tni_is_tracked(tensors.data[item]) ||
           (!form->constant && !tni_is_differentiable(node->entry, form, param)))
         continue;
-      TNI_TRY(tni_edge_of(tensors.data[item], &input->edge));
-      if (input->edge.node) tni_reference(&input->edge.node->history.references);
-      tn_keep(input->edge.leaf);
+      TNI_TRY(tni_hold_edge(tensors.data[item], &input->edge));
       if (!form->gradients) continue;
       node->elements |= form->gradients[param].elements;
       node->mentions |= form->gradients[param].mentions;
@@ -151,12 +144,37 @@ tn_error *tni_node_new(const tni_entry *entry, const tni_case *form, const tn_va
   if (!made) return tni_out_of_memory();
   made->form = form;
   tn_error *error = link_inputs(made, args);
-  made->age = atomic_fetch_add_explicit(&nodes_made, 1, memory_order_relaxed);
+  tni_node_date(made);
   if (error)
     tni_node_release(made);
   else
     *node = made;
   return error;
+}
+
+tn_error *tni_custom_node_new(const tni_custom *custom, int32_t input_count, int32_t extra_count,
+                              int32_t output_count, tni_node **node) {
+  size_t inputs = (size_t)input_count + (size_t)extra_count;
+  size_t length = strlen(custom->name) + 1;
+  tni_node *made = *node = tni_allocate_zeroed(1, sizeof(tni_node) + inputs * sizeof(tni_input) +
+                                                      (size_t)output_count * sizeof(tni_output) +
+                                                      sizeof(tni_custom) + length);
+  if (!made) return tni_out_of_memory();
+  *made = (tni_node){.history = {1, destroy},
+                     .input_count = input_count,
+                     .output_count = output_count,
+                     .extra_count = extra_count};
+  made->inputs = (tni_input *)(made + 1);
+  made->outputs = (tni_output *)(made->inputs + inputs);
+  tni_custom *copy = (tni_custom *)(made->outputs + output_count);
+  *copy = *custom;
+  copy->name = memcpy(copy + 1, custom->name, length);
+  made->custom = copy;
+  return NULL;
+}
+
+void tni_node_date(tni_node *node) {
+  node->age = atomic_fetch_add_explicit(&nodes_made, 1, memory_order_relaxed);
 }
 
 tn_error *tni_node_describe_output(tni_node *node, int32_t index, const tn_tensor *result) {
@@ -186,7 +204,24 @@ void tni_set_history(tn_tensor *tensor, tni_node *node, int32_t output) {
 tn_error *tni_edge_of(tn_tensor *tensor, tni_edge *edge) {
   if (tensor->tracking.base) TNI_TRY(tni_refresh_view(tensor));
   tni_node *node = tni_node_of(tensor);
+  if (tni_sharing_node(tensor) && tensor->tracking.view_version != tensor->storage->version)
+    return tni_fail(TN_ERROR_AUTOGRAD,
+                    "%s, from %s, shares its memory with another tensor, and that memory has since "
+                    "been overwritten in place; clone it first",
+                    tni_describe(tensor).text, tni_node_name(node));
   *edge = (tni_edge){node, node || !tensor->tracking.requires_grad ? NULL : tensor,
                      tensor->tracking.output, tensor->tracking.reshapings};
+  return NULL;
+}
+
+tni_edge tni_share_edge(tni_edge edge) {
+  if (edge.node) tni_reference(&edge.node->history.references);
+  tn_keep(edge.leaf);
+  return edge;
+}
+
+tn_error *tni_hold_edge(tn_tensor *tensor, tni_edge *edge) {
+  TNI_TRY(tni_edge_of(tensor, edge));
+  tni_share_edge(*edge);
   return NULL;
 }

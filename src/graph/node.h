@@ -3,6 +3,8 @@
 #ifndef TENON_GRAPH_NODE_H
 #define TENON_GRAPH_NODE_H
 
+#include <tenon/callback.h>
+
 #include "lang/entry.h"
 #include "tensor/unpack.h"
 
@@ -34,7 +36,19 @@ typedef struct tni_output {
   tn_tensor *retainer; /* weak: the tensor whose grad is to be kept, if any */
   const tni_device *device;
   tni_spec spec;
+  /* Only a custom node has results like these. */
+  bool is_constant;   /* no gradient flows through it */
+  bool shares_memory; /* with a tensor whose history is another */
 } tni_output;
+
+/* What a node has in place of an entry, if tn_record made it; see tn_computation. */
+typedef struct tni_custom {
+  const char *name;
+  tn_callback *backward;
+  void *context;
+  tn_deleter deleter;
+  bool sparing, unscoped;
+} tni_custom;
 
 typedef struct tni_node {
   tni_history history;
@@ -42,8 +56,10 @@ typedef struct tni_node {
   struct tni_node *next_to_free;
   const tni_entry *entry;
   const tni_case *form;
+  const tni_custom *custom;
   tn_dtype common; /* of a pointwise call */
   int32_t input_count, output_count;
+  int32_t extra_count;         /* of a custom node's saved tensors, which follow its inputs */
   tni_uses elements, mentions; /* of the gradients that are wanted */
   tn_value *args;              /* with NULL in place of every tensor */
   tni_input *inputs;
@@ -52,6 +68,16 @@ typedef struct tni_node {
 
 static inline tni_node *tni_node_of(const tn_tensor *tensor) {
   return (tni_node *)tensor->tracking.history;
+}
+
+static inline const char *tni_node_name(const tni_node *node) {
+  return node->custom ? node->custom->name : node->entry->name;
+}
+
+/* The node of which `tensor` is a result that shares memory, or NULL. */
+static inline const tni_node *tni_sharing_node(const tn_tensor *tensor) {
+  const tni_node *node = tni_node_of(tensor);
+  return node && node->custom && node->outputs[tensor->tracking.output].shares_memory ? node : NULL;
 }
 
 /* A view is tracked as soon as its base is, as when a tracked value is written into it. */
@@ -68,13 +94,23 @@ bool tni_is_differentiable(const tni_entry *entry, const tni_case *form, int32_t
 tn_error *tni_node_new(const tni_entry *entry, const tni_case *form, const tn_value *args,
                        int32_t output_count, tni_node **node);
 
+/* A node with a copy of `custom`, and room that is all zeros. It takes over the context unless this
+ * fails. */
+tn_error *tni_custom_node_new(const tni_custom *custom, int32_t input_count, int32_t extra_count,
+                              int32_t output_count, tni_node **node);
+
+/* Gives a node its age, once it has all its edges. */
+void tni_node_date(tni_node *node);
+
 /* Records a result of the call, once it has been computed. */
 tn_error *tni_node_describe_output(tni_node *node, int32_t index, const tn_tensor *result);
 
 void tni_node_release(tni_node *node);
 
-/* A new reference, or NULL if it has been let go of, perhaps by a pass on another thread. */
-tn_tensor *tni_saved_tensor(const tni_saved *saved);
+/* A new reference to a saved tensor, which messages call `name`. Given the `edge` that it had, it
+ * gets back that place in the graph. Fails if it has been overwritten, or let go of. */
+tn_error *tni_unpack_saved(const tni_saved *saved, const tni_edge *edge, const char *name,
+                           tn_tensor **tensor);
 
 /* Lets go of the saved elements, after which a gradient that needs them is an error. */
 void tni_node_forget(tni_node *node);
@@ -84,5 +120,9 @@ void tni_set_history(tn_tensor *tensor, tni_node *node, int32_t output);
 
 /* Borrowed. A view's history is first brought up to date with writes to its base. */
 tn_error *tni_edge_of(tn_tensor *tensor, tni_edge *edge);
+
+/* These give an edge for a node to own. */
+tn_error *tni_hold_edge(tn_tensor *tensor, tni_edge *edge);
+tni_edge tni_share_edge(tni_edge edge);
 
 #endif

@@ -58,6 +58,12 @@ tn_error *tni_check_recordable(const tn_tensor *target, bool recorded) {
         TN_ERROR_AUTOGRAD,
         "cannot write to %s, %sa leaf that requires a gradient; turn gradients off first",
         tni_describe(target).text, tracking->base ? "a view of " : "");
+  const tni_node *sharing = tni_sharing_node(tracking->base ? tracking->base : target);
+  if (sharing)
+    return tni_fail(TN_ERROR_AUTOGRAD,
+                    "cannot write to %s with gradients on: it comes from %s, and shares its memory "
+                    "with another tensor; clone it first",
+                    tni_describe(target).text, tni_node_name(sharing));
   return NULL;
 }
 

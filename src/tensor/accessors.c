@@ -1,6 +1,10 @@
 /* The public ways to read a tensor. */
+#include "tensor/accessors.h"
+
 #include "tensor/scalar.h"
 #include "tensor/scope.h"
+
+_Thread_local uint64_t tni_element_reads;
 
 static const tn_tensor *or_nothing(const tn_tensor *tensor) {
   return tensor ? tensor : tni_no_memory_tensor;
@@ -48,12 +52,14 @@ const char *tn_tensor_device(const tn_tensor *tensor) {
 }
 
 void *tn_tensor_data(const tn_tensor *tensor) {
+  tni_element_reads += tni_is_inexact(tn_tensor_dtype(tensor));
   return or_nothing(tensor)->storage && tensor->storage->memory ? tni_data(tensor) : NULL;
 }
 
 static tn_error *read_item(const tn_tensor *tensor, tn_value *item) {
   *item = tn_value_of_tag(TN_TAG_NONE);
   TNI_TRY(tni_check_given(tensor, "item", "input"));
+  tni_element_reads += tni_is_inexact(tensor->spec.dtype);
   tn_error *error = tni_read_item(tensor, item);
   return error ? tni_error_about("item", error) : NULL;
 }

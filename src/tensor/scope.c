@@ -5,17 +5,10 @@
 #include "base/memory.h"
 
 /* A tensor, or the array of a list of results. */
-typedef struct possession {
+typedef struct tni_possession {
   tn_tensor *tensor;
   void *array;
 } possession;
-
-struct tn_scope {
-  tn_scope *outer;
-  tn_error *error;
-  possession *owned;
-  size_t count, capacity;
-};
 
 static _Thread_local tn_scope *innermost;
 
@@ -67,6 +60,21 @@ void tn_scope_close(tn_scope *scope) {
   if (!open) return;
   for (tn_scope *outer = scope->outer; innermost != outer;)
     close_innermost();
+}
+
+tni_hidden_scopes tni_hide_scopes(void) {
+  tni_hidden_scopes hidden = {innermost, spare_depth, spare};
+  innermost = NULL;
+  spare_depth = 0;
+  return hidden;
+}
+
+void tni_restore_scopes(const tni_hidden_scopes *hidden) {
+  while (innermost)
+    close_innermost();
+  innermost = hidden->innermost;
+  spare_depth = hidden->spare_depth;
+  spare = hidden->spare;
 }
 
 const tn_error *tn_scope_error(const tn_scope *scope) {

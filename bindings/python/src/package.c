@@ -28,8 +28,39 @@ void *tnpy_raise(tn_status status, const char *format, ...) {
   return NULL;
 }
 
+void tnpy_release_object(void *object) {
+  if (!Py_IsInitialized()) return;
+  PyGILState_STATE state = PyGILState_Ensure();
+  Py_DECREF((PyObject *)object);
+  PyGILState_Release(state);
+}
+
+tn_error *tnpy_take_exception(void) {
+  PyObject *type;
+  PyObject *exception;
+  PyObject *traceback;
+  PyErr_Fetch(&type, &exception, &traceback);
+  PyErr_NormalizeException(&type, &exception, &traceback);
+  if (traceback) PyException_SetTraceback(exception, traceback);
+  Py_XDECREF(type);
+  Py_XDECREF(traceback);
+  PyObject *words = PyObject_Repr(exception);
+  const char *message = words ? PyUnicode_AsUTF8AndSize(words, NULL) : NULL;
+  PyErr_Clear();
+  tn_error *error = tn_error_with_payload(TN_ERROR_CALLBACK, message ? message : "an exception",
+                                          exception, tnpy_release_object);
+  Py_XDECREF(words);
+  return error;
+}
+
 void *tnpy_raise_error(tn_error *error) {
-  tnpy_raise(tn_error_status(error), "%s", tn_error_message(error));
+  PyObject *exception = tn_error_payload(error, tnpy_release_object);
+  if (exception) {
+    PyErr_Restore(Py_NewRef((PyObject *)Py_TYPE(exception)), Py_NewRef(exception),
+                  PyException_GetTraceback(exception));
+  } else {
+    tnpy_raise(tn_error_status(error), "%s", tn_error_message(error));
+  }
   tn_error_release(error);
   return NULL;
 }

@@ -10,7 +10,13 @@ PyObject *tnpy_import(const char *module, const char *name);
  * PyErr_Format. Like the next two, returns NULL. */
 void *tnpy_raise(tn_status status, const char *format, ...);
 
-/* Raises `error`, and releases it. */
+/* Clears the exception that is set, and gives an error that carries it. */
+tn_error *tnpy_take_exception(void);
+
+/* A tn_deleter for a reference to an object, which any thread may call. */
+void tnpy_release_object(void *object);
+
+/* Raises `error`, or the exception that it carries, and releases it. */
 void *tnpy_raise_error(tn_error *error);
 
 /* Raises "<context>: expected <expected>, got <the type of object>". */

@@ -186,6 +186,16 @@ def differentiate(
     allow_unused: _Bool,
     accumulate: _Bool,
 ) -> tuple[Tensor | None, ...]: ...
+def record(
+    name: str,
+    context: object,
+    inputs: tuple[object, ...],
+    results: tuple[object, ...],
+    saved: tuple[Tensor | None, ...],
+    flags: bytes | None,
+    sparing: _Bool,
+    /,
+) -> tuple[Any, ...]: ...
 def is_grad_enabled() -> _Bool: ...
 def swap_grad_mode(mode: _Bool, /) -> _Bool: ...
 def get_num_threads() -> int: ...

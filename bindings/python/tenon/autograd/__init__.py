@@ -3,12 +3,17 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from . import _core
-from ._core import Tensor
-from ._grad_mode import enable_grad, no_grad, set_grad_enabled
-from .errors import AutogradError, InvalidValueError
+from .. import _core
+from .._core import Tensor
+from .._grad_mode import enable_grad, no_grad, set_grad_enabled
+from ..errors import AutogradError, InvalidValueError
+from ._checking import GradcheckError, gradcheck, gradgradcheck
+from .function import Function
 
-__all__ = ["Node", "backward", "enable_grad", "grad", "no_grad", "set_grad_enabled"]
+__all__ = [
+    "Function", "GradcheckError", "Node", "backward", "enable_grad", "grad", "gradcheck",
+    "gradgradcheck", "no_grad", "set_grad_enabled",
+]  # fmt: skip
 
 _Item = TypeVar("_Item")
 
