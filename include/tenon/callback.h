@@ -81,8 +81,7 @@ typedef struct tn_computation {
  * already. After a failure they are NULL.
  *
  * An output that shares memory with an input or another output cannot be written to with gradients
- * on, or used in a recorded call once that memory has changed: the graph could not account for it.
- */
+ * on, or used in a recorded call once that memory has changed, since no gradient would be right. */
 TN_API tn_status tn_record(const tn_computation *computation, tn_tensor **outputs,
                            tn_error **error);
 

@@ -11,6 +11,7 @@
 #include <tenon/infer.h>
 #include <tenon/memory.h>
 #include <tenon/names.h>
+#include <tenon/native.h>
 #include <tenon/random.h>
 #include <tenon/runtime.h>
 #include <tenon/scope.h>

@@ -6,6 +6,7 @@
 #include "cpu/copy.h"
 #include "dispatch/callbacks.h"
 #include "dispatch/invocation.h"
+#include "tensor/meta.h"
 
 static bool has_edge(const tni_input *input) {
   return input->edge.node || input->edge.leaf;
@@ -53,7 +54,7 @@ static tn_error *unpack(callback_step *step, const tni_saved *saved, tni_edge ed
                         const char *name, tn_tensor **tensor) {
   TNI_TRY(saved->has_elements
               ? tni_unpack_saved(saved, step->frame.context->grad ? &edge : NULL, name, tensor)
-              : tni_without_data(saved->tensor, tensor));
+              : tni_meta_twin(saved->tensor, tensor));
   return tni_frame_hold(&step->frame, tn_value_tensor(*tensor));
 }
 
@@ -218,7 +219,7 @@ static void choose_callback(callback_step *step) {
     invocation->unscoped = node->custom->unscoped;
     return;
   }
-  const tni_callbacks *callbacks = node->entry->callbacks;
+  const tn_native *callbacks = &node->entry->callbacks->native;
   step->callback = callbacks->backward;
   step->data = callbacks->context;
   invocation->unscoped = callbacks->unscoped;
@@ -253,7 +254,7 @@ static tn_error *compute(callback_step *step) {
 /* An entry's text may give the gradients of some of its parameters. */
 static bool is_for_callback(const tni_node *node, const tni_input *input) {
   if (node->custom) return true;
-  const tni_callbacks *callbacks = node->entry->callbacks;
+  const tn_native *callbacks = &node->entry->callbacks->native;
   return (callbacks->backward || callbacks->backward_kernel) && node->form->kind == TNI_NATIVE &&
          !node->form->constant && !node->form->gradients[input->param].expr;
 }

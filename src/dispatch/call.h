@@ -50,6 +50,9 @@ tn_error *tni_evaluate_arguments(tni_frame *frame, const tni_native *native, tn_
 /* Fails unless the case takes `dtype`, which is that of `subject`. */
 tn_error *tni_check_dtype(const tni_case *form, tn_dtype dtype, const char *subject);
 
+/* Fails if an argument is a size that a kernel cannot compute with. */
+tn_error *tni_check_sizes_are_known(const tni_frame *frame);
+
 /* The last step before a kernel, whose largest tensor has `elements`. */
 tn_error *tni_prepare_to_run(tni_context *context, int64_t elements);
 

@@ -46,9 +46,9 @@ static void complete(tni_compiler *compiler, void *context) {
   }
 }
 
-tn_error *tni_define(tni_source source, tni_compiler_task *task, void *context,
-                     const tn_op **last) {
-  tni_compiler compiler = {.known = &tni_known_operators};
+static tn_error *define(tni_source source, bool has_callbacks, tni_compiler_task *task,
+                        void *context, const tn_op **last) {
+  tni_compiler compiler = {.known = &tni_known_operators, .has_callbacks = has_callbacks};
   source.file = tni_arena_copy(&compiler.arena, source.file, strlen(source.file));
   if (!source.file) return tni_out_of_memory();
   definition definition = {task, context, .start = {.file = source.file, .line = 1, .column = 1}};
@@ -59,6 +59,16 @@ tn_error *tni_define(tni_source source, tni_compiler_task *task, void *context,
   if (error) tni_arena_free(&compiler.arena);
   *last = error ? NULL : definition.last;
   return error;
+}
+
+tn_error *tni_define(tni_source source, tni_compiler_task *task, void *context,
+                     const tn_op **last) {
+  return define(source, false, task, context, last);
+}
+
+tn_error *tni_define_served(tni_source source, tni_compiler_task *task, void *context,
+                            const tn_op **last) {
+  return define(source, true, task, context, last);
 }
 
 const tn_op *tn_define_source(const char *file, const char *text, size_t length, tn_error **error) {

@@ -11,4 +11,8 @@ extern const tni_known tni_known_operators;
  * and may reject them. */
 tn_error *tni_define(tni_source source, tni_compiler_task *task, void *context, const tn_op **last);
 
+/* The same where callbacks serve the last entry. `task` gives them to it. */
+tn_error *tni_define_served(tni_source source, tni_compiler_task *task, void *context,
+                            const tn_op **last);
+
 #endif

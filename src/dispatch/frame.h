@@ -62,6 +62,11 @@ void tni_frame_drop(tni_frame *frame, tn_value value, const struct tni_holding *
 /* A list of `count` zeros that lasts as long as the frame. */
 tn_error *tni_frame_list(tni_frame *frame, tn_tag tag, int64_t count, tn_value *list);
 
+/* Replaces each tensor in `*value` with what `convert` makes of it. The
+ * frame holds the new ones. */
+typedef tn_error *tni_conversion(const tn_tensor *tensor, tn_tensor **converted);
+tn_error *tni_convert_tensors(tni_frame *frame, tn_value *value, tni_conversion *convert);
+
 /* Makes a borrowed value an owned one, and gives one up. */
 tn_error *tni_value_own(tn_value *value);
 void tni_value_release(tn_value *value);

@@ -2,7 +2,7 @@
 
 #include <tenon/autograd.h>
 
-#include "cpu/copy.h"
+#include "dispatch/writing.h"
 #include "tensor/accessors.h"
 #include "tensor/scope.h"
 
@@ -53,27 +53,8 @@ tn_error *tni_run_callback(tni_context *context, tni_invocation *invocation, tn_
   return error;
 }
 
-tn_error *tni_convert_tensors(tni_frame *frame, tn_value *value, tni_conversion *convert) {
-  tn_value original = *value;
-  tn_tensors tensors = tni_tensors_in(&original);
-  if (original.tag == TN_TAG_TENSORS)
-    TNI_TRY(tni_frame_list(frame, TN_TAG_TENSORS, tensors.count, value));
-  tn_tensor **converted = (tn_tensor **)tni_tensors_in(value).data;
-  for (int32_t i = 0; i < tensors.count; i++) {
-    if (!tensors.data[i]) continue;
-    TNI_TRY(convert(tensors.data[i], &converted[i]));
-    TNI_TRY(tni_frame_hold(frame, tn_value_tensor(converted[i])));
-  }
-  return NULL;
-}
-
 tn_error *tni_as_contiguous(const tn_tensor *tensor, tn_tensor **contiguous) {
-  if (tni_device_of(tensor) == &tni_meta_device) return tni_without_data(tensor, contiguous);
-  return tni_contiguous_as(tensor, tensor->spec.dtype, contiguous);
-}
-
-tn_error *tni_without_data(const tn_tensor *tensor, tn_tensor **hollow) {
-  TNI_TRY(tni_tensor_hollow(tensor, hollow));
-  (*hollow)->storage->device = &tni_meta_device;
-  return NULL;
+  return tensor->contiguous || tni_device_of(tensor) == &tni_meta_device
+             ? tni_tensor_alias(tensor, contiguous)
+             : tni_plain_copy(tensor, tensor->spec.dtype, contiguous);
 }

@@ -20,7 +20,6 @@ typedef struct tni_invocation {
   bool read_elements; /* the callback looked at floating numbers where no gradient can follow */
   tn_error *mistake;  /* the first in giving something back */
   tn_tensor **given;  /* for each result, or each of the node's inputs; the caller releases them */
-  tni_spec *specs;    /* that a shape callback gives */
   tni_node *node;     /* of a backward */
 } tni_invocation;
 
@@ -30,13 +29,8 @@ tn_error *tni_run_callback(tni_context *context, tni_invocation *invocation, tn_
 /* Takes over `error`, if any, as the reason why the callback fails. */
 void tni_note_mistake(tni_invocation *invocation, tn_error *error);
 
-/* Replaces each tensor in `*value`, which is an argument, with what `convert` makes of it. The
- * frame holds the new ones. */
-typedef tn_error *tni_conversion(const tn_tensor *tensor, tn_tensor **converted);
-tn_error *tni_convert_tensors(tni_frame *frame, tn_value *value, tni_conversion *convert);
-
-/* Two conversions: to a contiguous tensor, and to one on the meta device. */
+/* A conversion to what a kernel is shown: a new untracked tensor that is contiguous, unless it has
+ * no data. */
 tn_error *tni_as_contiguous(const tn_tensor *tensor, tn_tensor **contiguous);
-tn_error *tni_without_data(const tn_tensor *tensor, tn_tensor **hollow);
 
 #endif

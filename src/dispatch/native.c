@@ -1,6 +1,7 @@
 /* Calls of native entries. */
 #include <string.h>
 
+#include "dispatch/callbacks.h"
 #include "dispatch/writing.h"
 #include "graph/views.h"
 
@@ -30,7 +31,7 @@ static tn_error *make_view(tni_call *call, tn_value *result) {
 }
 
 /* The most negative integers stand for symbolic sizes, which a kernel cannot compute with. */
-static tn_error *check_sizes_are_known(const tni_frame *frame) {
+tn_error *tni_check_sizes_are_known(const tni_frame *frame) {
   for (int32_t i = 0; i < frame->entry->param_count; i++) {
     if (!(frame->entry->params[i].flags & TNI_IS_SIZE)) continue;
     const tn_value *value = &frame->args[i];
@@ -47,7 +48,7 @@ static tn_error *check_sizes_are_known(const tni_frame *frame) {
 static tn_error *run_kernel(tni_call *call, tn_tensor *const *outputs) {
   const tni_native *kernel = &call->form->kernel;
   if (call->device == &tni_meta_device) return NULL;
-  TNI_TRY(check_sizes_are_known(&call->frame));
+  TNI_TRY(tni_check_sizes_are_known(&call->frame));
   if (!kernel->arguments) return NULL;
   tn_value values[TNI_MAX_PARAMS];
   TNI_TRY(tni_evaluate_arguments(&call->frame, kernel, values));
@@ -84,6 +85,7 @@ static tn_error *allocate_result(tni_call *call, tni_spec *spec, tn_tensor **out
 
 tn_error *tni_call_native(tni_call *call, tn_value *result) {
   const tni_case *form = call->form;
+  if (call->frame.entry->callbacks) return tni_call_callbacks(call, result);
   if (form->view.arguments) return make_view(call, result);
   tni_spec specs[TNI_MAX_RESULTS] = {0};
   int32_t count = call->frame.entry->result_count;

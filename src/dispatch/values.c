@@ -47,6 +47,20 @@ tn_error *tni_frame_list(tni_frame *frame, tn_tag tag, int64_t count, tn_value *
   return list->ints ? NULL : tni_out_of_memory();
 }
 
+tn_error *tni_convert_tensors(tni_frame *frame, tn_value *value, tni_conversion *convert) {
+  tn_value original = *value;
+  tn_tensors tensors = tni_tensors_in(&original);
+  if (original.tag == TN_TAG_TENSORS)
+    TNI_TRY(tni_frame_list(frame, TN_TAG_TENSORS, tensors.count, value));
+  tn_tensor **converted = (tn_tensor **)tni_tensors_in(value).data;
+  for (int32_t i = 0; i < tensors.count; i++) {
+    if (!tensors.data[i]) continue;
+    TNI_TRY(convert(tensors.data[i], &converted[i]));
+    TNI_TRY(tni_frame_hold(frame, tn_value_tensor(converted[i])));
+  }
+  return NULL;
+}
+
 tn_value tni_list_item(tn_value list, int64_t index) {
   return list.tag == TN_TAG_INTS     ? tni_size_value(list.ints[index])
          : list.tag == TN_TAG_FLOATS ? tn_value_float(list.floats[index])

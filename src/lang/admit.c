@@ -1,11 +1,11 @@
 /* What a user's text may hold, and what it may leave out. */
 #include "lang/compiler.h"
 
-static void refuse_c_functions(tni_compiler *compiler, const tni_clauses *clauses) {
+static void refuse_c_functions(tni_compiler *compiler, const tni_clauses *clauses, bool is_served) {
   const tni_case *form = &clauses->form;
   const tni_expr *const calls[] = {form->shape.arguments, form->kernel.arguments,
                                    form->view.arguments, form->body.arguments};
-  const tni_place *place = form->kind == TNI_NATIVE ? clauses->place : NULL;
+  const tni_place *place = form->kind == TNI_NATIVE && !is_served ? clauses->place : NULL;
   for (size_t i = 0; i < sizeof calls / sizeof(const tni_expr *); i++)
     if (calls[i]) place = calls[i]->place;
   if (place)
@@ -29,12 +29,31 @@ static void supply_kind(tni_declaration *declaration) {
   declaration->entry.kind = own->form.kind = own->has_rule ? TNI_POINTWISE : TNI_COMPOSITE;
 }
 
-void tni_admit_declaration(tni_compiler *compiler, tni_declaration *declaration) {
-  refuse_c_functions(compiler, &declaration->own);
+static void admit_served(tni_compiler *compiler, tni_declaration *declaration) {
+  tni_entry *entry = &declaration->entry;
+  tni_case *own = &declaration->own.form;
+  const char *cause = (own->kind && own->kind != TNI_NATIVE) || own->forward
+                          ? "is native, and has no 'forward'"
+                      : entry->is_private ? "cannot be private"
+                                          : NULL;
+  bool has_strides = own->strides;
   for (int32_t i = 0; i < declaration->cases.count; i++)
-    refuse_c_functions(compiler, declaration->cases.items[i]);
+    has_strides |= ((const tni_clauses *)declaration->cases.items[i])->form.strides != NULL;
+  if (has_strides) cause = "gives contiguous results, and has no 'strides'";
+  for (int32_t i = 0; i < entry->result_count; i++)
+    if (entry->results[i].types != TNI_TYPE_TENSOR) cause = "gives a fixed number of tensors";
+  if (cause) tni_reject(compiler, declaration->place, "an entry with callbacks %s", cause);
+  entry->kind = own->kind = TNI_NATIVE;
+}
+
+void tni_admit_declaration(tni_compiler *compiler, tni_declaration *declaration) {
+  bool is_served = declaration == compiler->served;
+  refuse_c_functions(compiler, &declaration->own, is_served);
+  for (int32_t i = 0; i < declaration->cases.count; i++)
+    refuse_c_functions(compiler, declaration->cases.items[i], is_served);
   refuse_built_in_name(compiler, declaration, declaration->entry.name);
   for (int32_t i = 0; i < declaration->aliases.count; i++)
     refuse_built_in_name(compiler, declaration, declaration->aliases.items[i]);
+  if (is_served) admit_served(compiler, declaration);
   supply_kind(declaration);
 }

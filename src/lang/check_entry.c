@@ -116,7 +116,13 @@ static bool computes(const tni_case *form) {
          form->view.arguments || form->body.arguments;
 }
 
-static const char *missing_or_stray(const tni_entry *entry, const tni_case *form, bool has_rule) {
+static bool has_callbacks(const tni_checker *checker) {
+  return checker->entry == (const tni_entry *)checker->compiler->served;
+}
+
+static const char *missing_or_stray(const tni_checker *checker, const tni_case *form,
+                                    bool has_rule) {
+  const tni_entry *entry = checker->entry;
   bool folds = form->kind == TNI_REDUCTION || form->kind == TNI_SCAN;
   bool has_native = form->shape.arguments || form->kernel.arguments || form->strides;
   if (form->kind == TNI_NO_KIND) return "'kind' is missing";
@@ -138,6 +144,7 @@ static const char *missing_or_stray(const tni_entry *entry, const tni_case *form
   if (form->kind != TNI_NATIVE) return folds || form->forward ? NULL : "'forward' is missing";
   if (entry->results[0].types != TNI_TYPE_TENSOR) return "a native entry gives tensors, not a list";
   if (form->forward) return "a native entry has a 'kernel', not a 'forward'";
+  if (has_callbacks(checker)) return NULL;
   if (form->view.arguments)
     return has_native || !(entry->operands & 1) || entry->result_count > 1
                ? "a view is of the first parameter, and has no 'shape' or 'kernel'"
@@ -258,7 +265,7 @@ static tni_clauses inherit(const tni_clauses *own, const tni_clauses *given) {
 
 static tni_case check_case(tni_checker *checker, const tni_clauses *clauses) {
   tni_case form = clauses->form;
-  const char *cause = missing_or_stray(checker->entry, &form, clauses->has_rule);
+  const char *cause = missing_or_stray(checker, &form, clauses->has_rule);
   if (cause) tni_reject(checker->compiler, clauses->place, "%s", cause);
   int32_t visible = checker->visible.count;
   checker->in_formula = is_formula(form.kind);
@@ -324,12 +331,12 @@ void tni_check_entry(tni_compiler *compiler, tni_declaration *declaration) {
     tni_clauses merged = inherit(own, declaration->cases.items[count]);
     cases[count] = check_case(&checker, &merged);
   }
-  if (!count || (cases[count - 1].condition && computes(&own->form))) {
+  if (!count || (cases[count - 1].condition && (computes(&own->form) || has_callbacks(&checker)))) {
     tni_clauses last = *own;
     last.statements.count = 0;
     cases[count++] = check_case(&checker, &last);
   }
   entry->cases = cases;
   entry->case_count = count;
-  refuse_unused(&checker, declaration);
+  if (!has_callbacks(&checker)) refuse_unused(&checker, declaration);
 }

@@ -100,7 +100,9 @@ typedef struct tni_binding {
 } tni_binding;
 
 typedef struct tni_compiler {
-  const tni_known *known; /* NULL for the built-in table */
+  const tni_known *known;  /* NULL for the built-in table */
+  bool has_callbacks;      /* which do the work of the text's last entry */
+  tni_declaration *served; /* that entry, once it has been parsed */
   tni_arena arena;
   tni_list declarations;
   tni_list bindings;    /* sorted by name, with overloads in the order written */

@@ -272,6 +272,11 @@ static void expect_op(tni_parser *parser) {
   if (!tni_accept(parser, "op")) tni_unexpected_with(parser, "'op'", tni_word_advice("def"));
 }
 
+/* Whether the entry that ends here is the one with callbacks, which needs no clauses. */
+static bool is_served(tni_parser *parser) {
+  return parser->compiler->has_callbacks && tni_peek(parser, 0)->kind == TNI_TOKEN_END;
+}
+
 static void parse_entry(tni_parser *parser) {
   tni_declaration *declaration = tni_make(parser->compiler, 1, sizeof *declaration);
   declaration->file = tni_peek(parser, parser->tokens.count)->place.file;
@@ -288,12 +293,13 @@ static void parse_entry(tni_parser *parser) {
     declaration->infers_kind = true;
     declaration->own.form.kind = TNI_COMPOSITE;
     declaration->own.form.forward = tni_parse_expr(parser);
-  } else {
+  } else if (!is_served(parser)) {
     if (!tni_accept(parser, "{"))
       tni_unexpected(parser, "'=' and an expression, or '{' and clauses");
     while (more_clauses(parser))
       parse_entry_clause(parser, declaration);
   }
+  if (is_served(parser)) parser->compiler->served = declaration;
   declaration->entry.kind = declaration->own.form.kind;
   declaration->source = tni_spell(parser, first, TNI_IN_LINES);
   tni_append(parser->compiler, &parser->compiler->declarations, declaration);

@@ -107,8 +107,10 @@ static json_t *case_json(const tni_entry *entry, const tni_case *form) {
   json_t *differentiable = json_array();
   for (int32_t i = 0; i < entry->param_count; i++) {
     const tni_expr *gradient = form->gradients ? form->gradients[i].expr : NULL;
+    bool by_callback = form->gradients && form->gradients[i].mentions;
     if (gradient ? gradient->types != TNI_TYPE_NONE
-                 : inherits && entry->params[i].types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS))
+                 : (inherits || by_callback) &&
+                       entry->params[i].types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS))
       json_array_append_new(differentiable, json_string(entry->params[i].name));
   }
   const tni_expr *rule = form->view.arguments ? form->view.arguments : form->shape.arguments;

@@ -149,12 +149,12 @@ def what_forward_and_backward_see(lib):
 def keywords_and_defaults(lib):
     seen = []
 
-    def compute(x, shift=0.5, scale=2, *, power=1):
-        return (x**power + shift) * scale
+    def compute(x, shift=0.5, scale=2):
+        return (x + shift) * scale
 
-    def forward(ctx, x, shift=0.5, scale=2, *, power=1):
+    def forward(ctx, x, shift=0.5, scale=2):
         setup_context(ctx, (), None)
-        return compute(x, shift, scale, power=power)
+        return compute(x, shift, scale)
 
     def setup_context(ctx, inputs, output):
         seen.append([ctx.needs_input_grad, inputs, output])
@@ -170,7 +170,7 @@ def keywords_and_defaults(lib):
             y.sum().backward()
             seen.append([y, x.grad, [getattr(v, "grad", None) for v in keywords.values()]])
         seen += [apply(x=leaf(lib)), attempt(lambda apply=apply: apply(leaf(lib), other=1))]
-    return seen, apply(leaf(lib), power=2)
+    return seen
 
 
 @scenario
@@ -197,7 +197,7 @@ def several_results_of_any_kind(lib):
 
 @scenario
 def tuples_and_lists_as_results(lib):
-    results = lambda x: (x * 2,), lambda x: (), lambda x: [x * 2], lambda x: 7  # noqa: E731
+    results = lambda x: (x * 2,), lambda x: (), lambda x: [x * 2], lambda x: 7
     return [function(lib, forward=lambda ctx, x, f=f: f(x))(leaf(lib)) for f in results]
 
 
@@ -268,7 +268,7 @@ def inputs_and_views_as_results(lib):
         use(middle, y).sum().backward()
         return y is middle, y, x.grad
 
-    views = lambda x: x, lambda x: x.view_as(x), lambda x: x.view(1, 3)  # noqa: E731
+    views = lambda x: x, lambda x: x.view_as(x), lambda x: x.view(1, 3)
     uses = [
         lambda x, y: y,
         lambda x, y: x * y,
@@ -460,5 +460,5 @@ def verdicts_of_gradcheck(lib):
         for check in checks
         for fast in (False, True)
     ]
-    verdicts.append(checks[0](lambda x: (x.abs(), x.abs().argsort(), x.sum() * 1j), z))
+    verdicts.append(checks[0](lambda x: (x.abs(), x.sum() * 1j, x.abs().argsort()), z))
     return verdicts, attempt(lambda: checks[0](lambda x: x.detach() * 2, leaf(lib)))

@@ -1,16 +1,8 @@
 #include "function.h"
 
 #include "package.h"
+#include "results.h"
 #include "tensor.h"
-
-PyObject *tnpy_tensor_tuple(tn_tensor *const *tensors, int32_t count) {
-  PyObject *tuple = PyTuple_New(count);
-  for (int32_t i = 0; tuple && i < count; i++) {
-    PyObject *item = tensors[i] ? tnpy_wrap(tn_keep(tensors[i])) : Py_NewRef(Py_None);
-    if (!item || PyTuple_SetItem(tuple, i, item) < 0) Py_CLEAR(tuple);
-  }
-  return tuple;
-}
 
 /* For a tensor that is lost, the reason as a string: it is an error only if it is asked for. */
 static PyObject *saved_object(tn_invocation *call, int32_t index) {

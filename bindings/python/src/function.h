@@ -4,9 +4,6 @@
 
 #include "stable_abi.h"
 
-/* A tuple of `count` tensors, with None for NULL. */
-PyObject *tnpy_tensor_tuple(tn_tensor *const *tensors, int32_t count);
-
 bool tnpy_function_init(PyObject *module);
 
 #endif

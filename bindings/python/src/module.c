@@ -6,6 +6,7 @@
 #include "function.h"
 #include "generator.h"
 #include "inference.h"
+#include "native.h"
 #include "nested.h"
 #include "operator.h"
 #include "package.h"
@@ -26,7 +27,7 @@ PyMODINIT_FUNC PyInit__core(void) {
       tnpy_generator_init(module) && tnpy_operator_init(module) && tnpy_autograd_init(module) &&
       tnpy_nested_init(module) && tnpy_buffer_init(module) && tnpy_dlpack_init(module) &&
       tnpy_runtime_init(module) && tnpy_sizes_init(module) && tnpy_inference_init(module) &&
-      tnpy_function_init(module)) {
+      tnpy_function_init(module) && tnpy_native_init(module)) {
     return module;
   }
   Py_DECREF(module);

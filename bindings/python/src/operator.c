@@ -147,6 +147,10 @@ static PyObject *new_operator(const tn_op *op, bool as_method) {
   return &self->base;
 }
 
+PyObject *tnpy_function_object(const tn_op *op) {
+  return new_operator(op, false);
+}
+
 static PyObject *operators_with(uint32_t flag) {
   PyObject *operators = PyDict_New();
   int32_t count = tn_op_count();

@@ -4,6 +4,8 @@
 
 #include "stable_abi.h"
 
+PyObject *tnpy_function_object(const tn_op *op);
+
 bool tnpy_operator_init(PyObject *module);
 
 #endif

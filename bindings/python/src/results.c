@@ -54,7 +54,6 @@ static PyObject *new_tuple(const tn_op *op, int32_t overload, int32_t count) {
 }
 
 static PyObject *list_item(tn_value list, int32_t index, const tnpy_arguments *arguments) {
-  if (list.tag == TN_TAG_FLOATS) return PyFloat_FromDouble(list.floats[index]);
   if (!list.tensors[index]) return Py_NewRef(Py_None);
   return tensor_object(tn_keep(list.tensors[index]), arguments);
 }
@@ -86,8 +85,17 @@ static PyObject *list_object(const tn_result *result, const tnpy_arguments *argu
   return tuple;
 }
 
-static PyObject *other_object(const tn_result *result, const tnpy_arguments *arguments) {
-  tn_value value = result->value;
+static PyObject *float_tuple(tn_value list) {
+  PyObject *tuple = PyTuple_New(list.count);
+  for (int32_t i = 0; tuple && i < list.count; i++) {
+    PyObject *item = PyFloat_FromDouble(list.floats[i]);
+    if (!item || PyTuple_SetItem(tuple, i, item) < 0) Py_CLEAR(tuple);
+  }
+  return tuple;
+}
+
+/* For a value that holds no tensor. */
+static PyObject *plain_object(tn_value value) {
   switch (value.tag) {
   case TN_TAG_NONE: return Py_NewRef(Py_None);
   case TN_TAG_INT: return value.count ? tnpy_size_object(value.integer) : tnpy_number_object(value);
@@ -97,17 +105,35 @@ static PyObject *other_object(const tn_result *result, const tnpy_arguments *arg
   case TN_TAG_STRING: return PyUnicode_FromString(value.string);
   case TN_TAG_DTYPE: return tnpy_dtype_object((tn_dtype)value.integer);
   case TN_TAG_INTS: return tnpy_size_new((tn_ints){value.ints, value.count});
-  case TN_TAG_FLOATS:
-  case TN_TAG_TENSORS: return list_object(result, arguments);
+  case TN_TAG_FLOATS: return float_tuple(value);
   default:
-    return tnpy_raise(TN_ERROR_VALUE, "%s: a result with tag %d has no form in Python",
-                      tn_op_name(arguments->op), value.tag);
+    return tnpy_raise(TN_ERROR_VALUE, "a value with tag %d has no form in Python", value.tag);
   }
 }
 
 PyObject *tnpy_result_object(tn_result *result, const tnpy_arguments *arguments) {
   if (result->value.tag == TN_TAG_TENSOR) return tensor_object(result->value.tensor, arguments);
-  PyObject *object = other_object(result, arguments);
+  PyObject *object = result->value.tag == TN_TAG_TENSORS ? list_object(result, arguments)
+                                                         : plain_object(result->value);
   tn_result_release(result);
   return object;
+}
+
+PyObject *tnpy_tensor_tuple(tn_tensor *const *tensors, int32_t count) {
+  PyObject *tuple = PyTuple_New(count);
+  for (int32_t i = 0; tuple && i < count; i++) {
+    PyObject *item = tensors[i] ? tnpy_wrap(tn_keep(tensors[i])) : Py_NewRef(Py_None);
+    if (!item || PyTuple_SetItem(tuple, i, item) < 0) Py_CLEAR(tuple);
+  }
+  return tuple;
+}
+
+PyObject *tnpy_argument_object(tn_value value) {
+  switch (value.tag) {
+  case TN_TAG_TENSOR: return tnpy_wrap(tn_keep(value.tensor));
+  case TN_TAG_TENSORS: return tnpy_tensor_tuple(value.tensors, value.count);
+  case TN_TAG_GENERATOR:
+    return tnpy_raise(TN_ERROR_ARGUMENT, "a generator cannot be passed on to a Python callback");
+  default: return plain_object(value);
+  }
 }

@@ -8,4 +8,10 @@
  */
 PyObject *tnpy_result_object(tn_result *result, const tnpy_arguments *arguments);
 
+/* An argument that the library passes to a callback, which is borrowed. */
+PyObject *tnpy_argument_object(tn_value value);
+
+/* A tuple of `count` tensors, with None for NULL. */
+PyObject *tnpy_tensor_tuple(tn_tensor *const *tensors, int32_t count);
+
 #endif

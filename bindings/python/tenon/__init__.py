@@ -51,6 +51,7 @@ from ._named import (
     preserve_format,
     strided,
 )
+from ._native import define_native
 from ._schema import schema
 from ._size import Size
 from ._symbolic import SymInt, sym_max, sym_min, symbol
@@ -97,6 +98,7 @@ __all__ = [
     "contiguous_format",
     "default_generator",
     "define",
+    "define_native",
     "device",
     "double",
     "dtype",

@@ -57,6 +57,10 @@ class FileError(TenonError, OSError):
     """A file that cannot be read or written, or is not what it should be."""
 
 
+class CallbackError(TenonError, RuntimeError):
+    """A callback that broke its contract, or failed outside Python."""
+
+
 # By tn_status.
 _BY_STATUS: dict[int, type[TenonError]] = {
     1: ArgumentError,
@@ -71,6 +75,7 @@ _BY_STATUS: dict[int, type[TenonError]] = {
     10: DefinitionError,
     11: LinAlgError,
     12: FileError,
+    13: CallbackError,
 }
 
 

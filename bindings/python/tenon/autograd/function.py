@@ -54,8 +54,7 @@ class _Run:
 class FunctionCtx:
     """What one call of a Function passes from its forward to its backward. It takes any attribute.
 
-    `needs_input_grad` says, for each positional argument, whether it is a tensor that requires a
-    gradient.
+    `needs_input_grad` says, for each argument, whether it is a tensor that requires a gradient.
     """
 
     # The user's attributes have the dictionary to themselves.
@@ -129,14 +128,18 @@ class FunctionCtx:
             for result in results
         )
 
-    def __detach_results(self, results: tuple[Any, ...]) -> tuple[Tensor, ...]:
+    def __detach_results(
+        self, args: tuple[Any, ...], results: tuple[Any, ...]
+    ) -> tuple[Tensor, ...]:
         """The graph holds this context, so a result among its attributes would never be freed. Such
         a one is detached and also saved, to get its history back when that is needed."""
         attributes = vars(self)
         kept = {
             name: value
             for name, value in attributes.items()
-            if type(value) is Tensor and _position(value, results) is not None
+            if _position(value, results) is not None
+            and type(value) is Tensor
+            and (_position(value, args) is None or _position(value, self.__dirty) is not None)
         }
         attributes.update({name: value.detach() for name, value in kept.items()})
         self.__kept_results = list(kept)
@@ -146,9 +149,9 @@ class FunctionCtx:
         flags = self.__flags(args, results)
         saved = self.__to_save
         self.__saved_count = len(saved)
-        self.__to_save = self.__dirty = self.__constant = ()
         if vars(self):
-            saved += self.__detach_results(results)
+            saved += self.__detach_results(args, results)
+        self.__to_save = self.__dirty = self.__constant = ()
         name = f"{self.__function.__name__}Backward"
         return _core.record(name, self, args, results, saved, flags, self.__sparing)
 
@@ -209,7 +212,7 @@ def _signature(forward: Callable[..., Any]) -> Any:
 def _by_position(
     forward: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """Moves keywords among the arguments, and the defaults before them, so that they get gradients."""
+    """Makes keywords positional, with the defaults before them, so that they get gradients."""
     bound = _signature(forward).bind(None, *args, **kwargs)
     bound.apply_defaults()
     named = [
@@ -251,14 +254,14 @@ class Function:
 
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> Any:
-        """Takes a gradient for each result, and gives one, or None, for each positional argument."""
+        """Takes a gradient for each result, and gives one, or None, for each argument."""
         raise NotImplementedError("a Function needs a backward to be differentiated")
 
     vjp = backward
 
     @classmethod
     def apply(cls, *args: Any, **kwargs: Any) -> Any:
-        """Runs the forward, and records it if a positional argument requires a gradient."""
+        """Runs the forward, and records it if an argument requires a gradient."""
         separate = cls.setup_context is not Function.setup_context
         if separate:
             bound = _signature(cls.forward).bind(*args, **kwargs)
