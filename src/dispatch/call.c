@@ -3,6 +3,7 @@
 #include "cpu/isa.h"
 #include "dispatch/bind.h"
 #include "dispatch/body.h"
+#include "dispatch/fusion.h"
 #include "dispatch/naming.h"
 #include "dispatch/record.h"
 #include "dispatch/writing.h"
@@ -63,6 +64,9 @@ static tn_error *take_steps(tni_frame *frame, const tni_step *steps, int32_t cou
 static tn_error *choose_case(tni_call *call) {
   const tni_entry *entry = call->frame.entry;
   for (call->form = entry->cases; call->form < entry->cases + entry->case_count; call->form++) {
+    bool fusible = false;
+    if (call->form->stepwise) TNI_TRY(tni_can_fuse(&call->frame, call->form, &fusible));
+    if (fusible) continue;
     if (!call->form->condition) return NULL;
     tn_value holds;
     TNI_TRY(tni_evaluate(&call->frame, call->form->condition, &holds));
@@ -127,6 +131,7 @@ static tn_error *run_composite(tni_call *call, tn_value *result) {
                               : tni_run_body(&call->frame, &call->form->body, &value));
   const tni_entry *entry = call->frame.entry;
   tni_types types = entry->result_count > 1 ? TNI_TYPE_TENSORS : entry->results[0].types;
+  if (call->request->on_numbers) types |= TNI_TYPE_NUMBER;
   if (tni_is_list(value) && !value.count && types & TNI_TYPE_TENSORS) value.tag = TN_TAG_TENSORS;
   if (value.tag == TN_TAG_INT && !(types & TNI_TYPE_INT)) value = tni_as_float_value(value);
   if (!(types >> value.tag & 1) || (entry->result_count > 1 && value.count != entry->result_count))

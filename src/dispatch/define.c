@@ -4,6 +4,7 @@
 #include <tenon/define.h>
 
 #include "cpu/interpreter/interpreter.h"
+#include "dispatch/laws.h"
 #include "dispatch/registry.h"
 #include "generated/entries.h"
 #include "tensor/scope.h"
@@ -36,6 +37,7 @@ static void complete(tni_compiler *compiler, void *context) {
     tni_entry *entry = &declaration->entry;
     tn_error *error = tni_prepare_entry(&compiler->arena, declaration);
     if (error) tni_escape(compiler, error);
+    tni_check_laws(compiler, declaration);
     entry->schema = entry->is_private ? "" : tni_entry_schema(compiler, declaration, NULL);
   }
   for (int32_t first = 0; first < compiler->bindings.count;

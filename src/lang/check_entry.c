@@ -134,7 +134,9 @@ static const char *missing_or_stray(const tni_checker *checker, const tni_case *
   if (folds && entry->result_count > 1) return "a reduction or scan has one result";
   if (!folds && (form->init || form->combine)) return "only a reduction or scan has a 'combine'";
   if (form->kind != TNI_REDUCTION && form->finish) return "only a reduction has a 'finish'";
-  if (form->kind == TNI_SCAN && entry->roles.dim == TNI_NO_PARAM) return "a scan needs a 'dim'";
+  if (form->kind == TNI_SCAN &&
+      (entry->roles.dim == TNI_NO_PARAM || entry->params[entry->roles.dim].types != TNI_TYPE_INT))
+    return "a scan needs a parameter 'dim: Dim'";
   if (form->kind != TNI_NATIVE && (has_native || form->view.arguments))
     return "only a native entry has a 'shape', 'kernel', 'strides' or 'view'";
   if (form->body.arguments)
@@ -282,7 +284,8 @@ static tni_case check_case(tni_checker *checker, const tni_clauses *clauses) {
   form.gradients = check_backwards(checker, &form, &clauses->backwards);
   if (!form.dtypes) form.dtypes = TNI_ALL_DTYPES;
   form.constant |= is_formula(form.kind) && form.rule & TNI_RULE_BOOL;
-  if (form.combine && !form.gradients && !form.constant && !checker->entry->is_private)
+  if (form.combine && !form.gradients && !form.constant && !checker->entry->is_private &&
+      !checker->compiler->known)
     tni_reject(checker->compiler, clauses->place, "a backward, or 'backward none', is missing");
   checker->visible.count = visible;
   return form;

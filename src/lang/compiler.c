@@ -90,6 +90,11 @@ static void for_each(tni_compiler *compiler, void (*stage)(tni_compiler *, tni_d
     stage(compiler, compiler->declarations.items[i]);
 }
 
+static void derive_as_written(tni_compiler *compiler, tni_declaration *declaration) {
+  if (!declaration->owner && !declaration->entry.cases[0].stepwise)
+    tni_derive(compiler, declaration);
+}
+
 static void run_stages(tni_compiler *compiler, const tni_source *sources, int32_t count) {
   tni_list *files = tni_make(compiler, (size_t)count, sizeof *files);
   for (int32_t i = 0; i < count; i++)
@@ -101,10 +106,13 @@ static void run_stages(tni_compiler *compiler, const tni_source *sources, int32_
   tni_bind_names(compiler);
   for_each(compiler, tni_check_entry);
   for_each(compiler, tni_check_examples);
-  if (compiler->known) tni_check_limits(compiler);
+  tni_list order = compiler->known ? tni_check_limits(compiler) : (tni_list){0};
   for_each(compiler, tni_check_effects);
-  for_each(compiler, tni_derive);
+  tni_fuse(compiler, order);
+  for_each(compiler, derive_as_written);
+  for_each(compiler, tni_settle_part);
   for_each(compiler, tni_lower_entry);
+  if (compiler->known) tni_bind_names(compiler); /* what has become pointwise works in place */
 }
 
 tn_error *tni_compile(tni_compiler *compiler, const tni_source *sources, int32_t count,

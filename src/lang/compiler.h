@@ -85,9 +85,11 @@ typedef struct tni_declaration {
   tni_list aliases, examples;
   bool in_place, only_method, only_function, is_attribute, is_wrapped;
   bool infers_kind;
+  const struct tni_declaration *owner; /* of a part; see parts.h */
   tni_clauses own;
   tni_list cases;
   bool deriving; /* or derived */
+  bool lowered;
   tni_list formulas;
 } tni_declaration;
 
@@ -163,6 +165,21 @@ void tni_check_examples(tni_compiler *compiler, tni_declaration *declaration);
 void tni_check_effects(tni_compiler *compiler, tni_declaration *declaration);
 void tni_derive(tni_compiler *compiler, tni_declaration *declaration);
 
+/* Makes formulas of the chains in a user's entries, which `order` lists callees first. */
+void tni_fuse(tni_compiler *compiler, tni_list order);
+
+/* Derives and lowers an entry that the front end has made or fused. The user did not ask for that,
+ * so it cannot fail: the entry goes without its formula, or without its gradient. */
+void tni_settle_part(tni_compiler *compiler, tni_declaration *declaration);
+
+/* What `target`, a parameter or partial result, receives from `formula` if that has the gradient
+ * `grad`; NULL for zero. If the formula `is_result`, its value is taken from `result`. */
+const tni_expr *tni_derivative_of(tni_compiler *compiler, tni_entry *entry, const tni_expr *formula,
+                                  const tni_expr *target, bool is_result);
+
+const tni_gradient *tni_derive_fold(tni_compiler *compiler, tni_declaration *declaration,
+                                    const tni_case *form);
+
 /* Refuses recursion, and whatever nests or expands too far. Returns the declarations, each after
  * those that it calls. */
 tni_list tni_check_limits(tni_compiler *compiler);
@@ -195,6 +212,8 @@ tn_dtype tni_natural_dtype(tni_compiler *compiler, const tni_expr *numbers);
 
 /* Whether a call may draw random numbers. */
 bool tni_is_random(tni_compiler *compiler, const tni_entry *entry);
+
+bool tni_compares_with_none(const tni_expr *expr);
 
 /* Adds to `gradient` what its expression mentions and reads. */
 void tni_find_uses(tni_compiler *compiler, const tni_expr *expr, tni_gradient *gradient);

@@ -5,6 +5,7 @@
  * arm not taken cannot spoil it. */
 #include "lang/check.h"
 #include "lang/inline.h"
+#include "lang/parts.h"
 
 enum { MOST_STEPS = 100000 };
 
@@ -16,6 +17,7 @@ typedef struct deriver {
   tni_list adjoints; /* the gradient with respect to each, or NULL for zero */
   tni_list guards;   /* the condition under which each is used at all, or NULL for always */
   const tni_expr *target;
+  bool is_result; /* the formula's value is that of the entry */
   int32_t steps;
 } deriver;
 
@@ -68,9 +70,7 @@ static const tni_expr *share(deriver *deriver, const tni_expr *a) {
 }
 
 static bool is_target(const deriver *deriver, const tni_expr *expr) {
-  const tni_expr *target = deriver->target;
-  return expr == target ||
-         (expr->kind == TNI_PARAM && target->kind == TNI_PARAM && expr->slot == target->slot);
+  return tni_same_value(expr, deriver->target);
 }
 
 /* Whether the target is in `expr`, other than within a let. */
@@ -83,7 +83,9 @@ static bool contains_target(const deriver *deriver, const tni_expr *expr) {
 
 /* The value of `expr`, which need not be computed again if it is the operator's result. */
 static const tni_expr *value_of(deriver *deriver, const tni_expr *expr) {
-  return expr == deriver->forward ? make(deriver, (tni_expr){TNI_RESULT, .name = "result"}) : expr;
+  return expr == deriver->forward && deriver->is_result
+             ? make(deriver, (tni_expr){TNI_RESULT, .name = "result"})
+             : expr;
 }
 
 static const tni_expr *pull(deriver *deriver, const tni_expr *expr, const tni_expr *seed);
@@ -247,21 +249,38 @@ static const tni_expr *gather(deriver *deriver, const tni_expr *target, int32_t 
   return total;
 }
 
-static const tni_gradient *derive_case(tni_compiler *compiler, tni_entry *entry,
-                                       const tni_case *form) {
-  deriver deriver = {.compiler = compiler, .entry = entry, .forward = form->forward};
-  collect_lets(&deriver, form->forward);
+static deriver start(tni_compiler *compiler, tni_entry *entry, const tni_expr *formula,
+                     bool is_result) {
+  deriver deriver = {
+      .compiler = compiler, .entry = entry, .forward = formula, .is_result = is_result};
+  collect_lets(&deriver, formula);
   for (int32_t i = deriver.lets.count - 1; i >= 0; i--) {
     const tni_expr *let = deriver.lets.items[i];
     if (!(let->types & TNI_TYPE_TENSOR)) continue;
     deriver.adjoints.items[i] = (void *)share(&deriver, gather(&deriver, let, i + 1));
     deriver.guards.items[i] = (void *)guard_of_target(&deriver, i + 1);
   }
+  return deriver;
+}
+
+const tni_expr *tni_derivative_of(tni_compiler *compiler, tni_entry *entry, const tni_expr *formula,
+                                  const tni_expr *target, bool is_result) {
+  deriver deriver = start(compiler, entry, formula, is_result);
+  return gather(&deriver, target, 0);
+}
+
+static const tni_gradient *derive_case(tni_compiler *compiler, tni_entry *entry,
+                                       const tni_case *form) {
+  deriver deriver = start(compiler, entry, form->forward, true);
   tni_gradient *gradients = tni_make(compiler, TNI_MAX_PARAMS, sizeof *gradients);
   for (int32_t i = 0; i < entry->param_count; i++) {
     if (!(entry->operands >> i & 1) || entry->params[i].flags & TNI_IS_MASK) continue;
     const tni_expr *param = make(&deriver, (tni_expr){TNI_PARAM, .slot = (uint16_t)i});
-    gradients[i].expr = or_zero(&deriver, gather(&deriver, param, 0));
+    const tni_expr *gradient = gather(&deriver, param, 0);
+    /* Single operators record nothing for an argument that is only compared. */
+    gradients[i].expr = !gradient && entry->cases[0].stepwise
+                            ? tni_make_literal(compiler, param->place, tn_value_of_tag(TN_TAG_NONE))
+                            : or_zero(&deriver, gradient);
     tni_find_uses(compiler, gradients[i].expr, &gradients[i]);
   }
   return gradients;
@@ -273,10 +292,12 @@ void tni_derive(tni_compiler *compiler, tni_declaration *declaration) {
   tni_entry *entry = &declaration->entry;
   for (int32_t i = 0; i < entry->case_count; i++) {
     tni_case *form = (tni_case *)&entry->cases[i];
-    if (form->kind != TNI_POINTWISE || form->constant || form->gradients) continue;
-    if (form->dtypes & (TNI_FLOATING_DTYPES | TNI_COMPLEX_DTYPES))
-      form->gradients = derive_case(compiler, entry, form);
-    else
+    bool derivable = form->kind == TNI_POINTWISE || (form->combine && compiler->known);
+    if (!derivable || form->constant || form->gradients) continue;
+    if (!(form->dtypes & (TNI_FLOATING_DTYPES | TNI_COMPLEX_DTYPES)))
       form->constant = true;
+    else
+      form->gradients = form->combine ? tni_derive_fold(compiler, declaration, form)
+                                      : derive_case(compiler, entry, form);
   }
 }

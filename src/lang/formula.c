@@ -153,7 +153,7 @@ static void lower_where_possible(site site) {
 }
 
 void tni_lower_entry(tni_compiler *compiler, tni_declaration *declaration) {
-  for (int32_t i = 0; i < declaration->entry.case_count; i++) {
+  for (int32_t i = 0; i < declaration->entry.case_count && !declaration->lowered; i++) {
     site site = {compiler, declaration, i};
     if (compiler->known)
       lower_where_possible(site);

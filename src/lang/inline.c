@@ -99,7 +99,7 @@ const tni_expr *tni_substitute(tni_substitution *substitution, const tni_expr *e
   return copy;
 }
 
-const tni_case *tni_prepare_inlining(tni_substitution *substitution, const tni_expr *call) {
+void tni_bind_arguments(tni_substitution *substitution, const tni_expr *call) {
   tni_compiler *compiler = substitution->compiler;
   const tni_entry *callee = call->callee;
   substitution->place = call->place;
@@ -109,10 +109,20 @@ const tni_case *tni_prepare_inlining(tni_substitution *substitution, const tni_e
     bool simple = item->count == 0 || item->kind == TNI_LET;
     substitution->params[i] = simple ? item : share(substitution, callee->params[i].name, item);
   }
+}
+
+int tni_decide_case(tni_substitution *substitution, const tni_case *form) {
+  if (form->stepwise) return 0;
+  return form->condition ? tni_decide(tni_substitute(substitution, form->condition)) : 1;
+}
+
+const tni_case *tni_prepare_inlining(tni_substitution *substitution, const tni_expr *call) {
+  tni_compiler *compiler = substitution->compiler;
+  const tni_entry *callee = call->callee;
+  tni_bind_arguments(substitution, call);
   for (int32_t i = 0; i < callee->case_count; i++) {
     const tni_case *form = &callee->cases[i];
-    if (form->stepwise) continue;
-    int holds = form->condition ? tni_decide(tni_substitute(substitution, form->condition)) : 1;
+    int holds = tni_decide_case(substitution, form);
     if (holds == UNDECIDED && form->inherits) continue;
     if (holds == UNDECIDED)
       tni_reject(compiler, call->place,

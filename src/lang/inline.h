@@ -17,7 +17,13 @@ typedef struct tni_substitution {
   tni_list originals, copies; /* of lets */
 } tni_substitution;
 
-/* Fills in `params` from `call`, and returns the case that they select. */
+/* Fills in `params` from `call`. */
+void tni_bind_arguments(tni_substitution *substitution, const tni_expr *call);
+
+/* As tni_decide, for whether a case of the callee holds. */
+int tni_decide_case(tni_substitution *substitution, const tni_case *form);
+
+/* Binds the arguments, and returns the case that they select. */
 const tni_case *tni_prepare_inlining(tni_substitution *substitution, const tni_expr *call);
 
 const tni_expr *tni_substitute(tni_substitution *substitution, const tni_expr *expr);

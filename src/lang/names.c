@@ -33,6 +33,13 @@ static void add_binding(tni_compiler *compiler, tni_binding model) {
   tni_append(compiler, &compiler->bindings, binding);
 }
 
+/* A user's entry goes without an in-place form whose name another operator has. */
+static bool is_taken(const tni_compiler *compiler, const char *name) {
+  for (int32_t i = 0; i < compiler->declarations.count; i++)
+    if (strcmp(((const tni_entry *)compiler->declarations.items[i])->name, name) == 0) return true;
+  return compiler->known->is_built_in(name);
+}
+
 static void bind_entry(tni_compiler *compiler, tni_declaration *declaration) {
   bool in_place = has_in_place_form(compiler, declaration);
   for (int32_t i = -1; i < declaration->aliases.count; i++) {
@@ -41,7 +48,7 @@ static void bind_entry(tni_compiler *compiler, tni_declaration *declaration) {
     /* As in PyTorch, namespaces other than nn.functional have no in-place forms. */
     if (!in_place || strpbrk(tni_short_name(name), ".:")) continue;
     name = tni_make_text(compiler, "%s_", name);
-    if (!compiler->known || !compiler->known->is_built_in(name))
+    if (!compiler->known || !is_taken(compiler, name))
       add_binding(compiler, (tni_binding){name, declaration, .in_place = true, .is_alias = i >= 0});
   }
 }
@@ -71,7 +78,8 @@ static void refuse_twins(tni_compiler *compiler, const tni_binding *earlier,
 void tni_bind_names(tni_compiler *compiler) {
   compiler->bindings.count = 0;
   for (int32_t i = 0; i < compiler->declarations.count; i++)
-    bind_entry(compiler, compiler->declarations.items[i]);
+    if (!tni_declaration_of(compiler->declarations.items[i])->owner)
+      bind_entry(compiler, compiler->declarations.items[i]);
   tni_list *bindings = &compiler->bindings;
   if (bindings->count)
     qsort(bindings->items, (size_t)bindings->count, sizeof *bindings->items, by_name_then_order);

@@ -9,8 +9,8 @@ typedef struct search {
   tni_list seen[2]; /* lets, by whether their elements were wanted */
 } search;
 
-static bool compares_with_none(const tni_expr *expr) {
-  return (expr->code == TNI_EQUAL || expr->code == TNI_NOT_EQUAL) &&
+bool tni_compares_with_none(const tni_expr *expr) {
+  return expr->kind == TNI_OPERATOR && (expr->code == TNI_EQUAL || expr->code == TNI_NOT_EQUAL) &&
          (expr->items[0]->types == TNI_TYPE_NONE || expr->items[1]->types == TNI_TYPE_NONE);
 }
 
@@ -26,7 +26,7 @@ static bool reads_item(const tni_expr *expr, int32_t index, bool wanted) {
   case TNI_OPERATOR:
     if (expr->code == TNI_INDEX || expr->code == TNI_SLICE || expr->code == TNI_DEFAULT)
       return wanted;
-    return !compares_with_none(expr);
+    return !tni_compares_with_none(expr);
   default: return true;
   }
 }

@@ -23,6 +23,12 @@ void tni_promotion_add(tni_promotion *promotion, const tn_value *value) {
   }
 }
 
+void tni_promotion_join(tni_promotion *promotion, const tni_promotion *other) {
+  if (other->with_axes) widen(&promotion->with_axes, other->with_axes);
+  if (other->without_axes) widen(&promotion->without_axes, other->without_axes);
+  if (other->numbers) widen(&promotion->numbers, other->numbers);
+}
+
 static tn_dtype combine_tiers(tn_dtype higher, tn_dtype lower) {
   if (higher == TN_NO_DTYPE) return lower;
   if (tni_category_of(lower) <= tni_category_of(higher)) return higher;

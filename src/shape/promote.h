@@ -13,6 +13,9 @@ typedef struct tni_promotion {
 /* Takes in a tensor, a list of tensors or a number, and passes over anything else. */
 void tni_promotion_add(tni_promotion *promotion, const tn_value *value);
 
+/* Takes in all that `other` has. */
+void tni_promotion_join(tni_promotion *promotion, const tni_promotion *other);
+
 tn_dtype tni_promotion_result(const tni_promotion *promotion);
 
 #endif

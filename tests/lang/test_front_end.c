@@ -161,7 +161,7 @@ static void mistakes_give_their_place_and_cause(void **state) {
       {"op tanh(x: Tensor) -> Tensor = x", "t.ops:1:4: 'tanh' is already defined at prelude.ops:1"},
       {"op f(x: Tensor) -> Tensor { forward x }", "t.ops:1:4: 'kind' is missing"},
       {"op f(x: Tensor) -> Tensor { kind scan dtypes all -> same init 0 combine a }",
-       "a scan needs a 'dim'"},
+       "a scan needs a parameter 'dim: Dim'"},
       {POINTWISE "forwards x }", "t.ops:2:1: expected a clause, or '}', found 'forwards'"},
       {POINTWISE "forward x forward x }", "t.ops:2:11: 'forward' is given twice"},
       {POINTWISE "forward x backward y: grad }", "t.ops:2:20: 'y' is not a tensor parameter"},

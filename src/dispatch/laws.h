@@ -1,0 +1,11 @@
+/* What a reduction or scan relies on in its `combine`, tried on a few numbers. */
+#ifndef TENON_DISPATCH_LAWS_H
+#define TENON_DISPATCH_LAWS_H
+
+#include "lang/compiler.h"
+
+/* Rejects a combine whose result would depend on how the elements are shared out. The declaration
+ * must be runnable. */
+void tni_check_laws(tni_compiler *compiler, const tni_declaration *declaration);
+
+#endif

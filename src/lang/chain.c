@@ -1,0 +1,245 @@
+#include "lang/chain.h"
+
+#include "lang/formula.h"
+#include "lang/inline.h"
+#include "lang/parts.h"
+
+enum { ELEMENTS = TNI_TYPE_TENSOR | TNI_TYPE_NUMBER };
+
+const tni_expr *tni_spell_out_division(tni_compiler *compiler, const tni_expr *expr) {
+  if (expr->kind != TNI_OPERATOR || (expr->code != TNI_FLOOR_DIVIDE && expr->code != TNI_REMAINDER))
+    return expr;
+  const tni_known *known = compiler->known;
+  return tni_make_call(compiler,
+                       expr->code == TNI_REMAINDER ? known->remainder : known->floor_divide,
+                       expr->items, 2, expr->place);
+}
+
+/* Whether a tensor that fusion leaves out would be missed. Its dtype can be had from another. */
+static bool needs_tensor(const tni_expr *expr, uint32_t missing, bool only_its_dtype) {
+  if (!expr) return false;
+  if (expr->kind == TNI_PARAM) return missing >> expr->slot & 1 && !only_its_dtype;
+  if (expr->kind == TNI_LOOP_ITEM) return true; /* which cannot be inlined */
+  if (expr->kind == TNI_BUILTIN)
+    only_its_dtype = expr->code == TNI_BUILTIN_dtype ||
+                     (expr->code >= TNI_BUILTIN_is_bool && expr->code <= TNI_BUILTIN_highest);
+  else if (expr->kind != TNI_LET)
+    only_its_dtype = expr->kind == TNI_IS || tni_compares_with_none(expr);
+  for (int32_t i = 0; i < expr->count; i++)
+    if (needs_tensor(expr->items[i], missing, only_its_dtype)) return true;
+  return false;
+}
+
+static void add_checks(tni_compiler *compiler, tni_list *conditions, const tni_step *steps,
+                       int32_t count) {
+  for (int32_t i = 0; i < count; i++)
+    tni_append(compiler, conditions, steps[i].expr);
+}
+
+/* The case that a formula would inline for `call`, or NULL if there is none. `conditions` gets what
+ * must hold for a real call to take that case too. */
+static const tni_case *case_of(tni_compiler *compiler, const tni_expr *call, tni_list *conditions) {
+  const tni_entry *callee = call->callee;
+  int8_t inplace = callee->roles.inplace;
+  if (call->code || callee->writes || __builtin_popcount(callee->operands) > TNI_MAX_LEAVES ||
+      callee->result_count > 1 || callee->cases[0].stepwise ||
+      (inplace != TNI_NO_PARAM && call->items[inplace]) ||
+      callee->roles.requires_grad != TNI_NO_PARAM || callee->roles.device != TNI_NO_PARAM)
+    return NULL;
+  tni_substitution substitution = {.compiler = compiler};
+  tni_bind_arguments(&substitution, call);
+  add_checks(compiler, conditions, callee->steps, callee->step_count);
+  for (const tni_case *form = callee->cases; form < callee->cases + callee->case_count; form++) {
+    int holds = tni_decide_case(&substitution, form);
+    if (holds < 0 && !form->inherits) return NULL;
+    if (holds < 0)
+      tni_append(compiler, conditions,
+                 tni_make_expr(compiler, (tni_expr){TNI_OPERATOR, TNI_NOT, .types = TNI_TYPE_BOOL,
+                                                    TNI_ITEMS(form->condition)}));
+    if (holds <= 0) continue;
+    add_checks(compiler, conditions, form->steps, form->step_count);
+    return form->kind == TNI_POINTWISE ? form : NULL;
+  }
+  return NULL;
+}
+
+typedef struct trial {
+  const tni_expr *call;
+  tni_compute type;
+} trial;
+
+/* Lowers the call alone, since a callee may use facts that a formula cannot inline. */
+static void try_lowering(tni_compiler *compiler, void *context) {
+  const trial *trial = context;
+  tni_expr *call = tni_make_expr(compiler, *trial->call);
+  for (uint16_t i = 0; i < call->count; i++) {
+    const tni_expr *item = call->items[i];
+    if (item && !tni_literal_behind(item))
+      ((const tni_expr **)call->items)[i] = tni_make_expr(
+          compiler, (tni_expr){TNI_PARAM, .slot = i, .types = item->types, .name = "an argument"});
+  }
+  tni_formula formula = {.kernel.output_count = 1};
+  tni_lower(compiler, call->callee, &formula, call, trial->type, 0);
+}
+
+static bool is_pointwise_call(tni_compiler *compiler, const tni_expr *call) {
+  const tni_entry *callee = call->callee;
+  if (callee->kind != TNI_POINTWISE) return false;
+  tni_list conditions = {0};
+  const tni_case *form = case_of(compiler, call, &conditions);
+  if (!form) return false;
+  uint32_t computed = 0;
+  for (int32_t i = 0; i < call->count; i++) {
+    const tni_expr *item = call->items[i];
+    if (!item || tni_literal_behind(item)) continue;
+    bool is_operand = callee->operands >> i & 1;
+    if (item->types & ~((is_operand ? ELEMENTS : TNI_TYPE_NUMBER) | TNI_TYPE_NONE)) return false;
+    if (!(item->types & TNI_TYPE_TENSOR)) continue;
+    if (form->gradients && !form->gradients[i].expr && !(callee->params[i].flags & TNI_IS_MASK))
+      return false;
+    if (item->kind != TNI_PARAM) computed |= 1u << i;
+  }
+  for (int32_t i = 0; i < conditions.count; i++)
+    if (needs_tensor(conditions.items[i], computed, false)) return false;
+  trial trial = {call, form->dtypes & TNI_FLOATING_DTYPES ? TNI_F64 : TNI_I64};
+  tn_error *error = tni_attempt(compiler, try_lowering, &trial);
+  tn_error_release(error);
+  return !error;
+}
+
+static bool items_are(const tni_expr *expr, tni_types types) {
+  for (int32_t i = 0; i < expr->count; i++)
+    if (expr->items[i]->types & ~types || expr->items[i]->types == TNI_TYPE_NONE) return false;
+  return true;
+}
+
+/* A bool that is no tensor chooses between whole tensors, so it cannot be fused. */
+bool tni_is_link(tni_compiler *compiler, const tni_expr *expr) {
+  if (!(expr->types & TNI_TYPE_TENSOR)) return false;
+  if (expr->kind == TNI_CALL) return is_pointwise_call(compiler, expr);
+  if (expr->kind != TNI_SELECT && expr->kind != TNI_OPERATOR) return false;
+  bool is_logic = expr->code == TNI_OR || expr->code == TNI_AND || expr->code == TNI_NOT;
+  if (expr->kind == TNI_SELECT || is_logic)
+    return expr->items[0]->types == TNI_TYPE_TENSOR && items_are(expr, ELEMENTS);
+  if (expr->code == TNI_EQUAL || expr->code == TNI_NOT_EQUAL) return items_are(expr, ELEMENTS);
+  return expr->code >= TNI_LESS && expr->code <= TNI_NEGATE &&
+         items_are(expr, ELEMENTS | TNI_TYPE_NONE);
+}
+
+static tni_link link_of_operator(tni_operator code) {
+  tni_link link = {.dtypes = TNI_ALL_DTYPES};
+  if (code < TNI_IN || code == TNI_NOT) link.rule = TNI_RULE_BOOL;
+  if (code >= TNI_LESS && code < TNI_IN) link.dtypes &= (tni_dtype_set)~TNI_COMPLEX_DTYPES;
+  if (code == TNI_DIVIDE) link.rule = TNI_RULE_FLOAT;
+  link.refuses_bools = code == TNI_SUBTRACT || code == TNI_NEGATE;
+  return link;
+}
+
+bool tni_is_test(tni_compiler *compiler, const tni_expr *link) {
+  if (link->kind == TNI_SELECT) return false;
+  return (link->kind == TNI_CALL ? case_of(compiler, link, &(tni_list){0})->rule
+                                 : link_of_operator(link->code).rule) &
+         TNI_RULE_BOOL;
+}
+
+typedef struct describer {
+  tni_compiler *compiler;
+  tni_entry *entry;
+  tni_chain *chain;
+  const tni_expr *lets[TNI_MAX_LINKS]; /* that name each link, if one does */
+} describer;
+
+static bool is_leaf(const tni_expr *expr) {
+  return expr->kind == TNI_PARAM || (expr->kind == TNI_LET && expr->code);
+}
+
+/* A leaf that has the dtype of `expr`, as far as any does. A condition is the last choice. */
+static const tni_expr *stand_in(const tni_expr *expr) {
+  for (int32_t i = expr->count - 1; i >= 0 && !is_leaf(expr); i--)
+    if (expr->items[i] && expr->items[i]->types & TNI_TYPE_TENSOR) return stand_in(expr->items[i]);
+  return expr;
+}
+
+/* What a real call would require of a number, or of none. */
+static const tni_expr *type_guard(tni_compiler *compiler, const tni_param *param,
+                                  const tni_expr *item) {
+  tni_types taken = param->types;
+  if (taken & TNI_TYPE_FLOAT) taken |= TNI_TYPE_INT;
+  if (taken & TNI_TYPE_TENSOR) taken |= TNI_TYPE_NUMBER;
+  if (!(item->types & ~taken)) return NULL;
+  return tni_make_expr(compiler,
+                       (tni_expr){TNI_IS, .slot = taken, .types = TNI_TYPE_BOOL, TNI_ITEMS(item)});
+}
+
+static tni_link link_of_call(describer *describer, const tni_expr *call) {
+  tni_compiler *compiler = describer->compiler;
+  tni_list *guards = &describer->chain->guards;
+  tni_list conditions = {0};
+  const tni_case *form = case_of(compiler, call, &conditions);
+  tni_expr *outline = tni_make_expr(compiler, *call);
+  for (int32_t i = 0; i < call->count; i++) {
+    if (!call->items[i]) continue;
+    const tni_expr *item = ((const tni_expr **)outline->items)[i] = stand_in(call->items[i]);
+    const tni_expr *guard = type_guard(compiler, &call->callee->params[i], item);
+    if (guard) tni_append(compiler, guards, guard);
+  }
+  tni_substitution substitution = {.compiler = compiler, .owner = describer->entry};
+  tni_bind_arguments(&substitution, outline);
+  for (int32_t i = 0; i < conditions.count; i++)
+    tni_append(compiler, guards, tni_substitute(&substitution, conditions.items[i]));
+  return (tni_link){.dtypes = form->dtypes, .rule = form->rule};
+}
+
+static uint16_t describe(describer *describer, const tni_expr *expr);
+
+static uint16_t describe_leaf(describer *describer, const tni_expr *leaf) {
+  tni_list *leaves = &describer->chain->leaves;
+  int32_t at = 0;
+  while (at < leaves->count && !tni_same_value(leaves->items[at], leaf))
+    at++;
+  if (at == leaves->count) tni_append(describer->compiler, leaves, leaf);
+  return (uint16_t)(TNI_FIRST_LEAF + at);
+}
+
+static uint16_t describe_let(describer *describer, const tni_expr *let) {
+  for (int32_t i = 0; i < describer->chain->links.count; i++)
+    if (describer->lets[i] == let) return (uint16_t)(TNI_FIRST_LINK + i);
+  uint16_t value = describe(describer, let->items[0]);
+  if (value >= TNI_FIRST_LINK && !describer->lets[value - TNI_FIRST_LINK])
+    describer->lets[value - TNI_FIRST_LINK] = let;
+  return value;
+}
+
+static uint16_t describe(describer *describer, const tni_expr *expr) {
+  if (expr->kind == TNI_LITERAL) return (uint16_t)expr->value.tag;
+  if (is_leaf(expr)) return describe_leaf(describer, expr);
+  if (expr->kind == TNI_LET) return describe_let(describer, expr);
+  tni_link *link = tni_make(describer->compiler, 1, sizeof *link);
+  *link = expr->kind == TNI_CALL     ? link_of_call(describer, expr)
+          : expr->kind == TNI_SELECT ? (tni_link){.dtypes = TNI_ALL_DTYPES, .masks = 1}
+                                     : link_of_operator(expr->code);
+  for (int32_t i = 0; i < expr->count; i++) {
+    const tni_expr *item = expr->items[i];
+    if (expr->callee) {
+      const tni_param *param = &expr->callee->params[i];
+      if (!item) item = tni_make_literal(describer->compiler, expr->place, param->fallback);
+      if (!(param->types & TNI_TYPE_TENSOR) || item->types == TNI_TYPE_NONE) continue;
+      if (param->flags & TNI_IS_MASK) link->masks |= (uint16_t)(1u << link->input_count);
+    }
+    uint16_t input = describe(describer, item);
+    link->inputs[link->input_count++] = input;
+  }
+  tni_chain *chain = describer->chain;
+  tni_append(describer->compiler, &chain->links, link);
+  chain->rule = (chain->rule | link->rule) & TNI_RULE_FLOAT;
+  if (link->rule & TNI_RULE_BOOL) chain->rule |= TNI_RULE_BOOL;
+  return (uint16_t)(TNI_FIRST_LINK + chain->links.count - 1);
+}
+
+const tni_chain *tni_describe_chain(tni_compiler *compiler, tni_entry *entry,
+                                    const tni_expr *formula) {
+  describer describer = {compiler, entry, .chain = tni_make(compiler, 1, sizeof(tni_chain))};
+  describe(&describer, formula);
+  if (describer.chain->rule & TNI_RULE_BOOL) describer.chain->rule = TNI_RULE_BOOL;
+  return describer.chain;
+}

@@ -1,0 +1,201 @@
+"""A defined operator gives what its steps give as single operators, in one pass."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+from conftest import DTYPE_NAMES
+from random_formulas import random_formula
+
+import tenon as tn
+
+POINTWISE = "kind pointwise dtypes floating -> promote"
+SHAPES = [
+    [(37,), (37,), (37,)],
+    [(3, 150), (150,), (3, 1)],
+    [(2, 1, 5), (4, 5), ()],
+    [(0, 3), (3,), (1, 3)],
+]
+
+
+def leaves(seed, dtype, shapes=None):
+    rng = np.random.default_rng(seed)
+    return [
+        tn.tensor(rng.normal(size=shape), dtype=dtype).requires_grad_()
+        for shape in shapes or SHAPES[seed % len(SHAPES)]
+    ]
+
+
+def assert_close(actual, expected, tolerance):
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    actual, expected = (each.detach().to(tn.complex128).numpy() for each in (actual, expected))
+    np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance)
+
+
+def with_gradients(function, inputs, order):
+    """The value, and then the gradients of a weighted sum of the order before."""
+    level = [function(*inputs)]
+    found = list(level)
+    for done in range(order):
+        total = sum((each * each.detach().cos()).sum() for each in level)
+        level = tn.autograd.grad(total, inputs, create_graph=done + 1 < order)
+        found += level
+    return found
+
+
+def assert_agrees(defined, formula, seed, dtype, order, tolerance):
+    inputs = leaves(seed, dtype)
+    s = [2, 0.75, 0, -1.5][seed // 4 % 4]
+    actual = with_gradients(lambda *args: defined(*args, s=s), inputs, order)
+    expected = with_gradients(lambda *args: formula.run(tn, *args, s=s), inputs, order)
+    for one, other in zip(actual, expected, strict=True):
+        assert_close(one, other, tolerance)
+
+
+def kind_of(name):
+    return tn.schema(name)["overloads"][0]["kind"]
+
+
+@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("clauses", ["", POINTWISE])
+def test_a_random_formula_agrees_with_single_operators(seed, clauses):
+    formula = random_formula(seed)
+    defined = tn.define(formula.definition("random_formula", clauses))
+    assert kind_of("random_formula") == "pointwise"
+    assert_agrees(defined, formula, seed, tn.float32, 1, 1e-3)
+    assert_agrees(defined, formula, seed, tn.float64, 1, 1e-11)
+    assert_agrees(defined, formula, seed, tn.float64, 2, 1e-9)
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_a_random_composite_agrees_with_single_operators(seed):
+    formula = random_formula(seed, barriers=True)
+    defined = tn.define(formula.definition("random_composite", "kind composite"))
+    assert_agrees(defined, formula, seed, tn.float64, 1, 1e-9)
+    assert_agrees(defined, formula, seed, tn.float64, 2, 1e-7)
+
+
+def outcome(function, *args, **kwargs):
+    try:
+        return function(*args, **kwargs)
+    except tn.TenonError as error:
+        return type(error)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_dtypes_promote_and_are_refused_as_they_are_step_by_step(seed):
+    formula = random_formula(seed, exact=True, barriers=seed % 3 == 0)
+    defined = tn.define(formula.definition("random_steps"))
+    rng = random.Random(seed)
+    mixed = [rng.choices(DTYPE_NAMES, k=3) for _ in range(40)]
+    for names in [[name] * 3 for name in DTYPE_NAMES] + mixed:
+        values = [[[0, 1, 2, 1]], rng.choice([[[1], [2]], 1]), rng.choice([[2, 0, 1, 1], 2])]
+        args = [
+            tn.tensor(value).to(getattr(tn, name))
+            for value, name in zip(values, names, strict=True)
+        ]
+        s = rng.choice([2, 0.5, 1j])
+        actual, expected = outcome(defined, *args, s=s), outcome(formula.run, tn, *args, s=s)
+        if isinstance(actual, type) or isinstance(expected, type):
+            assert actual == expected, (names, s)
+        else:
+            assert_close(actual, expected, 0.05 if "float16" in "".join(names) else 1e-6)
+
+
+def test_small_integers_wrap_at_every_step():
+    halved = tn.define("op halved_square(x: Tensor) -> Tensor = x * x // 2")
+    assert halved(tn.tensor([200], dtype=tn.uint8)).tolist() == [200 * 200 % 256 // 2]
+
+
+def test_large_integers_are_compared_exactly_beside_floats():
+    gate = tn.define("op gate(i: Tensor, j: Tensor, x: Tensor) -> Tensor = i == j ? x : -x")
+    big = tn.tensor([2**40, 2**40])
+    assert gate(big, big + tn.tensor([0, 1]), tn.ones(2)).tolist() == [1, -1]
+
+
+def test_numbers_are_combined_in_double_precision():
+    scale = tn.define("op scale(x: Tensor, a: float, b: float) -> Tensor = x * (a - b) + x * 0")
+    assert scale(tn.ones(1), 1 + 2**-40, 1).item() == 2**-40
+
+
+def test_a_step_still_makes_its_checks():
+    shrink = tn.define("op shrink(x: Tensor, by: Scalar) -> Tensor = softshrink(2 * x, by) + 1")
+    assert shrink(tn.tensor([1.0]), 0.5).tolist() == [2.5]
+    with pytest.raises(tn.errors.InvalidValueError, match="shrink: softshrink: .*-1"):
+        shrink(tn.tensor([1.0]), -1)
+
+
+def test_an_argument_that_is_only_compared_gets_no_gradient():
+    pick = tn.define("op pick(c: Tensor, x: Tensor) -> Tensor = c > 0 ? x : -x")
+    assert not pick(tn.ones(2, requires_grad=True), tn.ones(2)).requires_grad
+
+
+def test_a_bool_that_is_no_tensor_chooses_the_shape_too():
+    either = tn.define("op either(a: Tensor, b: Tensor, first: bool) -> Tensor = (first ? a : b) * 2")
+    assert either(tn.ones(2), tn.ones(3, 2), True).shape == (2,)
+
+
+def test_a_write_within_an_expression_keeps_its_place():
+    bump = tn.define("op bump(x: mut Tensor) -> Tensor = (x * 2 + 1) * add_(x, 1)")
+    assert bump(tn.tensor([1.0])).tolist() == [6.0]
+
+
+def test_a_let_is_computed_before_a_later_write():
+    step = tn.define("""
+        op step(x: mut Tensor) -> Tensor {
+          let before = x * 2 + 1
+          do      add_(x, x * x + 1)
+          forward before * 10 + x
+        }""")
+    assert step(tn.tensor([1.0])).tolist() == [33.0]
+
+
+def test_more_operands_than_one_loop_takes():
+    names = [f"x{i}" for i in range(30)]
+    text = " + ".join(f"{i} * {name}" for i, name in enumerate(names))
+    weigh = tn.define(f"op weigh({', '.join(f'{n}: Tensor' for n in names)}) -> Tensor = {text}")
+    args = [tn.full([2], float(i), requires_grad=True) for i in range(30)]
+    result = weigh(*args)
+    assert result.tolist() == [sum(i * i for i in range(30))] * 2
+    assert [each[0].item() for each in tn.autograd.grad(result.sum(), args)] == list(range(30))
+
+
+LENGTH = 1 << 16
+ONE_PASS = {
+    "short form": ("= x * tanh(log1p(exp(x))) + y * y", 1),
+    "lets": ("{ let e = exp(x) let f = e * y  forward f / (e + f) }", 1),
+    "choice": ("= x > 0 && y < 1 ? gelu(x) * y : max(x, y) - 1", 1),
+    "after a barrier": ("{ let h = flip(x, [0]) forward h * sigmoid(h) + y * 2 }", 2),
+    "into a sum": ("= sum(square(x - y) * 2, 0)", 0),
+    "into a mean": ("= sqrt(mean(x * y * y))", 0),
+    "own operators": ("= helper(x * y, 2) * helper(y, 0.5)", 1),
+    "reduction": (
+        "{ kind reduction dtypes floating -> promote map exp(x - y) * x init 0 combine a + b }",
+        0,
+    ),
+}
+
+
+def peak_tensors(function):
+    tn.reset_peak_bytes()
+    before = tn.live_bytes()
+    function()
+    return (tn.peak_bytes() - before) // (4 * LENGTH)
+
+
+@pytest.mark.parametrize("case", ONE_PASS)
+def test_a_chain_makes_no_full_size_temporary(case):
+    body, tensors = ONE_PASS[case]
+    tn.define("op helper(x: Tensor, k: Scalar) -> Tensor = x * sigmoid(k * x)")
+    chain = tn.define(f"op chain(x: Tensor, y: Tensor) -> Tensor {body}")
+    x, y = tn.rand(LENGTH, requires_grad=True), tn.rand(LENGTH, requires_grad=True)
+    assert peak_tensors(lambda: chain(x, y)) == tensors
+
+
+@pytest.mark.parametrize(("first", "second"), itertools.product(["float32", "bfloat16"], repeat=2))
+def test_floats_of_several_widths_and_masks_are_fused_too(first, second):
+    mix = tn.define("op mix(x: Tensor, y: Tensor, m: Tensor) -> Tensor = sin(x) * m + cos(y) * y")
+    x, y = (tn.rand(2 * LENGTH, dtype=getattr(tn, name)) for name in (first, second))
+    mask = x > 0.5
+    assert peak_tensors(lambda: mix(x, y, mask)) == mix(x, y, mask).element_size() // 2
