@@ -41,9 +41,9 @@ static void add_checks(tni_compiler *compiler, tni_list *conditions, const tni_s
 static const tni_case *case_of(tni_compiler *compiler, const tni_expr *call, tni_list *conditions) {
   const tni_entry *callee = call->callee;
   int8_t inplace = callee->roles.inplace;
-  if (call->code || callee->writes || __builtin_popcount(callee->operands) > TNI_MAX_LEAVES ||
-      callee->result_count > 1 || callee->cases[0].stepwise ||
-      (inplace != TNI_NO_PARAM && call->items[inplace]) ||
+  if (call->code || callee->writes || callee->namings.count ||
+      __builtin_popcount(callee->operands) > TNI_MAX_LEAVES || callee->result_count > 1 ||
+      callee->cases[0].stepwise || (inplace != TNI_NO_PARAM && call->items[inplace]) ||
       callee->roles.requires_grad != TNI_NO_PARAM || callee->roles.device != TNI_NO_PARAM)
     return NULL;
   tni_substitution substitution = {.compiler = compiler};
@@ -58,7 +58,7 @@ static const tni_case *case_of(tni_compiler *compiler, const tni_expr *call, tni
                                                     TNI_ITEMS(form->condition)}));
     if (holds <= 0) continue;
     add_checks(compiler, conditions, form->steps, form->step_count);
-    return form->kind == TNI_POINTWISE ? form : NULL;
+    return form->kind == TNI_POINTWISE && !form->namings.count ? form : NULL;
   }
   return NULL;
 }

@@ -65,6 +65,11 @@ static void measure_steps(survey *survey, const tni_step *steps, int32_t count, 
   }
 }
 
+static void measure_namings(survey *survey, tni_namings namings, int32_t above) {
+  for (int32_t i = 0; i < namings.count; i++)
+    measure(survey, namings.items[i].expr, above);
+}
+
 static survey start_survey(tni_compiler *compiler, tni_declaration *declaration, tni_list *order) {
   return (survey){compiler, declaration, order,
                   .let_depths =
@@ -78,12 +83,14 @@ static void measure_entry(tni_compiler *compiler, tni_declaration *declaration, 
   entry->depth = BEING_MEASURED;
   above += DEPTH_OF_A_CALL;
   measure_steps(&survey, entry->steps, entry->step_count, above);
+  measure_namings(&survey, entry->namings, above);
   for (const tni_case *form = entry->cases; form < entry->cases + entry->case_count; form++) {
     const tni_expr *const parts[] = {form->condition, form->forward, form->init, form->combine,
                                      form->finish};
     for (size_t i = 0; i < sizeof parts / sizeof(const tni_expr *); i++)
       measure(&survey, parts[i], above);
     measure_steps(&survey, form->steps, form->step_count, above);
+    measure_namings(&survey, form->namings, above);
   }
   entry->depth = survey.depth + DEPTH_OF_A_CALL;
   entry->expansion = survey.steps;

@@ -19,13 +19,17 @@ static void visit_roots(tni_pass *pass, visitor *visit) {
   for (int32_t at = 0; at < entry->case_count; at++) {
     tni_case *form = (tni_case *)&entry->cases[at];
     if (pass->on_gradients) {
-      for (int32_t i = 0; form->gradients && form->kind != TNI_POINTWISE && i < entry->param_count;
-           i++)
+      bool included = form->gradients && (form->kind != TNI_POINTWISE || pass->in_formulas);
+      for (int32_t i = 0; included && i < entry->param_count; i++)
         visit(pass, (const tni_expr **)&form->gradients[i].expr, false);
     } else if (form->kind == TNI_COMPOSITE) {
       visit(pass, &form->condition, false);
       visit_steps(pass, visit, form->steps, form->step_count);
       visit(pass, &form->forward, form->forward && form->forward->kind == TNI_CALL);
+    } else if (pass->in_formulas) {
+      visit(pass, &form->forward, false);
+      visit(pass, &form->combine, false);
+      visit(pass, &form->finish, false);
     }
   }
 }
@@ -83,7 +87,8 @@ static bool is_only_steps(tni_compiler *compiler, const tni_entry *entry) {
   const tni_case *form = &entry->cases[0];
   if (form->kind != TNI_COMPOSITE || !form->forward || form->condition || entry->step_count ||
       form->step_count || form->gradients || form->constant || form->dtypes != TNI_ALL_DTYPES ||
-      entry->kind == TNI_REDUCTION || entry->roles.requires_grad != TNI_NO_PARAM)
+      entry->namings.count || form->namings.count || entry->kind == TNI_REDUCTION ||
+      entry->roles.requires_grad != TNI_NO_PARAM)
     return false;
   const tni_expr *root = form->forward;
   while (root->kind == TNI_LET)
@@ -99,7 +104,7 @@ static bool fits_exactly(const tni_expr *call) {
     const tni_param *param = &call->callee->params[i];
     const tni_expr *item = call->items[i];
     if (!item) continue;
-    if (item->types & ~param->types || param->flags & (TNI_IS_MASK | TNI_IS_DIM) ||
+    if (item->types & ~param->types || param->flags & (TNI_IS_MASK | TNI_IS_DIM | TNI_IS_NAME) ||
         (param->choice_count && item->kind != TNI_LITERAL))
       return false;
     has_tensor |= item->types == TNI_TYPE_TENSOR;
@@ -125,6 +130,7 @@ static const tni_expr *expand(tni_pass *pass, const tni_expr *expr) {
 void tni_expand_calls(tni_compiler *compiler, tni_declaration *declaration, bool on_gradients) {
   tni_pass pass = tni_start_pass(compiler, declaration, on_gradients);
   pass.rewrite = expand;
+  pass.in_formulas = true;
   pass.budget = 2 * TNI_MAX_LINKS;
   tni_run_pass(&pass);
 }

@@ -1,4 +1,4 @@
-/* Passes that rewrite the expressions which the evaluator will run. */
+/* Passes that rewrite the expressions of a user's entry. */
 #ifndef TENON_LANG_REWRITE_H
 #define TENON_LANG_REWRITE_H
 
@@ -11,6 +11,7 @@ struct tni_pass {
   tni_compiler *compiler;
   tni_declaration *declaration;
   bool on_gradients; /* or else on what runs forward */
+  bool in_formulas;  /* too, though the survey leaves them out */
   tni_rewriter *rewrite;
   const tni_expr **lets; /* what each has become, by slot */
   int32_t *references;   /* to each, by slot */

@@ -9,7 +9,7 @@ import tenon as tn
 REDUCTIONS = {
     "sum": ("init 0 combine a + b", np.sum),
     "product": ("init 1 combine a * b", np.prod),
-    "largest": ("init -inf combine maximum(a, b)", np.max),
+    "largest": ("init -inf combine max(a, b)", np.max),
     "smallest": ("init highest(x) combine a < b ? a : b", np.min),
     "log of sum": ("init -inf combine logaddexp(a, b)", lambda x, **k: np.log(np.exp(x).sum(**k))),
     "length": ("init 0 combine hypot(a, b)", lambda x, **k: np.sqrt((x * x).sum(**k))),

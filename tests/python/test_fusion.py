@@ -1,6 +1,5 @@
 """A defined operator gives what its steps give as single operators, in one pass."""
 
-import itertools
 import random
 
 import numpy as np
@@ -39,7 +38,7 @@ def with_gradients(function, inputs, order):
     found = list(level)
     for done in range(order):
         total = sum((each * each.detach().cos()).sum() for each in level)
-        level = tn.autograd.grad(total, inputs, create_graph=done + 1 < order)
+        level = tn.autograd.grad(total, inputs, create_graph=done + 1 < order, materialize_grads=True)
         found += level
     return found
 
@@ -193,7 +192,8 @@ def test_a_chain_makes_no_full_size_temporary(case):
     assert peak_tensors(lambda: chain(x, y)) == tensors
 
 
-@pytest.mark.parametrize(("first", "second"), itertools.product(["float32", "bfloat16"], repeat=2))
+@pytest.mark.parametrize("first", ["float32", "bfloat16"])
+@pytest.mark.parametrize("second", ["float32", "bfloat16"])
 def test_floats_of_several_widths_and_masks_are_fused_too(first, second):
     mix = tn.define("op mix(x: Tensor, y: Tensor, m: Tensor) -> Tensor = sin(x) * m + cos(y) * y")
     x, y = (tn.rand(2 * LENGTH, dtype=getattr(tn, name)) for name in (first, second))
