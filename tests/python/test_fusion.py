@@ -32,13 +32,19 @@ def assert_close(actual, expected, tolerance):
     np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance)
 
 
+def weights_for(tensor):
+    return tn.arange(tensor.numel(), dtype=tensor.dtype).reshape(tensor.shape).cos()
+
+
 def with_gradients(function, inputs, order):
     """The value, and then the gradients of a weighted sum of the order before."""
     level = [function(*inputs)]
     found = list(level)
     for done in range(order):
-        total = sum((each * each.detach().cos()).sum() for each in level)
-        level = tn.autograd.grad(total, inputs, create_graph=done + 1 < order, materialize_grads=True)
+        total = sum((each * weights_for(each)).sum() for each in level)
+        level = tn.autograd.grad(
+            total, inputs, create_graph=done + 1 < order, materialize_grads=True
+        )
         found += level
     return found
 
@@ -131,7 +137,9 @@ def test_an_argument_that_is_only_compared_gets_no_gradient():
 
 
 def test_a_bool_that_is_no_tensor_chooses_the_shape_too():
-    either = tn.define("op either(a: Tensor, b: Tensor, first: bool) -> Tensor = (first ? a : b) * 2")
+    either = tn.define(
+        "op either(a: Tensor, b: Tensor, first: bool) -> Tensor = (first ? a : b) * 2"
+    )
     assert either(tn.ones(2), tn.ones(3, 2), True).shape == (2,)
 
 
@@ -177,10 +185,10 @@ ONE_PASS = {
 
 
 def peak_tensors(function):
-    tn.reset_peak_bytes()
+    tn.reset_peak_memory_stats()
     before = tn.live_bytes()
     function()
-    return (tn.peak_bytes() - before) // (4 * LENGTH)
+    return (tn.memory_stats().peak_bytes - before) // (4 * LENGTH)
 
 
 @pytest.mark.parametrize("case", ONE_PASS)
