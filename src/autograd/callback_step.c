@@ -70,7 +70,7 @@ static tn_error *show_arguments_and_results(callback_step *step) {
     if (arg->tag == TN_TAG_TENSORS && input->item == 0)
       TNI_TRY(tni_frame_list(frame, TN_TAG_TENSORS, arg->count, arg));
     TNI_TRY(unpack(step, &input->saved, input->edge, node->entry->params[input->param].name,
-                   (tn_tensor **)&tni_tensors_in(arg).data[input->item]));
+                   tni_tensor_slot(arg, input->item)));
   }
   tn_value results;
   TNI_TRY(tni_frame_list(frame, TN_TAG_TENSORS, node->output_count, &results));
@@ -121,8 +121,7 @@ static tn_error *prepare_kernel(callback_step *step) {
   for (int32_t i = 0; i < node->input_count; i++) {
     const tni_input *input = &node->inputs[i];
     if (shown->wanted[input->param])
-      step->invocation.given[i] =
-          tn_keep(tni_tensors_in(&arg_grads[input->param]).data[input->item]);
+      step->invocation.given[i] = tn_keep(*tni_tensor_slot(&arg_grads[input->param], input->item));
   }
   shown->arg_grads = arg_grads;
   TNI_TRY(make_contiguous(frame, &shown->results, shown->result_count));

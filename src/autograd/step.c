@@ -71,8 +71,7 @@ static tn_error *unpack_arguments(step *step) {
     if (arg->tag == TN_TAG_TENSORS && input->item == 0)
       TNI_TRY(tni_frame_list(&step->frame, TN_TAG_TENSORS, arg->count, arg));
     TNI_TRY(unpack(step, &input->saved, input->edge, node->entry->params[input->param].name,
-                   arg->tag == TN_TAG_TENSORS ? (tn_tensor **)&arg->tensors[input->item]
-                                              : &arg->tensor));
+                   tni_tensor_slot(arg, input->item)));
   }
   return NULL;
 }

@@ -62,6 +62,11 @@ void tni_frame_drop(tni_frame *frame, tn_value value, const struct tni_holding *
 /* A list of `count` zeros that lasts as long as the frame. */
 tn_error *tni_frame_list(tni_frame *frame, tn_tag tag, int64_t count, tn_value *list);
 
+/* Where tensor `item` of a value lies, in a list that the frame has made or in the value itself. */
+static inline tn_tensor **tni_tensor_slot(tn_value *value, int32_t item) {
+  return value->tag == TN_TAG_TENSORS ? (tn_tensor **)&value->tensors[item] : &value->tensor;
+}
+
 /* Replaces each tensor in `*value` with what `convert` makes of it. The
  * frame holds the new ones. */
 typedef tn_error *tni_conversion(const tn_tensor *tensor, tn_tensor **converted);

@@ -52,11 +52,11 @@ tn_error *tni_convert_tensors(tni_frame *frame, tn_value *value, tni_conversion 
   tn_tensors tensors = tni_tensors_in(&original);
   if (original.tag == TN_TAG_TENSORS)
     TNI_TRY(tni_frame_list(frame, TN_TAG_TENSORS, tensors.count, value));
-  tn_tensor **converted = (tn_tensor **)tni_tensors_in(value).data;
   for (int32_t i = 0; i < tensors.count; i++) {
     if (!tensors.data[i]) continue;
-    TNI_TRY(convert(tensors.data[i], &converted[i]));
-    TNI_TRY(tni_frame_hold(frame, tn_value_tensor(converted[i])));
+    tn_tensor **converted = tni_tensor_slot(value, i);
+    TNI_TRY(convert(tensors.data[i], converted));
+    TNI_TRY(tni_frame_hold(frame, tn_value_tensor(*converted)));
   }
   return NULL;
 }

@@ -59,8 +59,33 @@ def test_shapes_come_from_tensors_without_data():
     op = tn.define_native(text, both, shape=both, backward=backward)
     assert op([leaf(1.0), leaf(5.0, 2.0)], leaf(2.0)).top.item() == 1
     assert gradgradcheck(lambda a, b, w: op([a, b], w), (leaf(1.0), leaf(5.0, 2.0), leaf(2.0)))
-    hollow = tn.ones(4, device="meta")
-    assert op([hollow, hollow], hollow[0]).values.shape == (8,)
+    assert str(tn.infer("my::both", ["f32[n]", "f32[n]"], "f32[]")[0].shape[0]) == "2*n"
+
+
+def test_the_text_may_have_helpers_cases_and_some_of_the_gradients():
+    seen = []
+
+    def backward(call, grad):
+        seen.append(call.wanted)
+        return grad * call.args[1]
+
+    product = tn.define_native(
+        """
+        private op twice(x: Tensor) -> Tensor = x + x
+        op my_product(x: Tensor, y: Tensor, doubled: bool = false) -> Tensor {
+          inplace
+          case doubled { kind composite  forward twice(x * y) }
+          backward  y: grad * x
+          example   my_product([2.0], [3.0]) -> [6.0]
+        }""",
+        lambda x, y, doubled: x * y,
+        backward=backward,
+    )
+    x, y = leaf(2.0), leaf(3.0)
+    assert [g.item() for g in tn.autograd.grad(product(x, y, True), (x, y))] == [6, 4]
+    assert [g.item() for g in tn.autograd.grad(product(x, y), (x, y))] == [3, 2]
+    assert seen == [(True, False, False)]
+    assert gradgradcheck(lambda x, y: tn.call("my_product_", x * x, y), (x, y))
 
 
 def test_a_gradient_through_numpy_refuses_a_second_order():
