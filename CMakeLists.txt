@@ -46,6 +46,7 @@ include(cmake/instruction_sets.cmake)
 add_subdirectory(gen)
 include(cmake/table.cmake)
 include(cmake/library.cmake)
+include(cmake/ahead_of_time.cmake)
 
 if(TENON_PYTHON)
   add_subdirectory(bindings/python)

@@ -5,3 +5,5 @@ target_compile_definitions(fashion_mnist PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(fashion_mnist PRIVATE tenon ZLIB::ZLIB m)
 set_target_properties(fashion_mnist PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+add_subdirectory(own_operators)

@@ -6,7 +6,7 @@
 
 typedef struct c_type {
   tni_types types;
-  const char *option; /* its tni_option_kind */
+  const char *option; /* its tn_option_kind */
   const char *spelling;
   const char *pack; /* makes a tn_value of it */
   const char *absent;
@@ -24,10 +24,13 @@ bool is_option(const tni_param *param);
 /* An option that takes a number or a word has a second field, NAME_name, for the word. */
 bool has_name_field(const tni_param *param);
 
-/* With an underscore after a word that C or C++ reserves. */
-const char *c_param_name(tni_compiler *compiler, const tni_param *param);
+bool is_reserved_in_c(tni_compiler *compiler, const char *name);
+
+/* The name of a parameter or result, with an underscore after one that C or C++ may reserve. */
+const char *c_safe_name(tni_compiler *compiler, const char *name);
 
 /* Ends in a space or a star. */
-const char *c_result_type(tni_compiler *compiler, const tni_declaration *declaration);
+const char *c_result_type(tni_compiler *compiler, const char *prefix,
+                          const tni_declaration *declaration);
 
 #endif

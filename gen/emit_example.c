@@ -178,7 +178,7 @@ static void emit_c_tensor(tni_text *out, const tni_expr *tensor) {
 }
 
 static void emit_c_variable(const writer *writer, const tni_param *param, const tni_expr *given) {
-  const char *name = c_param_name(writer->compiler, param);
+  const char *name = c_safe_name(writer->compiler, param->name);
   if (is_tensor(given)) {
     OUT(writer->out, "tn_tensor *%s = ", name);
     emit_c_tensor(writer->out, given);
@@ -201,7 +201,7 @@ static void emit_c_argument(const writer *writer, const tni_param *param, const 
   int32_t count = 0;
   OUT(out, "%s", wrapped ? "tn_value_of(" : "");
   if (holds_tensors(given)) {
-    OUT(out, "%s", c_param_name(writer->compiler, param));
+    OUT(out, "%s", c_safe_name(writer->compiler, param->name));
   } else if (given->kind == TNI_LIST && !given->count) {
     OUT(out, "TN_EMPTY_INTS");
   } else if (param->flags & TNI_IS_NAME) {
@@ -231,7 +231,7 @@ static void emit_c(const writer *writer) {
   tni_text *out = writer->out;
   for (int32_t i = 0; i < entry->param_count; i++)
     if (given[i] && holds_tensors(given[i])) emit_c_variable(writer, &entry->params[i], given[i]);
-  OUT(out, "%sresult = tn_%s(", c_result_type(writer->compiler, writer->declaration),
+  OUT(out, "%sresult = tn_%s(", c_result_type(writer->compiler, "tn_", writer->declaration),
       tni_entry_c_name(writer->compiler, writer->declaration));
   const char *separator = "";
   for (int32_t i = 0; i < 2 * entry->param_count; i++) {
@@ -243,7 +243,7 @@ static void emit_c(const writer *writer) {
     OUT(out, "%s", separator);
     separator = ", ";
     if (as_keyword)
-      OUT(out, ".%s%s = ", c_param_name(writer->compiler, param),
+      OUT(out, ".%s%s = ", c_safe_name(writer->compiler, param->name),
           has_name_field(param) && has_tag(value, TN_TAG_STRING) ? "_name" : "");
     if (absent && c_type_of(param)->types & TNI_TYPE_LIST)
       OUT(out, "(%s)%s", c_type_of(param)->spelling, c_type_of(param)->absent);

@@ -7,12 +7,12 @@ static void emit_loops(tni_text *out, const family *family, bool vector) {
     const tni_declaration *declaration = family->declarations.items[i];
     for (int32_t j = 0; j < declaration->formulas.count; j++) {
       const tni_formula *formula = declaration->formulas.items[j];
-      tni_c_loop loop = {&declaration->entry, formula,
-                         .name = formula_name(family->compiler, declaration, formula)};
-      for (; loop.type < TNI_COMPUTE_COUNT; loop.type++) {
-        if (!formula->programs[loop.type] || tni_is_vector(loop.type) != vector) continue;
+      for (tni_compute type = 0; type < TNI_COMPUTE_COUNT; type++) {
+        if (!formula->programs[type] || tni_is_vector(type) != vector) continue;
         if (out->length == start_length) tni_emit_c_includes(out, vector);
-        tni_emit_c_loop(out, family->compiler, &loop);
+        tni_c_loop loop = tni_plan_c_loop(family->compiler, &declaration->entry, formula, type);
+        loop.name = formula_name(family->compiler, declaration, formula);
+        tni_emit_c_loop(out, &loop);
       }
     }
   }

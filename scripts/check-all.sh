@@ -53,6 +53,39 @@ check_new_operator() {
   PYTHONPATH=build/python python3 scripts/samples/new_operator.py
 }
 
+# Builds the example as a project of its own, which has no build type. Then its generated headers,
+# and those of the tests' awkward names, must be clean in both languages.
+check_own_operators() {
+  local compiler generated
+  scripts/install-packages.sh clang
+  elsewhere=$(mktemp -d)
+  trap 'rm -rf "$elsewhere"' EXIT
+  cp examples/own_operators/* tests/dispatch/module/awkward.ops "$elsewhere"
+  sed -i "s|\.\./\.\.|\"$PWD\"|" "$elsewhere/CMakeLists.txt"
+  echo 'tenon_add_operators(awkward SHARED PREFIX own FILES awkward.ops)' >>"$elsewhere/CMakeLists.txt"
+  generated=$elsewhere/build
+  cmake -S "$elsewhere" -B "$generated" -G Ninja --log-level=WARNING
+  cmake --build "$generated" --parallel "$JOBS"
+  "$generated/own_operators" | grep -F 'rms = tensor([3.5355])'
+
+  for compiler in "gcc -xc -std=c11" "clang -xc -std=c11" \
+    "g++ -xc++ -std=c++11" "clang++ -xc++ -std=c++11"; do
+    read -ra compiler <<<"$compiler"
+    "${compiler[@]}" -Wall -Wextra -pedantic -Werror -Iinclude "-I$generated/tenon/include" \
+      "-I$generated/awkward.tenon/include" scripts/samples/own_operators.c.in -o "$generated/sample" \
+      "-L$generated" "-L$generated/tenon" "-Wl,-rpath,$generated:$generated/tenon" -lawkward -ltenon
+    "$generated/sample"
+  done
+
+  # An edit reaches the program, and a mistake stops the build.
+  sed -i 's|sqrt(total / count)|total|' "$elsewhere/my.ops"
+  cmake --build "$generated" --parallel "$JOBS"
+  "$generated/own_operators" | grep -F 'rms = tensor([25.'
+  sed -i 's|sigmoid(|sigmod(|' "$elsewhere/my.ops"
+  if cmake --build "$generated" >"$elsewhere/log" 2>&1; then return 1; fi
+  grep -A2 "my.ops:2:.*sigmoid" "$elsewhere/log" | grep -F '^'
+}
+
 check_pip() {
   local checkout=$PWD
   elsewhere=$(mktemp -d)
@@ -94,4 +127,4 @@ check_aarch64() {
 }
 
 scripts/install-packages.sh library dataset python test
-run_checks "headers clang no-onednn avx512 new-operator pip aarch64" "$@"
+run_checks "headers clang no-onednn avx512 new-operator own-operators pip aarch64" "$@"

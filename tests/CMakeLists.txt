@@ -16,3 +16,6 @@ foreach(test IN LISTS tests)
   target_link_libraries(${target} PRIVATE tenon_static PkgConfig::CMOCKA PkgConfig::JANSSON)
   add_test(NAME ${target} COMMAND ${target})
 endforeach()
+
+add_subdirectory(dispatch/module)
+add_subdirectory(emit)

@@ -10,6 +10,7 @@
 #include <tenon/files.h>
 #include <tenon/infer.h>
 #include <tenon/memory.h>
+#include <tenon/module.h>
 #include <tenon/names.h>
 #include <tenon/native.h>
 #include <tenon/random.h>

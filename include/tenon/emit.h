@@ -10,7 +10,8 @@
  * may change between versions. Free it with tn_free_text.
  *
  * NULL if the target is unknown, or if `op` has no formula at all; the message then says what it is
- * made of. Unless `error` is NULL, it is set to the failure, which the caller releases, or NULL. */
+ * made of. The error is stored in `*error` for the caller to release, or recorded on the scope if
+ * `error` is NULL. */
 TN_API char *tn_op_emit(const tn_op *op, const char *target, tn_error **error);
 
 #endif

@@ -104,6 +104,8 @@ static tn_error *run_walk(const tni_bound_kernel *formula, tni_runner runner,
       tni_walk_add(&walk, outputs[i], NULL);
     else
       runner.skipped |= 1u << i;
+  if (runner.skipped) /* a compiled loop gives every output */
+    runner = (tni_runner){NULL, kernel->scripts[formula->type], runner.skipped};
   int32_t written = walk.arrays;
   for (int32_t i = 0; i < kernel->operand_count; i++)
     tni_walk_add_value(&walk, &formula->operands[i], dtype, &numbers[i]);

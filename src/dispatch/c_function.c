@@ -19,26 +19,28 @@ static tn_value number_value(double number, const tni_param *param) {
                                               : tn_value_float(number);
 }
 
-static tn_value read_option(const char *field, tni_option_kind kind, const tni_param *param) {
+static tn_value read_option(const char *field, tn_option_kind kind, const tni_param *param) {
   tn_value none = tn_value_of_tag(TN_TAG_NONE);
   bool optional = param->types & TNI_TYPE_NONE;
   const int64_t *integer = (const void *)field;
   const double *real = (const void *)field;
   const int32_t *truth = (const void *)field;
   switch (kind) {
-  case TNI_OPTION_TENSOR: return tn_value_tensor(*(tn_tensor *const *)field);
-  case TNI_OPTION_BOOL: return tn_value_bool(*(const bool *)field);
-  case TNI_OPTION_OPTIONAL_BOOL: return *truth < 0 ? none : tn_value_bool(*truth);
-  case TNI_OPTION_INT: return optional && *integer == TN_NO_INT ? none : tn_value_int(*integer);
-  case TNI_OPTION_FLOAT: return optional && isnan(*real) ? none : tn_value_float(*real);
-  case TNI_OPTION_NUMBER: return number_value(*real, param);
-  case TNI_OPTION_NAME:
-  case TNI_OPTION_STRING: return tn_value_string(*(const char *const *)field);
-  case TNI_OPTION_DTYPE: return tn_value_dtype(*(const tn_dtype *)field);
-  case TNI_OPTION_GENERATOR: return tn_value_generator(*(tn_generator *const *)field);
-  case TNI_OPTION_INTS: return tni_pack_ints(*(const tn_ints *)field);
-  case TNI_OPTION_FLOATS: return tni_pack_floats(*(const tn_floats *)field);
-  case TNI_OPTION_TENSORS: return tni_pack_tensors(*(const tn_tensors *)field);
+  case TN_OPTION_TENSOR: return tn_value_tensor(*(tn_tensor *const *)field);
+  case TN_OPTION_BOOL: return tn_value_bool(*(const bool *)field);
+  case TN_OPTION_OPTIONAL_BOOL: return *truth < 0 ? none : tn_value_bool(*truth);
+  case TN_OPTION_INT: return optional && *integer == TN_NO_INT ? none : tn_value_int(*integer);
+  case TN_OPTION_FLOAT: return optional && isnan(*real) ? none : tn_value_float(*real);
+  case TN_OPTION_NUMBER: return number_value(*real, param);
+  case TN_OPTION_NAME:
+  case TN_OPTION_STRING: return tn_value_string(*(const char *const *)field);
+  case TN_OPTION_DTYPE: return tn_value_dtype(*(const tn_dtype *)field);
+  case TN_OPTION_GENERATOR: return tn_value_generator(*(tn_generator *const *)field);
+  case TN_OPTION_INTS: return tn_value_optional_list(tn_value_of_ints(*(const tn_ints *)field));
+  case TN_OPTION_FLOATS:
+    return tn_value_optional_list(tn_value_of_floats(*(const tn_floats *)field));
+  case TN_OPTION_TENSORS:
+    return tn_value_optional_list(tn_value_of_tensors(*(const tn_tensors *)field));
   default: return *(const tn_value *)field;
   }
 }
@@ -51,20 +53,20 @@ static tn_error *read_options(const tni_c_function *function, const void *option
     return tni_fail(TN_ERROR_ARGUMENT, "%s: the options have %u fields, but this library knows %u",
                     function->name, given, function->option_count);
   for (uint32_t i = function->option_count; i-- > 0;) {
-    const tni_option *option = &function->options[i];
+    const tn_option *option = &function->options[i];
     bool is_out = option->param == TNI_NO_PARAM;
     const tni_param *param = is_out ? &out : &request->entry->params[option->param];
     tn_value *value = is_out ? &request->out : &request->args[option->param];
-    if (option->kind != TNI_OPTION_NAME) *value = param->fallback;
+    if (option->kind != TN_OPTION_NAME) *value = param->fallback;
     if (i >= given) continue;
     const char *field = (const char *)options + option->offset;
-    if (option->kind == TNI_OPTION_NAME && !*(const char *const *)field) continue;
-    bool is_list = option->kind >= TNI_OPTION_INTS && option->kind <= TNI_OPTION_TENSORS;
+    if (option->kind == TN_OPTION_NAME && !*(const char *const *)field) continue;
+    bool is_list = option->kind >= TN_OPTION_INTS && option->kind <= TN_OPTION_TENSORS;
     if (is_list && !((const tn_ints *)field)->data)
       return tni_fail(TN_ERROR_ARGUMENT, "%s: %s must be a list, such as TN_INTS(0), got NULL",
                       function->name, param->name);
-    tn_value read = read_option(field, (tni_option_kind)option->kind, param);
-    if (read.tag != TN_TAG_NONE || option->kind < TNI_OPTION_INTS) *value = read;
+    tn_value read = read_option(field, (tn_option_kind)option->kind, param);
+    if (read.tag != TN_TAG_NONE || option->kind < TN_OPTION_INTS) *value = read;
   }
   return NULL;
 }

@@ -12,13 +12,16 @@
 #define AID(name) .name = &tni_entry_##name,
 const tni_known tni_known_operators = {tn_op_find, tn_op_at, tni_is_built_in, TNI_EACH_AID(AID)};
 
-typedef struct definition {
-  tni_compiler_task *task;
-  void *context;
-  tni_place start;
-  tni_list ops;
-  const tn_op *last;
-} definition;
+static const tn_op *built_in_at(int32_t index) {
+  return index < tni_op_count ? tn_op_at(index) : NULL;
+}
+
+tni_known tni_known_to_modules(void) {
+  tni_known known = tni_known_operators;
+  known.find = tni_find_built_in;
+  known.at = built_in_at;
+  return known;
+}
 
 static const char *last_public_name(tni_compiler *compiler, const tni_place *start) {
   for (int32_t i = compiler->declarations.count - 1; i >= 0; i--) {
@@ -28,10 +31,9 @@ static const char *last_public_name(tni_compiler *compiler, const tni_place *sta
   tni_reject(compiler, start, "the text defines no operator, or only private ones");
 }
 
-static void complete(tni_compiler *compiler, void *context) {
-  definition *definition = context;
-  const char *last = last_public_name(compiler, &definition->start);
-  if (definition->task) definition->task(compiler, definition->context);
+tni_definition tni_complete_definition(tni_compiler *compiler, const char *file) {
+  tni_definition definition = {0};
+  const char *last = last_public_name(compiler, &(tni_place){.file = file, .line = 1, .column = 1});
   for (int32_t i = 0; i < compiler->declarations.count; i++) {
     tni_declaration *declaration = compiler->declarations.items[i];
     tni_entry *entry = &declaration->entry;
@@ -43,9 +45,23 @@ static void complete(tni_compiler *compiler, void *context) {
   for (int32_t first = 0; first < compiler->bindings.count;
        first += tni_overload_count(compiler, first)) {
     const tn_op *op = tni_make_op(compiler, first, false);
-    if (op->overload_count) tni_append(compiler, &definition->ops, op);
-    if (strcmp(op->name, last) == 0) definition->last = op;
+    if (op->overload_count) tni_append(compiler, &definition.ops, op);
+    if (strcmp(op->name, last) == 0) definition.last = op;
   }
+  return definition;
+}
+
+typedef struct request {
+  tni_compiler_task *task;
+  void *context;
+  const char *file;
+  tni_definition definition;
+} request;
+
+static void complete(tni_compiler *compiler, void *context) {
+  request *request = context;
+  if (request->task) request->task(compiler, request->context);
+  request->definition = tni_complete_definition(compiler, request->file);
 }
 
 static tn_error *define(tni_source source, bool has_callbacks, tni_compiler_task *task,
@@ -53,8 +69,9 @@ static tn_error *define(tni_source source, bool has_callbacks, tni_compiler_task
   tni_compiler compiler = {.known = &tni_known_operators, .has_callbacks = has_callbacks};
   source.file = tni_arena_copy(&compiler.arena, source.file, strlen(source.file));
   if (!source.file) return tni_out_of_memory();
-  definition definition = {task, context, .start = {.file = source.file, .line = 1, .column = 1}};
-  tn_error *error = tni_compile(&compiler, &source, 1, complete, &definition);
+  request request = {task, context, .file = source.file};
+  tn_error *error = tni_compile(&compiler, &source, 1, complete, &request);
+  tni_definition definition = request.definition;
   if (!error)
     error = tni_register((const tn_op *const *)definition.ops.items, definition.ops.count,
                          &compiler.arena);

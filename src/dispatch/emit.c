@@ -5,10 +5,12 @@
 #include "dispatch/registry.h"
 #include "emit/c_source.h"
 #include "emit/parts.h"
+#include "tensor/scope.h"
 
 typedef struct target {
   const char *name;
-  void (*emit)(tni_text *out, tni_compiler *compiler, const tni_list *declarations);
+  void (*emit)(tni_text *out, tni_compiler *compiler, const tni_list *parts,
+               const tni_list *declarations);
 } target;
 
 static const target targets[] = {{"c", tni_emit_c_source}};
@@ -26,7 +28,7 @@ static tn_error *refuse(tni_compiler *compiler, const tn_op *op) {
   for (int32_t i = 0; i < op->overload_count; i++) {
     const tni_entry *entry = op->overloads[i].entry;
     for (int32_t index = 0; index < entry->case_count; index++) {
-      const char *makeup = tni_makeup_of(compiler, entry, &entry->cases[index]);
+      const char *makeup = tni_makeup_of(compiler, entry, &entry->cases[index], NULL);
       bool is_new = true;
       for (int32_t at = 0; at < makeups.count; at++)
         is_new &= strcmp(makeups.items[at], makeup) != 0;
@@ -51,7 +53,7 @@ static void emit_op(tni_compiler *compiler, void *context) {
     formulas += declaration->formulas.count;
   }
   if (formulas)
-    job->target->emit(&job->source, compiler, &declarations);
+    job->target->emit(&job->source, compiler, &parts, &declarations);
   else
     job->refusal = refuse(compiler, job->op);
 }
@@ -74,9 +76,6 @@ char *tn_op_emit(const tn_op *op, const char *target, tn_error **error) {
   job job = {.op = op};
   tn_error *failure = run(&job, target);
   if (failure) tni_text_free(&job.source);
-  if (error)
-    *error = failure;
-  else
-    tn_error_release(failure);
+  tni_report(failure, error);
   return job.source.data;
 }

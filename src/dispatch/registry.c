@@ -70,7 +70,7 @@ tn_error *tni_register(const tn_op *const *ops, int32_t count, const tni_arena *
                               sizeof(const tn_op *)) &&
                   tni_reserve(&defined.arenas, &defined.arena_capacity, defined.arena_count + 1,
                               sizeof(tni_arena));
-  if (has_room) defined.arenas[defined.arena_count++] = *arena;
+  if (has_room && arena) defined.arenas[defined.arena_count++] = *arena;
   for (int32_t i = 0; i < count && has_room; i++)
     insert(ops[i]);
   tni_unlock(TNI_LOCK_REGISTRY);
@@ -87,14 +87,21 @@ static const tn_op *search(const char *name) {
   return found;
 }
 
-const tn_op *tn_op_find(const char *name) {
-  if (!name) return NULL;
-  const tn_op *found = search(name);
+static const tn_op *find_with(const tn_op *(*search_for)(const char *), const char *name) {
+  const tn_op *found = search_for(name);
   if (found) return found;
   char longer[256];
   tni_text text = tni_text_in(longer, sizeof longer);
   tni_text_add(&text, TNI_FUNCTIONAL "%s", name);
-  return search(longer);
+  return search_for(longer);
+}
+
+const tn_op *tn_op_find(const char *name) {
+  return name ? find_with(search, name) : NULL;
+}
+
+const tn_op *tni_find_built_in(const char *name) {
+  return find_with(search_built_in, name);
 }
 
 int32_t tn_op_count(void) {

@@ -12,8 +12,11 @@ extern const int32_t tni_op_count;
 
 bool tni_is_built_in(const char *full_name);
 
+/* As tn_op_find, among the built-in names. */
+const tn_op *tni_find_built_in(const char *name);
+
 /* Makes all of `ops`, which are in order of name, known at once, in place of earlier ones of their
- * names, and keeps the `arena` that they are in for good. A failure changes nothing. */
+ * names, and keeps the `arena` that they are in, if any, for good. A failure changes nothing. */
 tn_error *tni_register(const tn_op *const *ops, int32_t count, const tni_arena *arena);
 
 #endif

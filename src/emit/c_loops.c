@@ -18,8 +18,7 @@ typedef struct writer {
   const tni_program *program;
   tni_compute type;
   const char *value_type; /* of the values that are not complex or masks */
-  bool *needed;
-  bool *invariant;
+  const bool *needed, *invariant;
 } writer;
 
 static const tni_instruction *at(const writer *writer, int32_t value) {
@@ -30,33 +29,29 @@ static const char *type_of(const writer *writer, int32_t value) {
   return at(writer, value)->class == TNI_CLASS_COMPLEX ? "c128" : writer->value_type;
 }
 
-static writer start(tni_text *out, tni_compiler *compiler, const tni_c_loop *loop) {
-  const tni_formula *formula = loop->formula;
-  tni_compute type = loop->type;
+tni_c_loop tni_plan_c_loop(tni_compiler *compiler, const tni_entry *entry,
+                           const tni_formula *formula, tni_compute type) {
   const tni_program *program = formula->programs[type];
   int32_t count = program->instructions.count;
-  writer writer = {out,
-                   loop,
-                   formula,
-                   program,
-                   type,
-                   type == TNI_C128 ? "r64" : tni_compute_names[type],
-                   tni_make(compiler, (size_t)count, 1),
-                   tni_make(compiler, (size_t)count, 1)};
+  bool *needed = tni_make(compiler, (size_t)count, sizeof *needed);
+  bool *invariant = tni_make(compiler, (size_t)count, sizeof *invariant);
   for (int32_t i = 0; i < formula->kernel.output_count; i++)
-    writer.needed[program->outputs[i]] = true;
-  for (int32_t value = count - 1; value >= 0; value--)
-    for (int i = 0; i < 3 && writer.needed[value]; i++)
-      if (at(&writer, value)->inputs[i] >= 0) writer.needed[at(&writer, value)->inputs[i]] = true;
-  for (int32_t value = 0; value < count; value++) {
-    const tni_instruction *step = at(&writer, value);
-    bool invariant = step->code != TNI_STEP_OPERAND ||
-                     !(formula->operands[step->integer]->types & TNI_TYPE_TENSOR);
-    for (int i = 0; i < 3; i++)
-      invariant &= step->inputs[i] < 0 || writer.invariant[step->inputs[i]];
-    writer.invariant[value] = invariant;
+    needed[program->outputs[i]] = true;
+  for (int32_t value = count - 1; value >= 0; value--) {
+    const tni_instruction *step = program->instructions.items[value];
+    for (int i = 0; i < 3 && needed[value]; i++)
+      if (step->inputs[i] >= 0) needed[step->inputs[i]] = true;
   }
-  return writer;
+  for (int32_t value = 0; value < count; value++) {
+    const tni_instruction *step = program->instructions.items[value];
+    invariant[value] = step->code != TNI_STEP_OPERAND ||
+                       !(formula->operands[step->integer]->types & TNI_TYPE_TENSOR);
+    for (int i = 0; i < 3; i++)
+      invariant[value] &= step->inputs[i] < 0 || invariant[step->inputs[i]];
+  }
+  bool combines = &formula->kernel == entry->cases[formula->case_index].combine_kernel;
+  return (tni_c_loop){
+      entry, formula, type, .has_sweep = combines, .needed = needed, .invariant = invariant};
 }
 
 static void emit_constant(const writer *writer, const tni_instruction *step) {
@@ -119,7 +114,7 @@ static void emit_operand_name(const writer *writer, int number) {
   const tni_entry *entry = writer->loop->entry;
   const tni_case *form = &entry->cases[writer->formula->case_index];
   const tni_expr *operand = writer->formula->operands[number];
-  if (operand->kind == TNI_PARTIAL && !tni_has_sweep(writer->loop))
+  if (operand->kind == TNI_PARTIAL && &writer->formula->kernel == form->finish_kernel)
     OUT(writer->out, "%s", operand->slot ? "count" : "total");
   else
     tni_emit_comment_text(writer->out, tni_expr_phrase(entry, form, operand).text);
@@ -217,8 +212,11 @@ void tni_emit_c_includes(tni_text *out, bool vector) {
       vector ? "#include \"cpu/math/vector.h\"\n" : "");
 }
 
-void tni_emit_c_loop(tni_text *out, tni_compiler *compiler, const tni_c_loop *loop) {
-  writer writer = start(out, compiler, loop);
+void tni_emit_c_loop(tni_text *out, const tni_c_loop *loop) {
+  writer writer = {out,           loop,
+                   loop->formula, loop->formula->programs[loop->type],
+                   loop->type,    loop->type == TNI_C128 ? "r64" : tni_compute_names[loop->type],
+                   loop->needed,  loop->invariant};
   emit_loop(&writer);
-  if (tni_has_sweep(loop)) emit_sweep(&writer);
+  if (loop->has_sweep) emit_sweep(&writer);
 }

@@ -11,7 +11,8 @@ typedef struct tni_c_loop {
   const tni_formula *formula;
   tni_compute type;
   const char *name; /* to which the type, and any instruction set, are added */
-  bool is_static;
+  bool is_static, has_sweep;
+  bool *needed, *invariant; /* for each instruction */
 } tni_c_loop;
 
 extern const char *const tni_compute_names[TNI_COMPUTE_COUNT];
@@ -21,15 +22,14 @@ static inline bool tni_is_vector(tni_compute type) {
   return type == TNI_F32 || type == TNI_F64;
 }
 
-/* Whether it is a `combine`, which has a sweep beside its loop. */
-static inline bool tni_has_sweep(const tni_c_loop *loop) {
-  return &loop->formula->kernel == loop->entry->cases[loop->formula->case_index].combine_kernel;
-}
+/* A loop that is still to be named. A `combine` has a sweep beside it. */
+tni_c_loop tni_plan_c_loop(tni_compiler *compiler, const tni_entry *entry,
+                           const tni_formula *formula, tni_compute type);
 
 void tni_emit_c_includes(tni_text *out, bool vector);
 
 /* Defines the loop, and its sweep if it has one. */
-void tni_emit_c_loop(tni_text *out, tni_compiler *compiler, const tni_c_loop *loop);
+void tni_emit_c_loop(tni_text *out, const tni_c_loop *loop);
 
 /* What the loop is called; or its sweep, if `ending` is "_sweep". */
 void tni_emit_c_loop_name(tni_text *out, const tni_c_loop *loop, const char *ending);

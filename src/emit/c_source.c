@@ -19,63 +19,76 @@ static const char preface[] =
 void tni_emit_formula_comment(tni_text *out, const tni_entry *entry, const tni_formula *formula) {
   int32_t param;
   const tni_expr *expr = tni_formula_expr(entry, formula, &param);
-  OUT(out, "\n/* %s%s%s ", param == TNI_NO_PARAM ? "" : "backward ", formula->role,
-      param == TNI_NO_PARAM ? "" : ":");
+  OUT(out, "\n/* %s", param == TNI_NO_PARAM ? "" : "backward ");
+  tni_emit_comment_text(out, formula->role);
+  OUT(out, "%s ", param == TNI_NO_PARAM ? "" : ":");
   tni_emit_comment_text(out, tni_expr_phrase(entry, &entry->cases[formula->case_index], expr).text);
   OUT(out, " */");
 }
 
-const char *tni_formula_stem(tni_compiler *compiler, const tni_entry *entry, int32_t number,
-                             const tni_formula *formula) {
+/* The parameters of a fused chain are named for messages, and need not differ. */
+static const char *role_of(tni_compiler *compiler, const tni_entry *entry,
+                           const tni_formula *formula) {
   int32_t param;
   tni_formula_expr(entry, formula, &param);
+  if (param == TNI_NO_PARAM) return formula->role;
+  const char *name = tni_to_identifier((char *)tni_make_text(compiler, "%s", formula->role));
+  return tni_param_named(entry, name) == param ? tni_make_text(compiler, "grad_%s", name)
+                                               : tni_make_text(compiler, "grad_%d", param);
+}
+
+const char *tni_formula_stem(tni_compiler *compiler, const tni_entry *entry, int32_t number,
+                             const tni_formula *formula) {
   const char *prefix = number ? tni_make_text(compiler, "op%d", number) : "op";
   const char *form =
       entry->case_count > 1 ? tni_make_text(compiler, "_case%d", formula->case_index) : "";
-  return tni_to_identifier(
-      (char *)tni_make_text(compiler, "%s_%s%s_%s%s", prefix, tni_short_name(entry->name), form,
-                            param == TNI_NO_PARAM ? "" : "grad_", formula->role));
+  return tni_to_identifier((char *)tni_make_text(compiler, "%s_%s%s_%s", prefix,
+                                                 tni_short_name(entry->name), form,
+                                                 role_of(compiler, entry, formula)));
 }
 
-static void emit_heading(tni_text *out, tni_compiler *compiler, const tni_entry *entry,
-                         int32_t index) {
+static const char *heading_of(tni_compiler *compiler, const tni_list *parts, int32_t number,
+                              int32_t index) {
+  const tni_entry *entry = parts->items[number];
   const tni_case *form = &entry->cases[index];
-  OUT(out, "\n/* ");
-  tni_emit_comment_text(out, entry->name);
+  const char *params = "";
   for (int32_t i = 0; i < entry->param_count; i++)
-    OUT(out, "%s%s%s", i ? ", " : "(", entry->params[i].name,
-        i + 1 < entry->param_count ? "" : ")");
-  if (form->condition) {
-    OUT(out, ", if ");
-    tni_emit_comment_text(out, tni_expr_phrase(entry, form, form->condition).text);
-  }
-  OUT(out, "%s is ", form->condition ? "," : index ? " otherwise" : "");
-  tni_emit_comment_text(out, tni_makeup_of(compiler, entry, form));
-  OUT(out, ". */\n");
+    params = tni_make_text(compiler, "%s%s%s", params, i ? ", " : "", entry->params[i].name);
+  const char *when = index ? " otherwise" : "";
+  if (form->condition)
+    when = tni_make_text(compiler, ", if %s,", tni_expr_phrase(entry, form, form->condition).text);
+  if (form->stepwise) when = ", for dtypes that one loop cannot take,";
+  return tni_make_text(compiler, "%s%s(%s)%s is %s.",
+                       entry->is_private ? tni_make_text(compiler, "Part %d: ", number) : "",
+                       entry->name, params, when, tni_makeup_of(compiler, entry, form, parts));
 }
 
-static void emit_entry(tni_text *out, tni_compiler *compiler, const tni_declaration *declaration,
-                       int32_t number) {
-  const tni_entry *entry = &declaration->entry;
-  for (int32_t index = 0; index < entry->case_count; index++) {
-    emit_heading(out, compiler, entry, index);
-    for (int32_t i = 0; i < declaration->formulas.count; i++) {
-      const tni_formula *formula = declaration->formulas.items[i];
-      if (formula->case_index != index) continue;
-      tni_c_loop loop = {entry, formula,
-                         .name = tni_formula_stem(compiler, entry, number, formula)};
-      for (; loop.type < TNI_COMPUTE_COUNT; loop.type++) {
-        if (!formula->programs[loop.type]) continue;
-        tni_emit_formula_comment(out, entry, formula);
-        tni_emit_c_loop(out, compiler, &loop);
+static void emit_formula(tni_text *out, tni_compiler *compiler, const tni_entry *entry,
+                         int32_t number, const tni_formula *formula) {
+  for (tni_compute type = 0; type < TNI_COMPUTE_COUNT; type++) {
+    if (!formula->programs[type]) continue;
+    tni_c_loop loop = tni_plan_c_loop(compiler, entry, formula, type);
+    loop.name = tni_formula_stem(compiler, entry, number, formula);
+    tni_emit_formula_comment(out, entry, formula);
+    tni_emit_c_loop(out, &loop);
+  }
+}
+
+void tni_emit_c_source(tni_text *out, tni_compiler *compiler, const tni_list *parts,
+                       const tni_list *declarations) {
+  OUT(out, "%s", preface);
+  tni_emit_c_includes(out, true);
+  for (int32_t number = 0; number < parts->count; number++) {
+    const tni_declaration *declaration = declarations->items[number];
+    for (int32_t index = 0; index < declaration->entry.case_count; index++) {
+      OUT(out, "\n/* ");
+      tni_emit_comment_text(out, heading_of(compiler, parts, number, index));
+      OUT(out, " */\n");
+      for (int32_t i = 0; i < declaration->formulas.count; i++) {
+        const tni_formula *formula = declaration->formulas.items[i];
+        if (formula->case_index == index)
+          emit_formula(out, compiler, &declaration->entry, number, formula);
       }
     }
   }
-}
-
-void tni_emit_c_source(tni_text *out, tni_compiler *compiler, const tni_list *declarations) {
-  OUT(out, "%s", preface);
-  tni_emit_c_includes(out, true);
-  for (int32_t i = 0; i < declarations->count; i++)
-    emit_entry(out, compiler, declarations->items[i], i);
 }

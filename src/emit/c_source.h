@@ -4,8 +4,9 @@
 
 #include "lang/formula.h"
 
-/* One file with the loops of `declarations`, whose formulas are lowered. */
-void tni_emit_c_source(tni_text *out, tni_compiler *compiler, const tni_list *declarations);
+/* One file with the loops of `declarations`, which are the entries in `parts`, lowered again. */
+void tni_emit_c_source(tni_text *out, tni_compiler *compiler, const tni_list *parts,
+                       const tni_list *declarations);
 
 /* A comment on what a formula computes, and the stem of its loops' names. `number` tells entries of
  * one name apart. */

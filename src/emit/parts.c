@@ -21,30 +21,44 @@ tni_declaration *tni_lower_again(tni_compiler *compiler, const tni_entry *entry)
 
 typedef struct search {
   tni_compiler *compiler;
+  const tni_list *parts; /* or NULL */
   tni_list callees, lets;
+  tni_list names; /* of the callees, and of the symbols that are applied to tensors */
 } search;
+
+static const char *name_of(const search *search, const tni_entry *callee) {
+  for (int32_t i = 0; callee->is_private && search->parts && i < search->parts->count; i++)
+    if (search->parts->items[i] == callee) return tni_make_text(search->compiler, "part %d", i);
+  return tni_short_name(callee->name);
+}
 
 static void find_calls(search *search, const tni_expr *expr) {
   if (!expr || (expr->kind == TNI_LET && !tni_append_new(search->compiler, &search->lets, expr)))
     return;
   for (int32_t i = 0; i < expr->count; i++)
     find_calls(search, expr->items[i]);
-  if (expr->callee) tni_append_new(search->compiler, &search->callees, expr->callee);
+  if (expr->callee && tni_append_new(search->compiler, &search->callees, expr->callee))
+    tni_append(search->compiler, &search->names, name_of(search, expr->callee));
+  if (expr->kind == TNI_OPERATOR && expr->types & TNI_TYPE_TENSOR && expr->code != TNI_DEFAULT &&
+      expr->code < TNI_INDEX)
+    tni_append_new(search->compiler, &search->names, tni_operator_symbols[expr->code]);
+  if (expr->kind == TNI_SELECT && expr->items[0]->types & TNI_TYPE_TENSOR)
+    tni_append_new(search->compiler, &search->names, "?:");
 }
 
-static tni_list forward_callees(search *search, const tni_entry *entry, const tni_case *form) {
-  if (form->kind != TNI_COMPOSITE) return search->callees;
+static void find_forward_calls(search *search, const tni_entry *entry, const tni_case *form) {
+  if (form->kind != TNI_COMPOSITE) return;
   for (int32_t i = 0; i < entry->step_count; i++)
     find_calls(search, entry->steps[i].expr);
   for (int32_t i = 0; i < form->step_count; i++)
     find_calls(search, form->steps[i].expr);
   find_calls(search, form->forward);
-  return search->callees;
 }
 
-tni_list tni_callees_of(tni_compiler *compiler, const tni_entry *entry, const tni_case *form) {
+/* The entries that a case calls as operators, gradients included, rather than within a formula. */
+static tni_list callees_of(tni_compiler *compiler, const tni_entry *entry, const tni_case *form) {
   search search = {.compiler = compiler};
-  forward_callees(&search, entry, form);
+  find_forward_calls(&search, entry, form);
   for (int32_t i = 0; i < entry->param_count && form->gradients; i++)
     if (form->kind != TNI_POINTWISE) find_calls(&search, form->gradients[i].expr);
   return search.callees;
@@ -53,7 +67,7 @@ tni_list tni_callees_of(tni_compiler *compiler, const tni_entry *entry, const tn
 void tni_gather_parts(tni_compiler *compiler, const tni_entry *entry, tni_list *parts) {
   if (!tni_append_new(compiler, parts, entry)) return;
   for (int32_t i = 0; i < entry->case_count; i++) {
-    tni_list callees = tni_callees_of(compiler, entry, &entry->cases[i]);
+    tni_list callees = callees_of(compiler, entry, &entry->cases[i]);
     for (int32_t at = 0; at < callees.count; at++) {
       const tni_entry *callee = callees.items[at];
       if (callee->is_private) tni_gather_parts(compiler, callee, parts);
@@ -61,18 +75,19 @@ void tni_gather_parts(tni_compiler *compiler, const tni_entry *entry, tni_list *
   }
 }
 
-const char *tni_makeup_of(tni_compiler *compiler, const tni_entry *entry, const tni_case *form) {
+const char *tni_makeup_of(tni_compiler *compiler, const tni_entry *entry, const tni_case *form,
+                          const tni_list *parts) {
   static const char *const formulas[] = {"", "pointwise", "a reduction", "a scan"};
   if (form->kind < TNI_COMPOSITE) return formulas[form->kind];
   if (form->view.arguments) return "a view, which computes nothing";
   if (form->kind == TNI_NATIVE) return "native code";
   if (form->body.arguments) return "a C function that calls operators";
-  tni_list callees = forward_callees(&(search){.compiler = compiler}, entry, form);
+  search search = {.compiler = compiler, .parts = parts};
+  find_forward_calls(&search, entry, form);
   const char *text = "a composite";
-  for (int32_t i = 0; i < callees.count; i++) {
-    const char *joint = i == 0 ? " of " : i + 1 < callees.count ? ", " : " and ";
-    text = tni_make_text(compiler, "%s%s%s", text, joint,
-                         tni_short_name(((const tni_entry *)callees.items[i])->name));
+  for (int32_t i = 0; i < search.names.count; i++) {
+    const char *joint = i == 0 ? " of " : i + 1 < search.names.count ? ", " : " and ";
+    text = tni_make_text(compiler, "%s%s%s", text, joint, (const char *)search.names.items[i]);
   }
   return text;
 }

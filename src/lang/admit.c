@@ -16,7 +16,8 @@ static void refuse_c_functions(tni_compiler *compiler, const tni_clauses *clause
 
 static void refuse_built_in_name(tni_compiler *compiler, const tni_declaration *declaration,
                                  const char *name) {
-  if (!declaration->entry.is_private && compiler->known->is_built_in(name))
+  const tni_known *known = compiler->known;
+  if (!declaration->entry.is_private && !known->may_be_hidden && known->is_built_in(name))
     tni_reject(compiler, declaration->place,
                "'%s' is a built-in operator; choose another name, such as 'my::%s'", name, name);
 }

@@ -17,6 +17,7 @@ typedef struct tni_known {
 #define TNI_AID_FIELD(name) const tni_entry *name;
   TNI_EACH_AID(TNI_AID_FIELD)
 #undef TNI_AID_FIELD
+  bool may_be_hidden; /* by the text's public operators, which will not be registered */
 } tni_known;
 
 #endif

@@ -18,7 +18,7 @@ typedef struct tni_script tni_script;
  * memory. */
 tn_error *tni_prepare_entry(tni_arena *arena, struct tni_declaration *declaration);
 
-/* A kernel whose outputs are the gradients of several parameters. It has only scripts, and may be
+/* A kernel whose outputs are the gradients of several parameters. Its scripts may be
  * run for any of its outputs; operands that these do not read may be any number. */
 typedef struct tni_joint_gradient {
   tni_kernel kernel;
@@ -56,8 +56,8 @@ enum { TNI_MOST_FOLDED_BYTES = 8 << 10 };
 /* The sweep of a reduction or scan for one type, compiled or not. */
 typedef struct tni_sweeper {
   tni_sweep *sweep;
-  void (*interpret)(const tni_script *script, char *output, const char *input, int64_t count);
-  const tni_script *script;
+  void (*interpret)(const tni_runner *combine, char *output, const char *input, int64_t count);
+  tni_runner combine; /* with its script, even if it has a loop */
 } tni_sweeper;
 
 tni_sweeper tni_interpreted_sweeper(const tni_case *form, tni_compute type);
@@ -72,7 +72,7 @@ static inline void tni_run_sweep(const tni_sweeper *sweeper, char *output, const
   if (__builtin_expect(sweeper->sweep != NULL, 1))
     sweeper->sweep(output, input, count);
   else
-    sweeper->interpret(sweeper->script, output, input, count);
+    sweeper->interpret(&sweeper->combine, output, input, count);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* The sweeps of a combine that has only a script. */
+/* The sweeps of a combine that has no compiled sweep. */
 #include <string.h>
 
 #include "cpu/interpreter/machine.h"
@@ -15,40 +15,41 @@ static int64_t bytes_of(const tni_script *script) {
 
 /* Combines the two halves of `count` elements, as far as they are whole rounds, and moves the rest
  * up behind them. Returns how many are left. */
-static int64_t fold_rounds(const tni_script *script, char *output, const char *input, int64_t count,
-                           int64_t lanes) {
-  int64_t bytes = bytes_of(script);
+static int64_t fold_rounds(const tni_runner *combine, char *output, const char *input,
+                           int64_t count, int64_t lanes) {
+  int64_t bytes = bytes_of(combine->script);
   int64_t half = count / 2 & -lanes;
-  tni_interpret(script, 0, (char *[]){output, (char *)input, (char *)input + half * bytes}, 0,
-                half);
+  tni_run_loop(combine, (char *[]){output, (char *)input, (char *)input + half * bytes}, 0, half);
   memmove(output + half * bytes, input + 2 * half * bytes, (size_t)((count - 2 * half) * bytes));
   return count - half;
 }
 
 /* The same for fewer than two rounds, in lanes that are otherwise zero. */
-static int64_t fold_lanes(const tni_script *script, char *elements, int64_t count, int64_t lanes) {
+static int64_t fold_lanes(const tni_runner *combine, char *elements, int64_t count, int64_t lanes) {
+  const tni_script *script = combine->script;
   _Alignas(64) char left[TNI_ROUND_BYTES] = {0}, right[TNI_ROUND_BYTES] = {0};
   size_t bytes = (size_t)(count / 2 * bytes_of(script));
   int64_t kept = count - count / 2;
   memcpy(left, elements, bytes);
   memcpy(right, elements + kept * bytes_of(script), bytes);
-  tni_interpret(script, 0, (char *[]){left, left, right}, 0, lanes);
+  tni_run_loop(combine, (char *[]){left, left, right}, 0, lanes);
   memcpy(elements, left, bytes);
   return kept;
 }
 
-static void fold(const tni_script *script, char *output, const char *input, int64_t count) {
+static void fold(const tni_runner *combine, char *output, const char *input, int64_t count) {
+  const tni_script *script = combine->script;
   _Alignas(64) char totals[TNI_MOST_FOLDED_BYTES / 2 + 2 * TNI_ROUND_BYTES];
   int64_t bytes = bytes_of(script);
   int64_t lanes = tni_lanes(script->type);
   if (count >= 2 * lanes)
-    count = fold_rounds(script, totals, input, count, lanes);
+    count = fold_rounds(combine, totals, input, count, lanes);
   else
     memcpy(totals, input, (size_t)(count * bytes));
   while (count >= 2 * lanes)
-    count = fold_rounds(script, totals, totals, count, lanes);
+    count = fold_rounds(combine, totals, totals, count, lanes);
   while (count > 1)
-    count = fold_lanes(script, totals, count, lanes);
+    count = fold_lanes(combine, totals, count, lanes);
   memcpy(output, totals, (size_t)bytes);
 }
 
@@ -61,8 +62,9 @@ static void start_combine(tni_machine *machine, const tni_script *script, tni_co
 }
 
 /* Floating-point totals take one lane, as in a compiled scan, and stay where they are. */
-static void scan_in_place(const tni_script *script, char *output, const char *input,
+static void scan_in_place(const tni_runner *combine, char *output, const char *input,
                           int64_t count) {
+  const tni_script *script = combine->script;
   _Alignas(64) char scratch[tni_scratch_bytes(script)];
   tni_machine machine;
   start_combine(&machine, script, TNI_C128, scratch);
@@ -76,8 +78,9 @@ static void scan_in_place(const tni_script *script, char *output, const char *in
 }
 
 /* Integers come only in rounds, of which the first lane counts. */
-static void scan_in_rounds(const tni_script *script, char *output, const char *input,
+static void scan_in_rounds(const tni_runner *combine, char *output, const char *input,
                            int64_t count) {
+  const tni_script *script = combine->script;
   _Alignas(64) char scratch[tni_scratch_bytes(script)];
   _Alignas(64) char total[TNI_ROUND_BYTES] = {0}, elements[2 * TNI_ROUND_BYTES] = {0};
   tni_machine machine;
@@ -111,6 +114,7 @@ static tni_plain_sweeps plain_sweeps_of(const tni_script *script) {
 tni_sweeper tni_interpreted_sweeper(const tni_case *form, tni_compute type) {
   const tni_script *script = form->combine_kernel->scripts[type];
   tni_plain_sweeps plain = plain_sweeps_of(script);
-  if (form->kind == TNI_REDUCTION) return (tni_sweeper){plain.fold, fold, script};
-  return (tni_sweeper){plain.scan, type <= TNI_C128 ? scan_in_place : scan_in_rounds, script};
+  tni_runner combine = {form->combine_kernel->loops[type][tni_variant(type)], script, 0};
+  if (form->kind == TNI_REDUCTION) return (tni_sweeper){plain.fold, fold, combine};
+  return (tni_sweeper){plain.scan, type <= TNI_C128 ? scan_in_place : scan_in_rounds, combine};
 }
