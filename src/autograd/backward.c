@@ -175,18 +175,22 @@ static tn_error *keep_first(pass *pass, tn_tensor *keeper, tn_tensor *grad) {
                    &keeper->tracking.grad);
 }
 
+static tn_error *add_to_kept(pass *pass, tn_tensor *keeper, tn_tensor *grad) {
+  tn_tensor **total = &keeper->tracking.grad;
+  TNI_TRY(tni_rename(&pass->context, total, &keeper->spec));
+  return pass->context.grad || tni_is_tracked(*total) || tni_may_repeat_elements(*total)
+             ? add_anew(pass, total, grad)
+             : add_in_place(*total, grad);
+}
+
 /* Empties `*grad`, so that a tensor which is listed twice gets its gradient once. */
 static tn_error *accumulate(pass *pass, tn_tensor *keeper, tn_tensor **grad) {
   if (!keeper || !grad || !*grad) return NULL;
   TNI_TRY(tni_rename(&pass->context, grad, &keeper->spec));
-  tn_tensor **total = &keeper->tracking.grad;
   tni_lock(TNI_LOCK_GRADIENTS);
   tn_tensor *old = tn_keep(*total); /* freeing it may run a deleter, so that waits for the unlock */
   tn_error *error =
-      !*total ? keep_first(pass, keeper, *grad)
-      : pass->context.grad || tni_is_tracked(*total) || tni_may_repeat_elements(*total)
-          ? add_anew(pass, total, *grad)
-          : add_in_place(*total, *grad);
+      keeper->tracking.grad ? add_to_kept(pass, keeper, *grad) : keep_first(pass, keeper, *grad);
   tni_unlock(TNI_LOCK_GRADIENTS);
   tn_release(old);
   tn_release(*grad);

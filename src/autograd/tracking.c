@@ -2,6 +2,7 @@
 #include <tenon/autograd.h>
 
 #include "dispatch/call.h"
+#include "shape/rules.h"
 #include "tensor/scope.h"
 
 tn_tensor *tn_requires_grad_(tn_tensor *tensor, bool requires_grad) {
@@ -36,6 +37,8 @@ static tn_error *set_grad(tn_tensor *tensor, tn_tensor *grad) {
     return tni_fail(TN_ERROR_SHAPE, "set_grad: grad must be %s on %s, got %s on %s",
                     tni_describe(tensor).text, tni_device_of(tensor)->name, tni_describe(grad).text,
                     tni_device_of(grad)->name);
+  tn_error *clash = grad ? tni_match_names("grad", &grad->spec, "its tensor", &tensor->spec) : NULL;
+  if (clash) return tni_error_about("set_grad", clash);
   tn_tensor *old = tensor->tracking.grad;
   tensor->tracking.grad = tn_keep(grad);
   tn_release(old);

@@ -27,7 +27,8 @@ typedef struct match {
   tn_value args[TNI_MAX_PARAMS];
   tn_value out;
   uint32_t filled;
-  int32_t culprit; /* the parameter that a problem is with; for UNKNOWN and BAD_NAME, the argument */
+  int32_t
+      culprit; /* the parameter that a problem is with; for UNKNOWN and BAD_NAME, the argument */
 } match;
 
 static const char *keyword_of(const given *given, int32_t index) {

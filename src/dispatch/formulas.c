@@ -204,7 +204,12 @@ tn_error *tni_call_pointwise(tni_call *call, tn_value *result) {
   if (call->request->in_place && spec.dtype != call->common && call->form->rule & TNI_RULE_REAL)
     return tni_fail(TN_ERROR_DTYPE, "cannot make the complex %s real in place",
                     tni_describe(call->targets[0]).text);
-  if (call->target_count) return run_into_targets(call, &spec);
+  if (call->target_count) {
+    TNI_TRY(run_into_targets(call, &spec));
+    for (int32_t i = 0; i < call->target_count; i++)
+      tni_adopt_names(&call->targets[i]->spec, &spec);
+    return NULL;
+  }
 
   tn_tensor *outputs[TNI_MAX_RESULTS];
   int32_t made = 0;

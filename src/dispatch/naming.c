@@ -15,9 +15,8 @@ tn_error *tni_list_names(tni_frame *frame, const tni_spec *spec, tn_value *list)
 
 static tn_error *check_is_name(int64_t handle, const char *subject) {
   if (handle == TN_NO_NAME || handle == TNI_OTHER_AXES || tni_name_of(handle)) return NULL;
-  if (tni_is_handle(handle))
-    return tni_fail(TN_ERROR_VALUE, "%s holds an invalid name", subject);
-  return tni_fail(TN_ERROR_ARGUMENT, "%s takes names, got %" PRId64, subject, handle);
+  if (tni_is_handle(handle)) return tni_fail(TN_ERROR_VALUE, "%s holds an invalid name", subject);
+  return tni_fail(TN_ERROR_ARGUMENT, "expected a name in %s, got %" PRId64, subject, handle);
 }
 
 /* Broadcasts `count` names into `axes`, whose sizes mean nothing. */
@@ -126,7 +125,7 @@ bool tni_has_names(const tni_frame *frame) {
 
 tn_error *tni_rename(tni_context *context, tn_tensor **tensor, const tni_spec *wanted) {
   tn_tensor *old = *tensor;
-  if (tni_same_names(&old->spec, wanted)) return NULL;
+  if (old->spec.rank != wanted->rank || tni_same_names(&old->spec, wanted)) return NULL;
   if (old->references == 1) {
     memcpy(old->spec.names, wanted->names, sizeof wanted->names);
     return NULL;

@@ -15,7 +15,8 @@ bool tni_has_names(const tni_frame *frame);
 tn_error *tni_run_with_names(tni_call *call, tn_error *(*run)(tni_call *, tn_value *),
                              tn_value *result);
 
-/* Replaces the owned `*tensor` with one that has the names of `wanted`, unless it has them. */
+/* Replaces the owned `*tensor` with one that has the names of `wanted`, unless it has them, or
+ * has another rank. */
 tn_error *tni_rename(tni_context *context, tn_tensor **tensor, const tni_spec *wanted);
 
 /* The built-ins `t.names` and `broadcast_names`. */

@@ -4,6 +4,7 @@
 #include "dispatch/callbacks.h"
 #include "dispatch/writing.h"
 #include "graph/views.h"
+#include "shape/rules.h"
 
 tn_error *tni_evaluate_arguments(tni_frame *frame, const tni_native *native, tn_value *values) {
   for (int32_t i = 0; i < native->arguments->count; i++)
@@ -83,6 +84,15 @@ static tn_error *allocate_result(tni_call *call, tni_spec *spec, tn_tensor **out
   return tni_tensor_new(call->device, spec, given ? strides.ints : NULL, output);
 }
 
+static tn_error *run_into_targets(tni_call *call, const tni_spec *specs) {
+  for (int32_t i = 0; i < call->target_count; i++)
+    TNI_TRY(tni_fit_target(call->targets[i], &call->targets[i]->spec, call->device, false, NULL));
+  TNI_TRY(run_kernel(call, call->targets));
+  for (int32_t i = 0; i < call->target_count; i++)
+    tni_adopt_names(&call->targets[i]->spec, &specs[i]);
+  return NULL;
+}
+
 tn_error *tni_call_native(tni_call *call, tn_value *result) {
   const tni_case *form = call->form;
   if (call->frame.entry->callbacks) return tni_call_callbacks(call, result);
@@ -90,9 +100,7 @@ tn_error *tni_call_native(tni_call *call, tn_value *result) {
   tni_spec specs[TNI_MAX_RESULTS] = {0};
   int32_t count = call->frame.entry->result_count;
   if (form->shape.arguments) TNI_TRY(call_rule(&call->frame, &form->shape, specs));
-  for (int32_t i = 0; i < call->target_count; i++)
-    TNI_TRY(tni_fit_target(call->targets[i], &call->targets[i]->spec, call->device, false, NULL));
-  if (call->target_count) return run_kernel(call, call->targets);
+  if (call->target_count) return run_into_targets(call, specs);
 
   tn_tensor *outputs[TNI_MAX_RESULTS];
   int32_t made = 0;

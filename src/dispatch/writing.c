@@ -42,6 +42,8 @@ static tn_error *check_target(const tn_tensor *target, const tni_spec *spec,
   if (!can_store || (!same_sizes && !is_out))
     return tni_fail(can_store ? TN_ERROR_SHAPE : TN_ERROR_DTYPE, "cannot store a result %s in %s%s",
                     tni_spec_phrase(spec).text, role, tni_describe(target).text);
+  if (target->spec.rank == spec->rank && tni_spec_has_names(spec))
+    TNI_TRY(tni_match_names("the result", spec, is_out ? "out" : "its target", &target->spec));
   bool repeats;
   TNI_TRY(tni_repeats_elements(target, &repeats));
   if (repeats)

@@ -47,6 +47,18 @@ tn_error *tni_shape_index_select(tni_spec *results, const tn_tensor *input, int6
   return select_positions(results, input, dim, index);
 }
 
+/* Merges the names of `other` into those of the input, on all but the axis that is indexed. */
+static tn_error *merge_names_beside(tni_spec *input, int32_t indexed, const char *name,
+                                    const tn_tensor *other) {
+  if (other->spec.rank != input->rank || !tni_spec_has_names(&other->spec)) return NULL;
+  const tni_spec before = *input;
+  for (int32_t axis = 0; axis < input->rank; axis++)
+    if (axis != indexed)
+      TNI_TRY(tni_explain_mismatch(tni_merge_name(&input->names[axis], other->spec.names[axis]),
+                                   "match", "input", &before, name, &other->spec));
+  return NULL;
+}
+
 tn_error *tni_shape_index_write(tni_spec *results, const tn_tensor *input, int64_t dim,
                                 const tn_tensor *index, const tn_tensor *source) {
   tni_spec selected = {0};
@@ -56,12 +68,14 @@ tn_error *tni_shape_index_write(tni_spec *results, const tn_tensor *input, int64
     return tni_fail(TN_ERROR_SHAPE, "source must be %s for input %s and index %s, got %s",
                     tni_spec_phrase(&selected).text, tni_describe(input).text,
                     tni_describe(index).text, tni_describe(source).text);
-  for (int32_t axis = 0; axis < selected.rank; axis++)
-    TNI_TRY(tni_explain_mismatch(tni_merge_axis(&selected.sizes[axis], &selected.names[axis],
-                                                source->spec.sizes[axis], source->spec.names[axis]),
-                                 "match", "input", &input->spec, "source", &source->spec));
   *results = input->spec;
-  return NULL;
+  int32_t axis;
+  TNI_TRY(tni_resolve_axis(dim, input->spec.rank, &axis));
+  TNI_TRY(merge_names_beside(results, axis, "source", source));
+  if (!index->spec.rank || !source->spec.rank) return NULL;
+  tni_name name = index->spec.names[0];
+  return tni_explain_mismatch(tni_merge_name(&name, source->spec.names[axis]), "match", "index",
+                              &index->spec, "source", &source->spec);
 }
 
 /* Checks that `index` has the rank of `other`, and is no larger on any axis but `free_axis`. */
@@ -77,9 +91,8 @@ static tn_error *check_index_within(const tn_tensor *index, const char *name,
     if (tni_is_negative(tni_size_subtract(outer.sizes[axis], inner.sizes[axis])))
       return tni_fail(TN_ERROR_SHAPE, "index %s is larger than %s %s on axis %d",
                       tni_describe(index).text, name, tni_describe(other).text, axis);
-    tni_size any = 1;
-    TNI_TRY(tni_explain_mismatch(tni_merge_axis(&any, &outer.names[axis], any, inner.names[axis]),
-                                 "match", name, &other->spec, "index", &index->spec));
+    TNI_TRY(tni_explain_mismatch(tni_merge_name(&outer.names[axis], inner.names[axis]), "match",
+                                 name, &other->spec, "index", &index->spec));
   }
   return NULL;
 }
@@ -109,7 +122,11 @@ tn_error *tni_shape_scatter(tni_spec *results, const tn_tensor *input, int64_t d
   TNI_TRY(check_elementwise_index(input, dim, index));
   TNI_TRY(check_same_dtype(input, "src", src));
   *results = input->spec;
-  return index->numel == 0 ? NULL : check_index_within(index, "src", src, -1);
+  if (index->numel != 0) TNI_TRY(check_index_within(index, "src", src, -1));
+  int32_t axis;
+  TNI_TRY(tni_resolve_axis(dim, input->spec.rank, &axis));
+  TNI_TRY(merge_names_beside(results, axis, "index", index));
+  return merge_names_beside(results, axis, "src", src);
 }
 
 tn_error *tni_shape_embedding(tni_spec *results, const tn_tensor *weight, const tn_tensor *input) {

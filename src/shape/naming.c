@@ -49,10 +49,9 @@ tn_error *tni_view_refined(tni_view *view, tn_ints names) {
     tn_error *reason = tni_merge_name(&name, view->spec.names[axis]);
     view->spec.names[axis] = name;
     if (!reason) continue;
-    tn_error *error =
-        tni_fail(TN_ERROR_SHAPE, "cannot give input %s the names %s: %s",
-                 tni_spec_phrase(&input).text, tni_handles_phrase(names).text,
-                 tn_error_message(reason));
+    tn_error *error = tni_fail(TN_ERROR_SHAPE, "cannot give input %s the names %s: %s",
+                               tni_spec_phrase(&input).text, tni_handles_phrase(names).text,
+                               tn_error_message(reason));
     tn_error_release(reason);
     return error;
   }

@@ -1,4 +1,6 @@
 /* Views of the same elements, in the same order, with other sizes. */
+#include <string.h>
+
 #include "generated/natives.h"
 #include "shape/views.h"
 
@@ -49,13 +51,29 @@ static bool is_same_axis(const tni_spec *a, int32_t in_a, const tni_spec *b, int
           surely_same_count(product_of(a, in_a + 1, a->rank), product_of(b, in_b + 1, b->rank)));
 }
 
+/* How many axes of size 1 stand in a row with `axis`, which counts too. */
+static int32_t ones_around(const tni_spec *spec, int32_t axis) {
+  int32_t first = axis;
+  int32_t end = axis;
+  while (end < spec->rank && spec->sizes[end] == 1)
+    end++;
+  while (end > axis && first > 0 && spec->sizes[first - 1] == 1)
+    first--;
+  return end - first;
+}
+
+/* Axes of size 1 cannot be told apart, so they keep their names only if as many remain. */
 static void carry_names(tni_spec *result, const tni_spec *input) {
-  bool named = false;
-  for (int32_t from = 0; from < input->rank; from++)
-    named |= input->names[from] != 0;
-  for (int32_t from = 0, next = 0; named && from < input->rank; from++) {
+  if (!tni_spec_has_names(input)) return;
+  if (result->rank == input->rank &&
+      memcmp(result->sizes, input->sizes, (size_t)input->rank * sizeof *input->sizes) == 0) {
+    memcpy(result->names, input->names, sizeof input->names);
+    return;
+  }
+  for (int32_t from = 0, next = 0; from < input->rank; from++) {
     for (int32_t axis = next; axis < result->rank; axis++) {
       if (!is_same_axis(input, from, result, axis)) continue;
+      if (ones_around(input, from) != ones_around(result, axis)) break;
       result->names[axis] = input->names[from];
       next = axis + 1;
       break;

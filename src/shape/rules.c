@@ -100,9 +100,16 @@ tn_error *tni_match_names(const char *first_name, const tni_spec *first, const c
                           const tni_spec *second) {
   for (int32_t a = first->rank - 1, b = second->rank - 1; a >= 0 && b >= 0; a--, b--) {
     tn_error *reason = merge_name(&(tni_name){first->names[a]}, second->names[b]);
-    if (reason) return tni_explain_mismatch(reason, "match", first_name, first, second_name, second);
+    if (reason)
+      return tni_explain_mismatch(reason, "match", first_name, first, second_name, second);
   }
   return NULL;
+}
+
+void tni_adopt_names(tni_spec *target, const tni_spec *result) {
+  for (int32_t axis = 0; axis < target->rank && target->rank == result->rank; axis++)
+    if (result->names[axis] && !target->names[axis] && !forgiving)
+      target->names[axis] = result->names[axis];
 }
 
 tn_error *tni_explain_mismatch(tn_error *reason, const char *verb, const char *first_name,

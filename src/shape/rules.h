@@ -24,8 +24,8 @@ void tni_reduce_spec(tni_spec *result, const tni_spec *input, tni_axes axes, boo
 tn_error *tni_merge_name(tni_name *name, tni_name other);
 
 /* Makes a clash on this thread give an unnamed axis in place of an error, or not, and returns the
- * earlier setting. It is for work whose names are settled elsewhere: gradients, and the inside of an
- * entry with a `names` clause. */
+ * earlier setting. It is for work whose names are settled elsewhere: gradients, and the inside of
+ * an entry with a `names` clause. */
 bool tni_forgive_names(bool forgive);
 
 /* Makes two axes one, as when they are contracted or concatenated across: their sizes must agree,
@@ -38,6 +38,10 @@ tn_error *tni_broadcast_into(tni_spec *result, const tni_spec *other);
 /* Fails if the names of two specs clash, counting from their last axes. */
 tn_error *tni_match_names(const char *first_name, const tni_spec *first, const char *second_name,
                           const tni_spec *second);
+
+/* Gives the unnamed axes of `target`, which has been written to, the names of the `result` that was
+ * put there. It does nothing if their ranks differ, or while clashes are forgiven. */
+void tni_adopt_names(tni_spec *target, const tni_spec *result);
 
 /* Replaces `reason` with an error such as "cannot contract input f32[8,64] with other f32[32,10]:
  * 64 != 32". Passes NULL through. */

@@ -10,9 +10,11 @@ static tn_error *check_mask(const tn_tensor *input, const tn_tensor *mask, int32
     tni_name name = input->spec.names[first + axis];
     tn_error *reason = tni_merge_axis(&size, &name, mask->spec.sizes[axis], mask->spec.names[axis]);
     if (!reason) continue;
-    tn_error *error = tni_fail(TN_ERROR_INDEX, "mask %s does not match input %s from axis %d: %s",
-                               tni_describe(mask).text, tni_describe(input).text, first,
-                               tn_error_message(reason));
+    bool same_size = !tni_sizes_differ(input->spec.sizes[first + axis], mask->spec.sizes[axis]);
+    tn_error *error =
+        tni_fail(same_size ? TN_ERROR_SHAPE : TN_ERROR_INDEX,
+                 "mask %s does not match input %s from axis %d: %s", tni_describe(mask).text,
+                 tni_describe(input).text, first, tn_error_message(reason));
     tn_error_release(reason);
     return error;
   }
@@ -55,6 +57,7 @@ static tn_error *broadcast_indices(tni_spec *common, tn_tensors indices, const i
     if (tni_is_mask(indices.data[i]))
       own = (tni_spec){TN_INT64, 1, .sizes = {counts ? counts[i] : TNI_SIZE_UNKNOWN}};
     tni_spec earlier = *common;
+    TNI_TRY(tni_match_names("indices", &earlier, "index", &own));
     tn_error *reason = tni_broadcast_into(common, &own);
     if (!reason) continue;
     tn_error *error = tni_fail(TN_ERROR_INDEX, "cannot broadcast indices %s with %s: %s",
@@ -109,6 +112,12 @@ tn_error *tni_shape_index(tni_spec *results, const tn_tensor *input, tn_tensors 
   tni_subscript plan;
   TNI_TRY(tni_plan_subscript(&plan, input, indices, dims, NULL));
   *results = plan.selected;
+  /* As in index_select, a vector without a name picks positions of an axis that stays that axis. */
+  if (__builtin_popcount(plan.indexed) == 1 && plan.common.rank == 1 && !plan.common.names[0]) {
+    tni_name *name = &results->names[plan.place];
+    *name = input->spec.names[__builtin_ctz(plan.indexed)];
+    if (!*name && indices.count == 1) *name = indices.data[0]->spec.names[0]; /* of a mask */
+  }
   return NULL;
 }
 

@@ -8,12 +8,19 @@ from .errors import AutogradError
 
 
 def rebuild(
-    data: bytes | None, dtype: _core.dtype, shape: tuple[int, ...], device: str, requires_grad: bool
+    data: bytes | None,
+    dtype: _core.dtype,
+    shape: tuple[int, ...],
+    device: str,
+    requires_grad: bool,
+    names: tuple[str | None, ...] | None = None,
 ) -> Tensor:
     """Stored pickles call this by name. `data` is row-major and little-endian."""
     tensor: Tensor = _core.call("empty", shape, dtype=dtype, device=device)
     if data is not None:
         _core.fill_from_bytes(tensor, data)
+    if names is not None:
+        tensor = _core.call("named", tensor, names)
     tensor.requires_grad = requires_grad
     return tensor
 
@@ -22,7 +29,8 @@ class PicklingMembers:
     def __reduce__(self: Any) -> tuple[Any, ...]:
         device = self._device_name
         data = None if device == "meta" else self.detach().contiguous()._to_bytes()
-        return rebuild, (data, self.dtype, tuple(self.shape), device, self.requires_grad)
+        names = (self.names,) if any(self.names) else ()
+        return rebuild, (data, self.dtype, tuple(self.shape), device, self.requires_grad, *names)
 
     def __copy__(self: Any) -> Any:
         return self.detach().requires_grad_(self.requires_grad)

@@ -66,9 +66,9 @@ tn_error *tni_body_align(tni_body *body, const tn_tensor *input, tn_ints names) 
   plan plan = {0};
   tn_error *reason = make_plan(&plan, &input->spec, names);
   if (reason) {
-    tn_error *error =
-        tni_fail(tn_error_status(reason), "cannot align input %s to %s: %s",
-                 tni_describe(input).text, tni_handles_phrase(names).text, tn_error_message(reason));
+    tn_error *error = tni_fail(tn_error_status(reason), "cannot align input %s to %s: %s",
+                               tni_describe(input).text, tni_handles_phrase(names).text,
+                               tn_error_message(reason));
     tn_error_release(reason);
     return error;
   }
