@@ -188,7 +188,8 @@ static tn_error *accumulate(pass *pass, tn_tensor *keeper, tn_tensor **grad) {
   if (!keeper || !grad || !*grad) return NULL;
   TNI_TRY(tni_rename(&pass->context, grad, &keeper->spec));
   tni_lock(TNI_LOCK_GRADIENTS);
-  tn_tensor *old = tn_keep(*total); /* freeing it may run a deleter, so that waits for the unlock */
+  /* Freeing it may run a deleter, so that waits for the unlock. */
+  tn_tensor *old = tn_keep(keeper->tracking.grad);
   tn_error *error =
       keeper->tracking.grad ? add_to_kept(pass, keeper, *grad) : keep_first(pass, keeper, *grad);
   tni_unlock(TNI_LOCK_GRADIENTS);
