@@ -92,6 +92,9 @@ static tn_error *convert(tni_frame *frame, const tni_param *param, tn_value *val
     tn_value item = tni_is_list(given) ? tni_list_item(given, i) : given;
     if (tag == TN_TAG_INTS)
       ((int64_t *)value->ints)[i] = item.integer;
+    else if (item.count)
+      return tni_fail(TN_ERROR_VALUE, "%s must be known, got %s", param->name,
+                      item.tag == TN_TAG_INT ? value_phrase(given).text : "a float that is not");
     else
       ((double *)value->floats)[i] = tni_real_part(item);
   }

@@ -231,8 +231,11 @@ static tn_error *evaluate_select(tni_frame *frame, const tni_expr *expr, tn_valu
   TNI_TRY(evaluate_item(frame, expr->items[0], &operands[0]));
   if (operands[0].tag == TN_TAG_BOOL && operands[0].count & TNI_OPEN)
     return tni_evaluate_both_arms(frame, expr, operands[0].integer, value);
-  if (operands[0].tag == TN_TAG_BOOL)
-    return evaluate_item(frame, expr->items[operands[0].integer ? 1 : 2], value);
+  if (operands[0].tag == TN_TAG_BOOL) {
+    TNI_TRY(evaluate_item(frame, expr->items[operands[0].integer ? 1 : 2], value));
+    if (value->tag == TN_TAG_BOOL) value->count |= operands[0].count;
+    return NULL;
+  }
   TNI_TRY(evaluate_item(frame, expr->items[1], &operands[1]));
   TNI_TRY(evaluate_item(frame, expr->items[2], &operands[2]));
   return call_with(frame, &tni_entry_where, operands, 3, mark, value);

@@ -87,13 +87,11 @@ static tn_error *either_list(const branch *branch, tn_value *value, tn_value oth
   return tni_make_list(branch->frame, items, other.count, value);
 }
 
-/* `*value` starts as the likely arm. Arms of other kinds, such as strings, leave it so. */
+/* `*value` starts as the likely arm. Arms of other kinds, such as the dtype to compute in, leave it so. */
 static tn_error *either(const branch *branch, tn_value *value, tn_value other) {
   if (tni_is_list(*value) && tni_is_list(other)) return either_list(branch, value, other);
   if (value->tag == TN_TAG_TENSOR && other.tag == TN_TAG_TENSOR)
     return either_tensor(branch, value, other);
-  if (value->tag == TN_TAG_DTYPE && other.tag == TN_TAG_DTYPE && value->integer != other.integer)
-    return cannot_tell("a dtype", *value, other);
   if (value->tag == TN_TAG_INT && other.tag == TN_TAG_INT)
     *value = tni_size_value(either_size(branch, value->integer, other.integer));
   else if (tni_is_scalar(*value) &&
@@ -102,30 +100,18 @@ static tn_error *either(const branch *branch, tn_value *value, tn_value other) {
   return NULL;
 }
 
-/* Any failure but a want of memory. */
-static bool rules_out_arm(const tn_error *error) {
-  return error && tn_error_status(error) != TN_ERROR_MEMORY;
-}
-
 tn_error *tni_evaluate_both_arms(tni_frame *frame, const tni_expr *select, bool likely,
                                  tn_value *value) {
+  TNI_TRY(tni_evaluate(frame, select->items[likely ? 1 : 2], value));
   bool blamed = frame->context->blamed;
   tn_value other;
-  tn_error *other_error = tni_evaluate(frame, select->items[likely ? 2 : 1], &other);
-  frame->context->blamed = blamed;
-  if (other_error && !rules_out_arm(other_error)) return other_error;
-  tn_error *error = tni_evaluate(frame, select->items[likely ? 1 : 2], value);
-  if (other_error) {
-    tn_error_release(other_error);
-    return error;
-  }
-  if (rules_out_arm(error)) {
+  tn_error *error = tni_evaluate(frame, select->items[likely ? 2 : 1], &other);
+  if (tn_error_status(error) == TN_ERROR_MEMORY) return error;
+  if (error) {
     tn_error_release(error);
     frame->context->blamed = blamed;
-    *value = other;
     return NULL;
   }
-  TNI_TRY(error);
   branch branch = {frame, 0};
   TNI_TRY(find_margin(frame, select->items[0], likely, &branch.margin));
   return either(&branch, value, other);

@@ -6,7 +6,7 @@
 #include "dispatch/frame.h"
 
 /* Evaluates both arms of `select`, and gives what they have in common. `likely` is the guess at the
- * condition. An arm that fails is one that the condition guards, so the other is the value. */
+ * condition. If the other arm fails, no call that succeeds takes it, and it is left out. */
 tn_error *tni_evaluate_both_arms(tni_frame *frame, const tni_expr *select, bool likely,
                                  tn_value *value);
 

@@ -61,9 +61,21 @@ tn_error *tni_convert_tensors(tni_frame *frame, tn_value *value, tni_conversion 
   return NULL;
 }
 
+/* In a list, a float that is not known is this NaN, which no arithmetic gives. */
+#define UNKNOWN_FLOAT INT64_C(0x7FF8000000756E6B)
+
+static double float_item(tn_value number) {
+  return number.count ? (tn_value){.integer = UNKNOWN_FLOAT}.real : tni_real_part(number);
+}
+
+static tn_value value_of_float_item(double item) {
+  tn_value value = tn_value_float(item);
+  return value.integer == UNKNOWN_FLOAT ? tni_unknown_like(tn_value_float(1)) : value;
+}
+
 tn_value tni_list_item(tn_value list, int64_t index) {
   return list.tag == TN_TAG_INTS     ? tni_size_value(list.ints[index])
-         : list.tag == TN_TAG_FLOATS ? tn_value_float(list.floats[index])
+         : list.tag == TN_TAG_FLOATS ? value_of_float_item(list.floats[index])
                                      : tn_value_tensor(list.tensors[index]);
 }
 
@@ -95,7 +107,7 @@ tn_error *tni_make_list(tni_frame *frame, const tn_value *items, int32_t count, 
     if (tag == TN_TAG_INTS)
       ((int64_t *)list->ints)[i] = tni_as_int_value(items[i]).integer;
     else if (tag == TN_TAG_FLOATS)
-      ((double *)list->floats)[i] = tni_real_part(items[i]);
+      ((double *)list->floats)[i] = float_item(items[i]);
     else
       ((tn_tensor **)list->tensors)[i] = tni_as_tensor(items[i]);
   }

@@ -21,6 +21,21 @@ static tni_size lower_count(int64_t rows, int64_t columns, int64_t offset) {
                       tni_size_multiply(rows - growing, columns));
 }
 
+/* 1 + 2 + ... + `side` */
+static tni_size triangle_of(tni_size side) {
+  side = tni_size_max(side, 0);
+  return tni_size_divide(tni_size_multiply(side, tni_size_add(side, 1)), 2);
+}
+
+/* The triangle under the diagonal, less what lies above the first row or past the last column. */
+static tni_size symbolic_lower_count(tni_size rows, tni_size columns, int64_t offset) {
+  tni_size last = tni_size_add(rows, offset);
+  tni_size wide = tni_size_subtract(triangle_of(last), triangle_of(offset));
+  tni_size past = tni_size_subtract(triangle_of(tni_size_subtract(last, columns)),
+                                    triangle_of(tni_size_subtract(offset, columns)));
+  return tni_size_subtract(wide, past);
+}
+
 tn_error *tni_shape_triangle_indices(tni_spec *results, int64_t row, int64_t col, int64_t offset,
                                      bool upper, tn_dtype dtype) {
   if (tni_is_negative(row) || tni_is_negative(col))
@@ -32,9 +47,9 @@ tn_error *tni_shape_triangle_indices(tni_spec *results, int64_t row, int64_t col
     return tni_fail(TN_ERROR_VALUE, "row and col must fit in int32, got %s and %s",
                     tni_size_phrase(row).text, tni_size_phrase(col).text);
   int64_t mirrored = offset == INT64_MIN ? INT64_MAX : -offset;
-  tni_size count = !tni_is_number(row) || !tni_is_number(col) ? TNI_SIZE_UNKNOWN
-                   : upper                                    ? lower_count(col, row, mirrored)
-                                                              : lower_count(row, col, offset);
+  tni_size (*count_of)(int64_t, int64_t, int64_t) =
+      tni_is_number(row) && tni_is_number(col) ? lower_count : symbolic_lower_count;
+  tni_size count = upper ? count_of(col, row, mirrored) : count_of(row, col, offset);
   if (count == TNI_SIZE_INVALID)
     return tni_fail(TN_ERROR_VALUE, "row %" PRId64 " and col %" PRId64 " give too many positions",
                     row, col);
@@ -55,12 +70,26 @@ static tni_size binomial(int64_t chosen, int64_t left) {
   return ways;
 }
 
+/* size * (size + step) * ... over `length` factorial; unknown once that is too long to follow. */
+static tni_size symbolic_binomial(tni_size size, int64_t length, int64_t step) {
+  tni_size product = 1;
+  tni_size orders = 1;
+  for (int64_t i = 0; i < length; i++) {
+    product = tni_size_multiply(product, tni_size_add(size, step * i));
+    if (product == TNI_SIZE_UNKNOWN || product == TNI_SIZE_INVALID) return TNI_SIZE_UNKNOWN;
+    orders = tni_size_multiply(orders, i + 1);
+  }
+  return tni_size_divide(product, orders);
+}
+
 tn_error *tni_shape_combination_indices(tni_spec *results, int64_t size, int64_t length,
                                         bool with_replacement) {
-  tni_size count = TNI_SIZE_UNKNOWN;
+  tni_size count;
   if (tni_is_number(size)) {
     int64_t left = with_replacement ? size - 1 : size - length;
     count = left < 0 ? 0 : binomial(length, left);
+  } else {
+    count = symbolic_binomial(size, length, with_replacement ? 1 : -1);
   }
   if (count == TNI_SIZE_INVALID)
     return tni_fail(TN_ERROR_VALUE, "there are too many ways to choose %" PRId64 " of %" PRId64,

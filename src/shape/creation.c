@@ -68,16 +68,30 @@ static tn_error *count_range(tn_value start, tn_value end, tn_value step, tn_dty
   return *count < 0 ? bad_range(start, end, step, "the size overflows") : NULL;
 }
 
+/* Unknown unless `number` is a size, or surely whole. */
+static tni_size as_size(tn_value number) {
+  if (number.tag == TN_TAG_INT) return number.integer;
+  double real = tni_real_part(number);
+  return !number.count && fabs(real) < 0x1p53 && real == floor(real) ? (tni_size)real
+                                                                     : TNI_SIZE_UNKNOWN;
+}
+
+static tni_size count_symbolically(tni_size start, tni_size end, tni_size step) {
+  tni_size last = tni_size_subtract(end, tni_size_sign(step));
+  return tni_size_add(tni_size_divide(tni_size_subtract(last, start), step), 1);
+}
+
 tn_error *tni_shape_arange(tni_spec *results, tn_value start, tn_value end, tn_value step,
                            tn_dtype dtype) {
   if (start.tag == TN_TAG_COMPLEX || end.tag == TN_TAG_COMPLEX || step.tag == TN_TAG_COMPLEX)
     return tni_fail(TN_ERROR_DTYPE, "start, end and step must be real, got a complex number");
   tni_size count;
   /* Counting up to a handle would be an error if it were a number, so it can only be a size. */
-  if (start.tag == TN_TAG_INT && end.tag == TN_TAG_INT && step.tag == TN_TAG_INT &&
-      !tni_is_number(end.integer) && start.integer >= 0 && step.integer > 0) {
-    tni_size last = tni_size_subtract(tni_size_add(end.integer, -1), start.integer);
-    count = tni_size_add(tni_size_divide(last, step.integer), 1);
+  bool ends_at_handle = start.tag == TN_TAG_INT && end.tag == TN_TAG_INT &&
+                        step.tag == TN_TAG_INT && !tni_is_number(end.integer) &&
+                        start.integer >= 0 && step.integer > 0;
+  if (start.count || end.count || step.count || ends_at_handle) {
+    count = count_symbolically(as_size(start), as_size(end), as_size(step));
   } else {
     TNI_TRY(count_range(start, end, step, dtype, &count));
   }

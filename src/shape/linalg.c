@@ -20,9 +20,7 @@ static side unnamed(side named) {
 }
 
 static side shorter_side(const tn_tensor *tensor) {
-  tni_size rows = side_of(tensor, -2).size, columns = side_of(tensor, -1).size;
-  tni_size excess = tni_size_subtract(rows, columns);
-  return (side){!tni_is_number(excess) ? TNI_SIZE_UNKNOWN : excess < 0 ? rows : columns, 0};
+  return (side){tni_size_min(side_of(tensor, -2).size, side_of(tensor, -1).size), 0};
 }
 
 /* One number for each matrix of `tensor`. */

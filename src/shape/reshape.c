@@ -130,10 +130,21 @@ static tn_error *explain(tn_error *reason, const tni_spec *input, tn_ints sizes)
   return error;
 }
 
+/* Whether a size is unknown or has a quotient or minimum in it. Two products of such sizes may be
+ * equal without looking so, and then nothing shows that a view is impossible. */
+static bool hides_factors(const tni_spec *spec) {
+  for (int32_t axis = 0; axis < spec->rank; axis++)
+    if (strpbrk(tni_size_phrase(spec->sizes[axis]).text, "(?")) return true;
+  return false;
+}
+
 tn_error *tni_view_reshape(tni_view *view, tn_ints sizes) {
   tni_view input = tni_view_take_axes(view);
   tn_error *reason = infer_sizes(&view->spec, tni_spec_numel(&input.spec), sizes);
-  if (!reason && !find_strides(view, &input.spec, input.strides))
+  bool has_strides = reason || find_strides(view, &input.spec, input.strides);
+  if (!has_strides && (hides_factors(&input.spec) || hides_factors(&view->spec)))
+    tni_contiguous_strides(&view->spec, view->strides);
+  else if (!has_strides)
     reason = tni_fail(TN_ERROR_SHAPE, "its strides %s allow no such view; reshape would copy",
                       tni_sizes_phrase((tn_ints){input.strides, input.spec.rank}).text);
   if (reason) return explain(reason, &input.spec, sizes);

@@ -9,6 +9,7 @@ from torch.testing._internal.common_methods_invocations import op_db
 from .crossing import Side, describe_call, leaves_of
 from .factorisations import RECONSTRUCTIONS, well_posed_binder
 from .gradients import differentiated
+from .inference import Probe
 from .judging import Rules, agreement, judge, judge_error
 from .runner import Job, seed_all
 from .spellings import names_of, spellings_of
@@ -194,7 +195,14 @@ def check_operator(info, spellings, selection, tally):
             tally.check("error", None, case.text, judge_error, case.call(main))
 
 
+def symbolic_dtype(info):
+    """The one dtype in which sizes are also replaced with symbols."""
+    usual = torch.float32, torch.int64, torch.complex64, torch.bool
+    return next((dtype for dtype in usual if info.supports_dtype(dtype, "cpu")), None)
+
+
 def check_values(info, spellings, dtype, sample, tally):
+    with_symbols = dtype == symbolic_dtype(info)
     for gapped, case in enumerate(layouts_of(info, sample)):
         rules = rules_for(info, case.args, case.kwargs)
         for spelling in spellings:
@@ -204,7 +212,11 @@ def check_values(info, spellings, dtype, sample, tally):
             is_repeat = spelling.is_alias or spelling.kind == "method"
             if is_repeat and spelling is not spellings[0] and (gapped or "inplace" in case.kwargs):
                 continue
-            tally.check(spelling.label, dtype, case.text, judge, case.call(spelling), rules)
+            probe = Probe(info.name, spelling.bind)
+            is_probed = spelling is spellings[0] and not gapped
+            program = case.call(replace(spelling, bind=probe.bind) if is_probed else spelling)
+            tally.check(spelling.label, dtype, case.text, judge, program, rules)
+            probe.check(dtype, case.text, tally, with_symbols)
         if info.supports_out and not spellings[0].is_alias and "out" not in case.kwargs:
             tally.check("out=", dtype, case.text, case.judge_out, spellings[0], rules, gapped)
 

@@ -6,6 +6,7 @@ from torch.testing._internal.common_methods_invocations import op_db
 
 from .crossing import DTYPES
 from .exceptions import EXCEPTIONS
+from .inference import summary
 from .opinfo import job_name
 from .required import NAMES
 from .spellings import names_of
@@ -41,9 +42,11 @@ class Report:
         self.failed = defaultdict(int)  # by job
         self.whole_jobs = set()  # those of one OpInfo, which a pattern cannot cut short
         self.short_jobs = set()  # those in which a sample failed or was excepted
+        self.inferred = defaultdict(Counter)  # by the name of an OpInfo
 
     def add(self, tally):
         if tally.name in INFOS:
+            self.inferred[INFOS[tally.name].name] += tally.inferred
             self.whole_jobs.add(tally.name)
         if tally.failures or tally.excepted:
             self.short_jobs.add(tally.name)
@@ -98,6 +101,8 @@ class Report:
             f"{narrow.total()} passed only against PyTorch's double-precision result"
             + (f" ({counts_of(narrow)})" if narrow else "")
         )
+        for line in summary(self.inferred):
+            print(line)
         self.print_names()
         if self.failed:
             print("Failing:", " ".join(sorted(self.failed)))

@@ -40,6 +40,7 @@ class Tally:
         self.passed_against_double = Counter()  # by dtype; also counted in `passed`
         self.not_comparable = Counter()  # by reason
         self.excepted = Counter()  # by index in EXCEPTIONS
+        self.inferred = Counter()  # by what the sizes were, and how inference agreed
         self.failures = []
 
     def check(self, form, dtype, case, function, *args):

@@ -182,7 +182,7 @@ static void padding_and_rearranging_take_symbolic_sizes(void **state) {
               "f32[b=b-min(b,min(b,2)+1),c=8,h,w]");
   assert_spec(tn_block_diag(TN_TENSORS(meta("n,m"), meta("k"))), "f32[n+1,k+m]");
   assert_spec(tn_meshgrid(TN_TENSORS(meta("n"), meta("k"))).data[0], "f32[n,(k)]");
-  assert_spec(tn_combinations(meta("n")), "f32[n=?,2]");
+  assert_spec(tn_combinations(meta("n")), "f32[div(n*n-n,2),2]");
   assert_spec(tn_select_scatter(x, meta("b,h,w"), 1, 0), "f32[b,c=8,h,w]");
 }
 
