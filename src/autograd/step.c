@@ -5,6 +5,7 @@
 #include "cpu/interpreter/interpreter.h"
 #include "dispatch/formulas.h"
 #include "dispatch/naming.h"
+#include "dispatch/writing.h"
 #include "generated/entries.h"
 
 typedef struct step {
@@ -32,7 +33,7 @@ static tn_error *fit_sizes(tni_context *context, tn_value gradient, const tni_sp
                            const tni_device *device, tn_tensor **fitted) {
   if (gradient.tag != TN_TAG_TENSOR) return filled(context, gradient, spec, device, fitted);
   const tni_spec *own = &gradient.tensor->spec;
-  if (own->dtype == spec->dtype && tni_same_sizes(own, spec)) {
+  if (own->dtype == spec->dtype && tni_identical_sizes(own, spec)) {
     *fitted = tn_keep(gradient.tensor);
     return NULL;
   }

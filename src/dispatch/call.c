@@ -70,6 +70,10 @@ static tn_error *choose_case(tni_call *call) {
     if (!call->form->condition) return NULL;
     tn_value holds;
     TNI_TRY(tni_evaluate(&call->frame, call->form->condition, &holds));
+    /* The built-in cases that ask this differ only in method, which the tests hold them to. */
+    if (holds.tag == TN_TAG_BOOL && holds.count & TNI_OPEN && entry->depth)
+      return tni_fail(TN_ERROR_SHAPE,
+                      "which case applies depends on data, or on what a symbol stands for");
     if (holds.tag == TN_TAG_BOOL && holds.integer) return NULL;
   }
   return tni_fail(TN_ERROR_ARGUMENT, "no case takes these arguments");

@@ -87,7 +87,8 @@ static tn_error *either_list(const branch *branch, tn_value *value, tn_value oth
   return tni_make_list(branch->frame, items, other.count, value);
 }
 
-/* `*value` starts as the likely arm. Arms of other kinds, such as the dtype to compute in, leave it so. */
+/* `*value` starts as the likely arm. Arms of other kinds, such as the dtype to compute in, leave it
+ * so. */
 static tn_error *either(const branch *branch, tn_value *value, tn_value other) {
   if (tni_is_list(*value) && tni_is_list(other)) return either_list(branch, value, other);
   if (value->tag == TN_TAG_TENSOR && other.tag == TN_TAG_TENSOR)

@@ -57,7 +57,7 @@ static tn_error *check_target(const tn_tensor *target, const tni_spec *spec,
 tn_error *tni_fit_target(tn_tensor *target, const tni_spec *spec, const tni_device *device,
                          bool is_out, const int64_t *strides) {
   TNI_TRY(check_target(target, spec, device, is_out));
-  return tni_same_sizes(&target->spec, spec) ? NULL : resize(target, spec, strides);
+  return !is_out || tni_identical_sizes(&target->spec, spec) ? NULL : resize(target, spec, strides);
 }
 
 static tn_error *protect_items(tni_call *call, tn_value *list, bool in_step) {
@@ -121,7 +121,8 @@ tn_error *tni_write_results(tni_context *context, const tn_value *destination, b
   }
   for (int32_t i = 0; i < values.count; i++) {
     const tni_spec *spec = &values.data[i]->spec;
-    if (!tni_same_sizes(&targets.data[i]->spec, spec)) TNI_TRY(resize(targets.data[i], spec, NULL));
+    if (is_out && !tni_identical_sizes(&targets.data[i]->spec, spec))
+      TNI_TRY(resize(targets.data[i], spec, NULL));
     tn_tensor *same;
     TNI_TRY(tni_apply(context, &tni_entry_copy_,
                       TNI_VALUES(tn_value_tensor(targets.data[i]), tn_value_tensor(values.data[i])),

@@ -2,6 +2,8 @@
 #ifndef TENON_DISPATCH_WRITING_H
 #define TENON_DISPATCH_WRITING_H
 
+#include <string.h>
+
 #include "dispatch/call.h"
 
 /* Checks that `target` can take a result of `spec`. If it `is_out`, it is first given those sizes,
@@ -21,5 +23,10 @@ tn_error *tni_out_needs_no_grad(void);
 
 /* A contiguous, untracked copy in `dtype`. */
 tn_error *tni_plain_copy(const tn_tensor *source, tn_dtype dtype, tn_tensor **copy);
+
+/* Whether the sizes are the same, and not merely sizes that symbols could make so. */
+static inline bool tni_identical_sizes(const tni_spec *a, const tni_spec *b) {
+  return a->rank == b->rank && memcmp(a->sizes, b->sizes, (size_t)a->rank * sizeof *a->sizes) == 0;
+}
 
 #endif

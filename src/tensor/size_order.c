@@ -196,5 +196,7 @@ int tni_size_sign(tni_size size) {
   if (tni_is_number(size)) return (size > 0) - (size < 0);
   double leading;
   growth_of(size, &leading);
-  return leading < 0 ? -1 : 1;
+  if (leading != 0) return leading < 0 ? -1 : 1;
+  /* Any answer will do, so long as a < b and b < a do not both hold. */
+  return tni_polynomial_of(size).terms[0].coefficient < 0 ? -1 : 1;
 }

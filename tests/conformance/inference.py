@@ -4,7 +4,7 @@ from itertools import count
 
 import tenon as tn
 
-from .crossing import leaves_of
+from .crossing import Side, leaves_of
 from .tally import MismatchError, first_line, require
 
 
@@ -56,8 +56,9 @@ DATA_DEPENDENT = {
 # is itself the result.
 UNKNOWABLE = {
     "item": lambda input: True,
-    "linalg.lstsq": lambda *args, **kwargs: residuals_need_rank(*args, **kwargs)
-    and args[0].ndim > 2,
+    "linalg.lstsq": lambda *args, **kwargs: (
+        residuals_need_rank(*args, **kwargs) and args[0].ndim > 2
+    ),
     "tensor_split": lambda input, cuts, dim=0: isinstance(cuts, tn.Spec) and cuts.ndim == 0,
 }
 
@@ -66,7 +67,7 @@ REFUSALS = "depends on", "must be known", "no data to read", "must have an axis 
 # With symbols only. A size decides the number of results, of steps or of axes, or picks an axis.
 NEED_NUMBERS = {
     *("chunk", "split", "tensor_split", "unbind", "histogramdd"),
-    *("istft", "linalg.lstsq", "cross"),
+    *("linalg.lstsq", "cross"),
 }
 
 # With symbols only. A size is multiplied by a float, and rounded as only floats are; or the
@@ -135,7 +136,7 @@ class Probe:
             return f"({name})"
 
         def with_symbols(spec):
-            return f"{str(spec).partition('[')[0]}[{','.join(map(axis, spec.shape))}]"
+            return text_of(spec.dtype, map(axis, spec.shape))
 
         args, kwargs = map_tensors(with_symbols, arguments, tn.Spec)
         if values:
@@ -163,6 +164,51 @@ class Probe:
         if values and self.name in NOT_EXPRESSIBLE:
             return "unknown"
         raise MismatchError(f"inferred {', '.join(map(str, inferred))}, needlessly unknown")
+
+
+class SymbolicSide(Side):
+    """Gives Tenon tensors on the meta device, with a symbol for each size above 1."""
+
+    def receive_tensor(self, original, whole_storage):
+        tensor = super().receive_tensor(original, whole_storage)
+        axes = (f"(n{size})" if size > 1 else str(size) for size in tensor.shape)
+        return tn.from_spec(text_of(tensor.dtype, axes), requires_grad=tensor.requires_grad)
+
+
+def judge_symbolic_gradients(name, program):
+    """Checks that a program runs forward and backward without data wherever it does with data."""
+
+    def run(side):
+        results = leaves_of(program(side))
+        outputs = [result for result in results if getattr(result, "requires_grad", False)]
+        inputs = [tensor for _, tensor in side.crossed.values() if tensor.requires_grad]
+        if not outputs or not inputs:
+            return []
+        weights = [tn.ones_like(output) for output in outputs]
+        grads = tn.autograd.grad(outputs, inputs, weights, allow_unused=True)
+        return [pair for pair in zip(grads, inputs, strict=True) if pair[0] is not None]
+
+    side = SymbolicSide(tn)
+    try:
+        pairs = run(side)
+    except tn.TenonError as error:
+        if name in NEED_NUMBERS and any(words in str(error) for words in REFUSALS):
+            return
+        if name == "to" and "cannot be on cpu" in str(error):
+            return
+        try:
+            run(Side(tn))
+        except tn.TenonError:
+            return
+        raise MismatchError(f"on the meta device, Tenon raised {first_line(error)}") from error
+    values = {f"n{size}": size for original, _ in side.crossed.values() for size in original.shape}
+    for pair in pairs:
+        grad, tensor = (tn.Spec(each).substitute(**values) for each in pair)
+        require(grad == tensor, f"{tensor} has the gradient {grad}")
+
+
+def text_of(dtype, axes):
+    return f"{str(dtype).removeprefix('tenon.')}[{','.join(axes)}]"
 
 
 def map_tensors(function, value, kind=tn.Tensor):

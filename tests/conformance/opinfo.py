@@ -9,7 +9,7 @@ from torch.testing._internal.common_methods_invocations import op_db
 from .crossing import Side, describe_call, leaves_of
 from .factorisations import RECONSTRUCTIONS, well_posed_binder
 from .gradients import differentiated
-from .inference import Probe
+from .inference import Probe, judge_symbolic_gradients
 from .judging import Rules, agreement, judge, judge_error
 from .runner import Job, seed_all
 from .spellings import names_of, spellings_of
@@ -239,6 +239,9 @@ def check_gradients(info, spellings, dtype, sample, tally):
     for order in orders:
         form = "gradient" if order == 1 else "second gradient"
         check(form, plain, plain.call(main), order)
+    if dtype == torch.float32:
+        call = plain.call(main)
+        tally.check("meta gradient", dtype, plain.text, judge_symbolic_gradients, info.name, call)
     if dtype != torch.float64:
         return
     for case in gapped:

@@ -48,6 +48,17 @@ def test_a_defined_operator_is_inferred_whichever_arm_it_would_take():
     fold = tn.define("op inferred_fold(x: Tensor) -> Tensor = x.shape[0] > 8 ? sum(x, [0]) : x")
     with pytest.raises(ShapeError, match="number of axes depends on"):
         tn.infer(fold, "f32[n,3]")
+    step = tn.define(
+        "op inferred_step(x: Tensor) -> Tensor {\n kind composite\n"
+        " case x.shape[0] > 8 { forward sum(x) }\n forward x\n}"
+    )
+    with pytest.raises(ShapeError, match="which case applies depends on"):
+        tn.infer(step, "f32[n]")
+
+
+def test_out_takes_the_sizes_of_the_result():
+    assert tn.infer("neg", "f32[n]", out="f32[5]").shape == (tn.symbol("n"),)
+    assert tn.infer("cumsum", "f32[n]", 0, out="f32[5]").shape == (tn.symbol("n"),)
 
 
 def test_real_tensors_and_generators_are_left_alone():
@@ -139,7 +150,13 @@ def test_unknown_sizes_flow_on():
 
 def test_symbols_never_reach_data():
     x = tn.ones(4)
-    for call in (lambda: x * t, lambda: x[:t], lambda: x[t], lambda: tn.zeros(t), lambda: x.tril(t)):
+    for call in (
+        lambda: x * t,
+        lambda: x[:t],
+        lambda: x[t],
+        lambda: tn.zeros(t),
+        lambda: x.tril(t),
+    ):
         with pytest.raises(tn.TenonError):
             call()
     with pytest.raises(DeviceError):
