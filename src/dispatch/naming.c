@@ -90,17 +90,22 @@ static tn_error *look_up_dims(tni_frame *frame, int32_t param, int64_t *dims, in
   return NULL;
 }
 
+static tn_error *copy_list(tni_frame *frame, tn_value *list) {
+  tn_ints given = tni_as_ints(*list);
+  TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, given.count, list));
+  if (given.count) memcpy((int64_t *)list->ints, given.data, (size_t)given.count * sizeof(int64_t));
+  return NULL;
+}
+
 tn_error *tni_resolve_names(tni_frame *frame, int32_t param) {
   const tni_param *declared = &frame->entry->params[param];
   tn_value *value = &frame->args[param];
   int64_t *items = &value->integer;
   int32_t count = 1;
   if (value->tag == TN_TAG_INTS) {
-    const int64_t *given = value->ints;
-    count = value->count;
-    TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, count, value));
+    TNI_TRY(copy_list(frame, value));
     items = (int64_t *)value->ints;
-    if (count) memcpy(items, given, (size_t)count * sizeof *items);
+    count = value->count;
   }
   if (declared->flags & TNI_IS_DIM) return look_up_dims(frame, param, items, count);
   for (int32_t i = 0; i < count; i++) {
@@ -139,6 +144,15 @@ tn_error *tni_rename(tni_context *context, tn_tensor **tensor, const tni_spec *w
   return NULL;
 }
 
+/* Makes the value of a `names` clause a list that outlasts the values that the frame holds. */
+static tn_error *keep_names(tni_frame *frame, tn_value *value) {
+  tn_value given = *value;
+  if (given.tag != TN_TAG_INTS) return tni_broadcast_names(frame, &given, 1, value);
+  for (int32_t i = 0; i < given.count; i++)
+    TNI_TRY(check_is_name(given.ints[i], "the names clause"));
+  return copy_list(frame, value);
+}
+
 /* Evaluates `namings`, and keeps the list for each result in `names`. */
 static tn_error *follow(tni_frame *frame, tni_namings namings, tn_value *names, bool *gives) {
   for (const tni_naming *naming = namings.items; namings.count-- > 0; naming++) {
@@ -146,12 +160,7 @@ static tn_error *follow(tni_frame *frame, tni_namings namings, tn_value *names, 
     tn_value value;
     TNI_TRY(tni_evaluate(frame, naming->expr, &value));
     if (naming->role == TNI_MATCH) continue;
-    tni_spec axes = {0};
-    bool is_list = value.tag == TN_TAG_INTS;
-    for (int32_t i = 0; is_list && i < value.count; i++)
-      TNI_TRY(check_is_name(value.ints[i], "the names clause"));
-    if (!is_list) TNI_TRY(merge_value(&axes, &value));
-    if (!is_list) TNI_TRY(tni_list_names(frame, &axes, &value));
+    TNI_TRY(keep_names(frame, &value));
     for (int32_t i = 0; i < frame->entry->result_count; i++)
       if (naming->slot == TNI_NO_PARAM || naming->slot == i) names[i] = value;
     *gives = true;

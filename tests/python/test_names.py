@@ -92,6 +92,20 @@ def test_a_new_axis_goes_before_the_one_that_is_named():
         tn.diag_embed(x, dim1="time")
 
 
+def test_each_list_of_tensordot_names_the_axes_of_its_own_tensor():
+    product = tn.tensordot(square("row", "d"), square("d", "column"), (["d"], ["d"]))
+    assert (product.names, product.tolist()) == (("row", "column"), [[7, 12], [18, 31]])
+
+
+def test_reductions_that_reshape_keep_the_names_of_other_axes():
+    x = sample()
+    assert tn.linalg.matrix_norm(x, 1, ("batch", "d")).names == ("time",)
+    assert tn.linalg.matrix_norm(x, 1, ("batch", "d"), keepdim=True).names == BTD
+    levels = tn.tensor([0.5], dtype=x.dtype).named("level")
+    assert x.quantile(levels, "time").names == ("level", "batch", "d")
+    assert x[:1, :, :1].ravel().names == (None,)
+
+
 def test_an_unknown_name_is_shown_beside_those_there_are():
     x = sample("batch", None, "d")
     for call in (x.sum, x.size, x.stride, x.flip, lambda name: tn.cat([x, x], name)):
