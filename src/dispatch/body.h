@@ -23,6 +23,9 @@ tn_value tni_body_call(tni_body *body, const tni_entry *entry, const tn_value *a
 /* The same, for the entry that is tn_`name` in C. */
 #define TNI_OP(body, name, ...) tni_body_call(body, &tni_entry_##name, TNI_VALUES(__VA_ARGS__))
 
+/* `tensor`, or a view of it, with the names of `wanted`. It may drop `tensor`. */
+tn_value tni_body_rename(tni_body *body, tn_value tensor, const tni_spec *wanted);
+
 /* Frees the result of a call early, and leaves any other value alone. It takes as long as there are
  * later results that have not been dropped. */
 void tni_body_drop(tni_body *body, tn_value value);

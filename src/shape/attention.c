@@ -43,7 +43,8 @@ static tn_error *join_batch(tni_spec *batch, const char *name, const tn_tensor *
                               "query", &query->spec, name, &operand->spec);
 }
 
-static tn_error *check_mask(const tn_tensor *mask, const tni_spec *scores) {
+/* Also gives the scores any names that only the mask has. */
+static tn_error *apply_mask(const tn_tensor *mask, tni_spec *scores) {
   tn_dtype dtype = mask->spec.dtype;
   if (dtype != TN_BOOL && dtype != TN_FLOAT32 && dtype != scores->dtype)
     return tni_fail(TN_ERROR_DTYPE,
@@ -55,6 +56,7 @@ static tn_error *check_mask(const tn_tensor *mask, const tni_spec *scores) {
   for (int32_t axis = 0; !reason && !grew && axis < joined.rank; axis++)
     grew = tni_sizes_differ(joined.sizes[axis], scores->sizes[axis]);
   if (!reason && grew) reason = tni_fail(TN_ERROR_SHAPE, "the mask is the larger");
+  if (!reason) *scores = joined;
   return tni_explain_mismatch(reason, "mask", "the scores", scores, "attn_mask", &mask->spec);
 }
 
@@ -79,7 +81,10 @@ tn_error *tni_shape_attention(tni_spec *results, const tn_tensor *query, const t
 
   tni_spec scores = rows;
   push_axis(&scores, key, 2);
-  if (mask) TNI_TRY(check_mask(mask, &scores));
+  if (!scores.names[rows.rank]) scores.names[rows.rank] = value->spec.names[value->spec.rank - 2];
+  if (mask) TNI_TRY(apply_mask(mask, &scores));
+  rows = scores;
+  rows.rank--;
   if (rows.dtype != TN_FLOAT64) rows.dtype = TN_FLOAT32;
   results[0] = results[1] = results[2] = rows;
   push_axis(&results[0], value, 1);

@@ -22,6 +22,14 @@ static tn_error *explain(tn_error *reason, const tni_equation *equation, int32_t
   return error;
 }
 
+/* As in `diagonal`, a label that an operand repeats has a name only if all its axes agree. */
+static tni_name name_of_label(const tni_spec *spec, const tni_subscripts *axes, int32_t axis) {
+  for (int32_t other = 0; spec->names[axis] && other < spec->rank; other++)
+    if (axes->labels[other] == axes->labels[axis] && spec->names[other] != spec->names[axis])
+      return 0;
+  return spec->names[axis];
+}
+
 /* Axes of one label broadcast between operands, but not within one. */
 static tn_error *measure(const tni_equation *equation, tn_tensors operands, extents *extents) {
   for (int32_t label = 0; label < TNI_MAX_LABELS; label++) {
@@ -39,7 +47,7 @@ static tn_error *measure(const tni_equation *equation, tn_tensors operands, exte
       tni_size *common = &extents->sizes[label];
       if (*common == 1) *common = size;
       reason = tni_merge_axis(common, &extents->names[label], size == 1 ? *common : size,
-                              spec->names[axis]);
+                              name_of_label(spec, &equation->operands[i], axis));
       if (reason) return explain(reason, equation, label, operands, i, "does not fit earlier ones");
     }
   }
@@ -106,27 +114,41 @@ static void reduce_operands(tni_body *body, const tni_equation *equation, const 
     remove_axes(body, &factors[i], ~needed, &tni_entry_sum);
 }
 
-static tn_error *evaluate(tni_body *body, const tni_equation *equation, tn_tensors operands) {
-  extents extents;
-  TNI_TRY(measure(equation, operands, &extents));
+static tn_error *contract(tni_body *body, const tni_equation *equation, const tni_size *sizes,
+                          tn_tensors operands) {
   size_t count = (size_t)operands.count;
   tni_factor *factors = tni_arena_take(&body->frame->arena, count * sizeof *factors);
   if (!factors) return tni_out_of_memory();
-  reduce_operands(body, equation, extents.sizes, operands, factors);
+  reduce_operands(body, equation, sizes, operands, factors);
 
   tni_labels labels[TNI_MAX_FACTORS];
   tni_contraction steps[TNI_MAX_FACTORS];
   for (int32_t i = 0; i < operands.count; i++)
     labels[i] = tni_labels_of(&factors[i].axes);
-  tni_order_contractions(labels, operands.count, tni_labels_of(&equation->result), extents.sizes,
+  tni_order_contractions(labels, operands.count, tni_labels_of(&equation->result), sizes,
                          steps);
   for (int32_t i = 0; i < operands.count - 1; i++)
-    tni_contract_factors(body, extents.sizes, &factors[steps[i].first], &factors[steps[i].second],
+    tni_contract_factors(body, sizes, &factors[steps[i].first], &factors[steps[i].second],
                          steps[i].kept, i == operands.count - 2 ? &equation->result : NULL);
   if (body->error) return body->error;
   tni_reorder_factor(body, factors, &equation->result);
   bool untouched = factors->value.tensor == operands.data[0];
   body->result = untouched ? TNI_OP(body, alias, factors->value) : factors->value;
+  return NULL;
+}
+
+/* The labels settle the names, whatever the reshapes on the way make of them. */
+static tn_error *evaluate(tni_body *body, const tni_equation *equation, tn_tensors operands) {
+  extents extents;
+  TNI_TRY(measure(equation, operands, &extents));
+  bool forgave = tni_forgive_names(true);
+  tn_error *error = contract(body, equation, extents.sizes, operands);
+  tni_forgive_names(forgave);
+  TNI_TRY(error);
+  tni_spec axes = {0};
+  for (int32_t axis = 0; axis < equation->result.rank; axis++)
+    tni_spec_push(&axes, 1, extents.names[equation->result.labels[axis]]);
+  body->result = tni_body_rename(body, body->result, &axes);
   return NULL;
 }
 
