@@ -15,18 +15,28 @@ const tni_expr *tni_spell_out_division(tni_compiler *compiler, const tni_expr *e
                        expr->items, 2, expr->place);
 }
 
+/* Whether `condition` holds just because the `missing` parameters are tensors. */
+static bool holds_for_tensors(tni_compiler *compiler, const tni_expr *condition, uint32_t missing) {
+  tni_gradient uses = {0};
+  tni_find_uses(compiler, condition, &uses);
+  return !(uses.mentions & ~(tni_uses)missing) && tni_decide(condition) == 1;
+}
+
 /* Whether a tensor that fusion leaves out would be missed. Its dtype can be had from another. */
-static bool needs_tensor(const tni_expr *expr, uint32_t missing, bool only_its_dtype) {
+static bool needs_tensor(tni_compiler *compiler, const tni_expr *expr, uint32_t missing, bool only_its_dtype) {
   if (!expr) return false;
   if (expr->kind == TNI_PARAM) return missing >> expr->slot & 1 && !only_its_dtype;
   if (expr->kind == TNI_LOOP_ITEM) return true; /* which cannot be inlined */
+  if (expr->kind == TNI_OPERATOR && expr->code == TNI_OR &&
+      holds_for_tensors(compiler, expr->items[0], missing))
+    return false;
   if (expr->kind == TNI_BUILTIN)
     only_its_dtype = expr->code == TNI_BUILTIN_dtype ||
                      (expr->code >= TNI_BUILTIN_is_bool && expr->code <= TNI_BUILTIN_highest);
   else if (expr->kind != TNI_LET)
     only_its_dtype = expr->kind == TNI_IS || tni_compares_with_none(expr);
   for (int32_t i = 0; i < expr->count; i++)
-    if (needs_tensor(expr->items[i], missing, only_its_dtype)) return true;
+    if (needs_tensor(compiler, expr->items[i], missing, only_its_dtype)) return true;
   return false;
 }
 
@@ -100,7 +110,7 @@ static bool is_pointwise_call(tni_compiler *compiler, const tni_expr *call) {
     if (item->kind != TNI_PARAM) computed |= 1u << i;
   }
   for (int32_t i = 0; i < conditions.count; i++)
-    if (needs_tensor(conditions.items[i], computed, false)) return false;
+    if (needs_tensor(compiler, conditions.items[i], computed, false)) return false;
   trial trial = {call, form->dtypes & TNI_FLOATING_DTYPES ? TNI_F64 : TNI_I64};
   tn_error *error = tni_attempt(compiler, try_lowering, &trial);
   tn_error_release(error);

@@ -1,5 +1,6 @@
 """A defined operator gives what its steps give as single operators, in one pass."""
 
+import json
 import random
 
 import numpy as np
@@ -173,6 +174,7 @@ ONE_PASS = {
     "short form": ("= x * tanh(log1p(exp(x))) + y * y", 1),
     "lets": ("{ let e = exp(x) let f = e * y  forward f / (e + f) }", 1),
     "choice": ("= x > 0 && y < 1 ? gelu(x) * y : max(x, y) - 1", 1),
+    "powers": ("= pow(x + 1, 2 * y) - pow(x * y, 3)", 1),
     "after a barrier": ("{ let h = flip(x, [0]) forward h * sigmoid(h) + y * 2 }", 2),
     "into a sum": ("= sum(square(x - y) * 2, 0)", 0),
     "into a mean": ("= sqrt(mean(x * y * y))", 0),
@@ -207,3 +209,73 @@ def test_floats_of_several_widths_and_masks_are_fused_too(first, second):
     x, y = (tn.rand(2 * LENGTH, dtype=getattr(tn, name)) for name in (first, second))
     mask = x > 0.5
     assert peak_tensors(lambda: mix(x, y, mask)) == mix(x, y, mask).element_size() // 2
+
+
+def pointwise_examples():
+    for op in tn.schema()["ops"]:
+        for entry in op["overloads"]:
+            plain = len(entry["results"]) == 1 and not any(p["written"] for p in entry["params"])
+            if entry["kind"] == "pointwise" and entry["name"] == op["name"] and plain:
+                for number, example in enumerate(entry["examples"]):
+                    yield pytest.param(entry, example["args"], id=f"{op['name']}-{number}")
+
+
+def as_literal(value):
+    if isinstance(value, dict):
+        return value.get("float") or "{} + {}j".format(*value["complex"])
+    return "none" if value is None else json.dumps(value)
+
+
+def as_python(value):
+    if isinstance(value, list):
+        return [as_python(item) for item in value]
+    if isinstance(value, dict):
+        return float(value["float"]) if "float" in value else complex(*value["complex"])
+    return value
+
+
+def is_tensor(value):
+    return isinstance(value, dict) and "tensor" in value
+
+
+@pytest.mark.parametrize(("entry", "args"), list(pointwise_examples()))
+def test_every_pointwise_operator_is_the_same_within_a_chain(entry, args):
+    tensors = {
+        name: tn.tensor(as_python(value["tensor"]), dtype=getattr(tn, value["dtype"]))
+        for name, value in args.items()
+        if is_tensor(value)
+    }
+    numbers = {name: as_python(value) for name, value in args.items() if name not in tensors}
+    masks = {param["name"] for param in entry["params"] if param["type"] == "Mask"}
+    call = ", ".join(
+        f"{name}={as_literal(value)}"
+        if name in numbers
+        else f"{name}=t_{name}" + ("" if name in masks else " * one")
+        for name, value in args.items()
+    )
+    params = "".join(f"t_{name}: Tensor, " for name in tensors)
+    chain = tn.define(f"op linked({params}one: Tensor) -> Tensor = {entry['name']}({call}) * one")
+
+    def stepwise(*inputs):
+        *operands, one = inputs
+        scaled = [x if name in masks else x * one for name, x in zip(tensors, operands, strict=True)]
+        return tn.call(entry["name"], **dict(zip(tensors, scaled, strict=True)), **numbers) * one
+
+    for name in ["bool", "int8", "int32", "int64", "float32", "float64", "complex128"]:
+        dtype = getattr(tn, name)
+        inputs = [x if key in masks else x.to(dtype) for key, x in tensors.items()]
+        inputs.append(tn.ones(1, dtype=dtype))
+        tracked = [x.detach().requires_grad_() for x in inputs[:1] if x.dtype in (tn.float64, tn.complex128)]
+        inputs[: len(tracked)] = tracked
+        actual, expected = outcome(chain, *inputs), outcome(stepwise, *inputs)
+        if isinstance(actual, type) or isinstance(expected, type):
+            assert actual == expected, name
+            continue
+        assert_close(actual, expected, 1e-6)
+        if expected.requires_grad:
+            seed = tn.ones_like(expected)
+            grads = [outcome(tn.autograd.grad, y, tracked, seed) for y in (actual, expected)]
+            if isinstance(grads[1], type):
+                assert grads[0] == grads[1], name
+            else:
+                assert_close(grads[0][0], grads[1][0], 1e-12)
