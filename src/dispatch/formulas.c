@@ -36,6 +36,17 @@ static tn_error *broadcast_operands(const tni_frame *frame, tni_spec *spec) {
   return NULL;
 }
 
+static tn_error *promote_numbers(tni_frame *frame, const tni_kernel *kernel,
+                                 tni_promotion *promotion) {
+  for (int32_t i = 0; kernel && i < kernel->operand_count; i++) {
+    if (kernel->operands[i]->types & TNI_TYPE_TENSOR) continue;
+    tn_value number;
+    TNI_TRY(tni_evaluate(frame, kernel->operands[i], &number));
+    tni_promotion_add(promotion, &number);
+  }
+  return NULL;
+}
+
 /* Sets the call's common dtype. `asked` replaces that of the operands, unless it is none. */
 static tn_error *promote_operands(tni_call *call, tn_dtype asked) {
   const tni_frame *frame = &call->frame;
@@ -50,6 +61,12 @@ static tn_error *promote_operands(tni_call *call, tn_dtype asked) {
     tni_promotion_add(&promotion, &frame->args[at]);
     subject = counted++ ? "the operands" : params[at].name;
     if (rule & TNI_RULE_SAME) break;
+  }
+  if (rule & TNI_RULE_NUMBERS && !asked) {
+    tn_dtype before = tni_promotion_result(&promotion);
+    TNI_TRY(promote_numbers(&call->frame, call->form->forward_kernel, &promotion));
+    TNI_TRY(promote_numbers(&call->frame, call->form->finish_kernel, &promotion));
+    if (tni_promotion_result(&promotion) != before) subject = "the operands, with the numbers,";
   }
   tn_dtype promoted = asked ? asked : counted ? tni_promotion_result(&promotion) : TN_BOOL;
   TNI_TRY(tni_check_dtype(call->form, promoted, subject));

@@ -47,6 +47,12 @@ static void admit_served(tni_compiler *compiler, tni_declaration *declaration) {
   entry->kind = own->kind = TNI_NATIVE;
 }
 
+/* A built-in entry has checks that keep an `alpha` of 0.5 from being truncated for integers. */
+static void promote_numbers(tni_clauses *clauses) {
+  if (clauses->has_rule && !(clauses->form.rule & TNI_RULE_SAME))
+    clauses->form.rule |= TNI_RULE_NUMBERS;
+}
+
 void tni_admit_declaration(tni_compiler *compiler, tni_declaration *declaration) {
   bool is_served = declaration == compiler->served;
   refuse_c_functions(compiler, &declaration->own, is_served);
@@ -57,4 +63,7 @@ void tni_admit_declaration(tni_compiler *compiler, tni_declaration *declaration)
     refuse_built_in_name(compiler, declaration, declaration->aliases.items[i]);
   if (is_served) admit_served(compiler, declaration);
   supply_kind(declaration);
+  promote_numbers(&declaration->own);
+  for (int32_t i = 0; i < declaration->cases.count; i++)
+    promote_numbers(declaration->cases.items[i]);
 }

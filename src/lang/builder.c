@@ -78,7 +78,10 @@ int32_t tni_build_constant(tni_builder *builder, tn_value number) {
   if (!whole && !(fabs(number.real) < 0x1p63 && number.real == trunc(number.real)))
     tni_reject(builder->compiler, builder->place, "%g is not an integer, but this runs on %s",
                number.real, tn_dtype_name(tni_compute_dtype(builder->type)));
-  return constant(builder, INTEGER, whole ? number.integer : (int64_t)number.real, 0);
+  int64_t integer = whole ? number.integer : (int64_t)number.real;
+  if (builder->type == TNI_I32 && integer != (int32_t)integer)
+    tni_reject(builder->compiler, builder->place, "this does not fit in int32, which it runs on");
+  return constant(builder, INTEGER, integer, 0);
 }
 
 int tni_constant_truth(const tni_builder *builder, int32_t value) {

@@ -62,7 +62,8 @@ enum {
   TNI_RULE_WIDEN = 4,
   TNI_RULE_BOOL = 8,
   TNI_RULE_REAL = 16,
-  TNI_RULE_UNROUNDED = 32
+  TNI_RULE_UNROUNDED = 32,
+  TNI_RULE_NUMBERS = 64 /* every number that the formula reads takes part in promotion */
 };
 
 /* A check if it has a message; otherwise an expression to evaluate for its effects. */

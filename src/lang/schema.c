@@ -87,7 +87,7 @@ static json_t *results_json(const tni_entry *entry) {
 
 static const char *rule_name(const tni_case *form) {
   if (form->kind >= TNI_COMPOSITE) return NULL;
-  switch (form->rule & ~TNI_RULE_UNROUNDED) {
+  switch (form->rule & ~(TNI_RULE_UNROUNDED | TNI_RULE_NUMBERS)) {
   case TNI_RULE_SAME: return "same";
   case TNI_RULE_FLOAT: return "float";
   case TNI_RULE_WIDEN: return "widen";

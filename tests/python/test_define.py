@@ -83,6 +83,23 @@ def test_the_two_fixed_forms_work_under_names_of_one_s_own():
     assert shrink(tn.tensor([1])).item() == pytest.approx(1 - np.tanh(1))
 
 
+def test_a_number_promotes_the_operands_and_is_never_truncated():
+    text = "op scaled(x: Tensor, by: Scalar) -> Tensor {{ dtypes {} -> promote forward x * by }}"
+    scaled = tn.define(text.format("all"))
+    results = [scaled(tn.tensor([3]), by) for by in (2, 0.5, 1j)]
+    assert [each.dtype for each in results] == [tn.int64, tn.float32, tn.complex64]
+    assert [each.item() for each in results] == [6, 1.5, 3j]
+    with pytest.raises(DTypeError, match="with the numbers, must be .* got float32"):
+        tn.define(text.format("integer"))(tn.tensor([3]), 0.5)
+
+
+def test_a_constant_is_never_wrapped():
+    small = tn.define("op small(x: Tensor) -> Tensor { dtypes all -> bool forward x < 4294967296 }")
+    assert small(tn.tensor([1])).item()
+    with pytest.raises(DTypeError, match="got int32"):
+        small(tn.tensor([1], dtype=tn.int32))
+
+
 def test_a_formula_is_refused_only_for_the_dtypes_that_it_cannot_run_on():
     leaky = tn.define(
         "op leaky(x: Tensor) -> Tensor { kind pointwise dtypes all -> promote "

@@ -258,14 +258,20 @@ def test_every_pointwise_operator_is_the_same_within_a_chain(entry, args):
 
     def stepwise(*inputs):
         *operands, one = inputs
-        scaled = [x if name in masks else x * one for name, x in zip(tensors, operands, strict=True)]
+        scaled = [
+            x if name in masks else x * one for name, x in zip(tensors, operands, strict=True)
+        ]
         return tn.call(entry["name"], **dict(zip(tensors, scaled, strict=True)), **numbers) * one
 
     for name in ["bool", "int8", "int32", "int64", "float32", "float64", "complex128"]:
         dtype = getattr(tn, name)
         inputs = [x if key in masks else x.to(dtype) for key, x in tensors.items()]
         inputs.append(tn.ones(1, dtype=dtype))
-        tracked = [x.detach().requires_grad_() for x in inputs[:1] if x.dtype in (tn.float64, tn.complex128)]
+        tracked = [
+            x.detach().requires_grad_()
+            for x in inputs[:1]
+            if x.dtype in (tn.float64, tn.complex128)
+        ]
         inputs[: len(tracked)] = tracked
         actual, expected = outcome(chain, *inputs), outcome(stepwise, *inputs)
         if isinstance(actual, type) or isinstance(expected, type):
