@@ -45,8 +45,8 @@ static void bind_entry(tni_compiler *compiler, tni_declaration *declaration) {
   for (int32_t i = -1; i < declaration->aliases.count; i++) {
     const char *name = i < 0 ? declaration->entry.name : declaration->aliases.items[i];
     add_binding(compiler, (tni_binding){name, declaration, .is_alias = i >= 0});
-    /* As in PyTorch, namespaces other than nn.functional have no in-place forms. */
-    if (!in_place || strpbrk(tni_short_name(name), ".:")) continue;
+    /* As in PyTorch, built-in namespaces other than nn.functional have no in-place forms. */
+    if (!in_place || (!compiler->known && strpbrk(tni_short_name(name), ".:"))) continue;
     name = tni_make_text(compiler, "%s_", name);
     if (!compiler->known || !is_taken(compiler, name))
       add_binding(compiler, (tni_binding){name, declaration, .in_place = true, .is_alias = i >= 0});

@@ -1,12 +1,11 @@
-"""Seeded random formulas, defined at run time, must have the values and gradients that PyTorch gives
-them as single operators."""
+"""Seeded random formulas, defined at run time, must have PyTorch's values and gradients."""
 
 from functools import partial
 
 import torch
+from tests.python.random_formulas import random_formula
 
 import tenon as tn
-from tests.python.random_formulas import random_formula
 
 from .gradients import differentiated
 from .judging import judge

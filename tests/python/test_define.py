@@ -80,6 +80,7 @@ def test_the_two_fixed_forms_work_under_names_of_one_s_own():
         }""")
     added = tn.call("my::add", tn.tensor([[1], [2]]), tn.tensor([0.5, 1.0]), alpha=2)
     assert (added.dtype, added.tolist()) == (tn.float32, [[2, 3], [3, 4]])
+    assert tn.call("my::add_", added, 1) is added
     assert shrink(tn.tensor([1])).item() == pytest.approx(1 - np.tanh(1))
 
 
@@ -89,7 +90,7 @@ def test_a_number_promotes_the_operands_and_is_never_truncated():
     results = [scaled(tn.tensor([3]), by) for by in (2, 0.5, 1j)]
     assert [each.dtype for each in results] == [tn.int64, tn.float32, tn.complex64]
     assert [each.item() for each in results] == [6, 1.5, 3j]
-    with pytest.raises(DTypeError, match="with the numbers, must be .* got float32"):
+    with pytest.raises(DTypeError, match=r"with the numbers, must be .* got float32"):
         tn.define(text.format("integer"))(tn.tensor([3]), 0.5)
 
 

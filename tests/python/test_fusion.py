@@ -128,7 +128,7 @@ def test_numbers_are_combined_in_double_precision():
 def test_a_step_still_makes_its_checks():
     shrink = tn.define("op shrink(x: Tensor, by: Scalar) -> Tensor = softshrink(2 * x, by) + 1")
     assert shrink(tn.tensor([1.0]), 0.5).tolist() == [2.5]
-    with pytest.raises(tn.errors.InvalidValueError, match="shrink: softshrink: .*-1"):
+    with pytest.raises(tn.errors.InvalidValueError, match=r"shrink: softshrink: .*-1"):
         shrink(tn.tensor([1.0]), -1)
 
 
