@@ -283,6 +283,11 @@ def test_a_source_of_an_indexed_write_matches_the_index_along_dim():
         table.named(..., "e").scatter(0, index.expand(2, 2), source)
 
 
+def test_block_diag_keeps_the_names_that_all_blocks_share():
+    assert tn.block_diag(square("row", "a"), square("row", "b")).names == ("row", None)
+    assert tn.block_diag(tn.ones(2).named("a"), square("row", "a")).names == (None, None)
+
+
 def test_copies_keep_names():
     x = sample("batch", None, "batch")
     copies = [x.clone(), x.detach(), x.data, x.half(), x.to("meta"), x.T.contiguous(), x.T.T]

@@ -9,9 +9,12 @@ import pytest
 import tenon as tn
 from tenon import _core, _namespaces
 
+# Read before any test has defined an operator.
+FUNCTIONS, METHODS = _core.table_functions(), _core.table_methods()
+
 
 def test_every_function_of_the_table_is_in_its_namespace():
-    names = [name for name in _core.table_functions() if "::" not in name]
+    names = [name for name in FUNCTIONS if "::" not in name]
     assert "add" in names
     for name in names:
         module, _, attribute = f"tenon.{name}".rpartition(".")
@@ -19,9 +22,8 @@ def test_every_function_of_the_table_is_in_its_namespace():
 
 
 def test_every_method_of_the_table_is_on_tensor():
-    names = _core.table_methods()
-    assert "add_" in names
-    assert [name for name in names if not hasattr(tn.Tensor, name)] == []
+    assert "add_" in METHODS
+    assert [name for name in METHODS if not hasattr(tn.Tensor, name)] == []
 
 
 @pytest.mark.parametrize(

@@ -161,17 +161,17 @@ static void padding_and_rearranging_take_symbolic_sizes(void **state) {
   assert_spec(tn_pad(x, TN_INTS(1, 2, 1, 1), "reflect"), "f32[b,c=8,h=h+2,w=w+3]");
   assert_spec(tn_pad(x, TN_INTS(1, 2, 1, 1), "circular"), "f32[b,c=8,h=h+2,w=w+3]");
   assert_spec(tn_roll(x, TN_INTS(3), .dims = TN_INTS(2)), "f32[b,c=8,h,w]");
-  assert_spec(tn_roll(x, TN_INTS(-3)), "f32[(b),8,(h),(w)]");
-  assert_spec(tn_repeat(x, TN_INTS(1, 2, 1, 3)), "f32[b,16,h,3*w]");
+  assert_spec(tn_roll(x, TN_INTS(-3)), "f32[b,c=8,h,w]");
+  assert_spec(tn_repeat(x, TN_INTS(1, 2, 1, 3)), "f32[b,c=16,h,w=3*w]");
   assert_spec(tn_unfold(x, 3, 4, 1), "f32[b,c=8,h,w=w-3,4]");
   assert_spec(tn_unfold(x, 3, 4, 2), "f32[b,c=8,h,w=div(w,2)-1,4]");
   assert_spec(tn_tril(x), "f32[b,c=8,h,w]");
   assert_spec(tn_diagonal(meta("n,n"), 1), "f32[n=n-1]");
   assert_spec(tn_diagonal(meta("n,m"), 1), "f32[min(m,n+1)-1]");
-  assert_spec(tn_diag_embed(meta("b,n")), "f32[(b),(n),(n)]");
-  assert_spec(tn_pixel_shuffle(x, 2), "f32[(b),2,2*h,2*w]");
-  assert_spec(tn_pixel_unshuffle(tn_pixel_shuffle(x, 2), 2), "f32[(b),8,(h),(w)]");
-  assert_spec(tn_pixel_unshuffle(x, 2), "f32[(b),32,div(h,2),div(w,2)]");
+  assert_spec(tn_diag_embed(meta("b,n")), "f32[b,n,n]");
+  assert_spec(tn_pixel_shuffle(x, 2), "f32[b,c=2,h=2*h,w=2*w]");
+  assert_spec(tn_pixel_unshuffle(tn_pixel_shuffle(x, 2), 2), "f32[b,c=8,h,w]");
+  assert_spec(tn_pixel_unshuffle(x, 2), "f32[b,c=32,h=div(h,2),w=div(w,2)]");
   assert_spec(tn_channel_shuffle(x, 2), "f32[b,c=8,h,w]");
   assert_spec(tn_diff(x, 2), "f32[b,c=8,h,w=w-min(w,2)]");
   assert_spec(tn_gradient(x).data[2], "f32[b,c=8,h,w]");
@@ -181,7 +181,7 @@ static void padding_and_rearranging_take_symbolic_sizes(void **state) {
   assert_spec(tn_tensor_split_indices(x, TN_INTS(2, -1)).data[1],
               "f32[b=b-min(b,min(b,2)+1),c=8,h,w]");
   assert_spec(tn_block_diag(TN_TENSORS(meta("n,m"), meta("k"))), "f32[n+1,k+m]");
-  assert_spec(tn_meshgrid(TN_TENSORS(meta("n"), meta("k"))).data[0], "f32[n,(k)]");
+  assert_spec(tn_meshgrid(TN_TENSORS(meta("n"), meta("k"))).data[0], "f32[n,k]");
   assert_spec(tn_combinations(meta("n")), "f32[div(n*n-n,2),2]");
   assert_spec(tn_select_scatter(x, meta("b,h,w"), 1, 0), "f32[b,c=8,h,w]");
 }
@@ -190,11 +190,11 @@ static void contractions_take_symbolic_sizes(void **state) {
   (void)state;
   tn_tensor *q = meta("b,q,h=4,d=8");
   assert_spec(tn_einsum("bqhd,bkhd->bhqk", TN_TENSORS(q, meta("b,k,h=4,d=8"))), "f32[b,h=4,q,k]");
-  assert_spec(tn_einsum("bqhd,hdo->bqo", TN_TENSORS(q, meta("h=4,d=8,o"))), "f32[(b),(q),o]");
+  assert_spec(tn_einsum("bqhd,hdo->bqo", TN_TENSORS(q, meta("h=4,d=8,o"))), "f32[b,q,o]");
   assert_spec(tn_einsum("...d,...d", TN_TENSORS(q, q)), "f32[b,q,h=4]");
   assert_spec(tn_einsum("...d,e", TN_TENSORS(q, meta("e"))), "f32[b,q,h=4,d=8,e]");
   assert_refused(tn_einsum("...d,d", TN_TENSORS(q, meta("e=8"))), "axis d is not axis e");
-  assert_spec(tn_tensordot(q, meta("h=4,d=8,o")), "f32[(b),(q),o]");
+  assert_spec(tn_tensordot(q, meta("h=4,d=8,o")), "f32[b,q,o]");
   assert_spec(tn_tensordot(meta("a,n"), meta("n,o"), 1), "f32[a,o]");
   assert_spec(tn_kron(meta("n,m"), meta("2,3")), "f32[2*n,3*m]");
   assert_spec(tn_bilinear(meta("b,i=3"), meta("b,j=4"), meta("o=5,i=3,j=4")), "f32[b,5]");
