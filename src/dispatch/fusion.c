@@ -48,6 +48,24 @@ static bool follow(const tni_link *link, const tni_promotion *values, tn_dtype c
   return has_tensor && link->dtypes >> promoted & 1 && computes_alike(link, own, common);
 }
 
+/* A single comparison rounds its operands to `common`, though its loop computes in a wider type. */
+static tn_error *compares_alike(tni_frame *frame, const tni_chain *chain, tn_dtype common,
+                                bool *alike) {
+  if (common == tni_compute_dtype(tni_compute_type(common))) return NULL;
+  for (int32_t i = 0; i < chain->compared.count && *alike; i++) {
+    tn_value value;
+    TNI_TRY(tni_evaluate(frame, chain->compared.items[i], &value));
+    if (value.tag == TN_TAG_TENSOR) {
+      *alike = value.tensor->spec.dtype == common || value.tensor->spec.dtype == TN_BOOL;
+      continue;
+    }
+    tn_value rounded = tni_cast_scalar(value, common);
+    *alike = tni_real_part(rounded) == tni_real_part(value) &&
+             tni_imaginary_part(rounded) == tni_imaginary_part(value);
+  }
+  return NULL;
+}
+
 static tn_error *follow_chain(tni_frame *frame, const tni_chain *chain, const tni_case *formula,
                               bool *alike) {
   tni_promotion values[TNI_FIRST_LINK + TNI_MAX_LINKS];
@@ -68,7 +86,7 @@ static tn_error *follow_chain(tni_frame *frame, const tni_chain *chain, const tn
     values[TNI_FIRST_LINK + i] = last;
   }
   *alike = tni_promotion_result(&last) == tni_result_dtype(formula->rule, common);
-  return NULL;
+  return compares_alike(frame, chain, common, alike);
 }
 
 tn_error *tni_can_fuse(tni_frame *frame, const tni_case *steps, bool *fusible) {

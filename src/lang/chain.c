@@ -23,7 +23,8 @@ static bool holds_for_tensors(tni_compiler *compiler, const tni_expr *condition,
 }
 
 /* Whether a tensor that fusion leaves out would be missed. Its dtype can be had from another. */
-static bool needs_tensor(tni_compiler *compiler, const tni_expr *expr, uint32_t missing, bool only_its_dtype) {
+static bool needs_tensor(tni_compiler *compiler, const tni_expr *expr, uint32_t missing,
+                         bool only_its_dtype) {
   if (!expr) return false;
   if (expr->kind == TNI_PARAM) return missing >> expr->slot & 1 && !only_its_dtype;
   if (expr->kind == TNI_LOOP_ITEM) return true; /* which cannot be inlined */
@@ -238,6 +239,8 @@ static uint16_t describe(describer *describer, const tni_expr *expr) {
     }
     uint16_t input = describe(describer, item);
     link->inputs[link->input_count++] = input;
+    if (link->rule & TNI_RULE_BOOL && input < TNI_FIRST_LINK)
+      tni_append(describer->compiler, &describer->chain->compared, item);
   }
   tni_chain *chain = describer->chain;
   tni_append(describer->compiler, &chain->links, link);

@@ -26,10 +26,11 @@ typedef struct tni_link {
 } tni_link;
 
 typedef struct tni_chain {
-  tni_list leaves; /* parameters, and numbers that are computed once */
-  tni_list links;  /* each after its inputs */
-  tni_list guards; /* the checks of the steps, which all must hold */
-  uint8_t rule;    /* for the formula */
+  tni_list leaves;   /* parameters, and numbers that are computed once */
+  tni_list links;    /* each after its inputs */
+  tni_list guards;   /* the checks of the steps, which all must hold */
+  tni_list compared; /* the leaves and literals that a test reads */
+  uint8_t rule;      /* for the formula */
 } tni_chain;
 
 /* Whether `expr` can be a link. */

@@ -120,6 +120,13 @@ def test_large_integers_are_compared_exactly_beside_floats():
     assert gate(big, big + tn.tensor([0, 1]), tn.ones(2)).tolist() == [1, -1]
 
 
+@pytest.mark.parametrize("dtype", [tn.float16, tn.bfloat16, tn.complex64])
+def test_a_number_is_rounded_before_it_is_compared(dtype):
+    mark = tn.define("op mark(x: Tensor, at: Tensor | Scalar) -> Tensor = x == at ? 0 * x + 1 : x")
+    for at in (0.1, tn.tensor(0.1, dtype=tn.float64)):
+        assert mark(tn.tensor([0.1], dtype=dtype), at).item() == 1
+
+
 def test_numbers_are_combined_in_double_precision():
     scale = tn.define("op scale(x: Tensor, a: float, b: float) -> Tensor = x * (a - b) + x * 0")
     assert scale(tn.ones(1), 1 + 2**-40, 1).item() == 2**-40
