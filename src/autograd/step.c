@@ -228,6 +228,33 @@ static tn_error *compute_gradient(step *step, int32_t param, tn_value *value) {
   return tni_frame_hold(&step->frame, *value);
 }
 
+static tn_error *check_gradient(const tni_node *node, int32_t param, tn_value gradient) {
+  tn_value arg = node->args[param];
+  tni_types types = arg.tag == TN_TAG_TENSORS ? TNI_TYPE_LIST : TNI_TYPE_TENSOR;
+  if (!((types | TNI_TYPE_NUMBER | TNI_TYPE_NONE) >> gradient.tag & 1))
+    return tni_fail(TN_ERROR_DEFINITION, "the backward for %s must give %s, but gives %s",
+                    node->entry->params[param].name,
+                    tni_types_phrase((tni_types)(1 << arg.tag)).text,
+                    tni_types_phrase((tni_types)(1 << gradient.tag)).text);
+  if (!tni_is_list(gradient) || gradient.count == arg.count) return NULL;
+  return tni_fail(TN_ERROR_DEFINITION, "the backward gives %d gradients for %d tensors",
+                  gradient.count, arg.count);
+}
+
+static tn_error *fit_to_input(const step *step, const tni_input *input, tn_value gradient,
+                              tn_tensor **fitted) {
+  const tni_edge *edge = &input->edge;
+  const tni_spec *spec = tni_edge_spec(edge);
+  const tni_device *device =
+      edge->node ? edge->node->outputs[edge->output].device : tni_device_of(edge->leaf);
+  tn_error *error = tni_fit_gradient(step->frame.context, gradient, spec, device, fitted);
+  if (tn_error_status(error) != TN_ERROR_SHAPE || gradient.tag != TN_TAG_TENSOR) return error;
+  tn_error_release(error);
+  return tni_fail(TN_ERROR_SHAPE, "the backward for %s gives %s, which does not fit %s",
+                  step->node->entry->params[input->param].name, tni_describe(gradient.tensor).text,
+                  tni_spec_phrase(spec).text);
+}
+
 static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wanted,
                           tn_tensor **input_grads) {
   const tni_node *node = step->node;
@@ -248,15 +275,9 @@ static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wante
                       node->entry->params[input->param].name);
     if (input->param != computed) TNI_TRY(compute_gradient(step, input->param, &value));
     computed = input->param;
-    if (tni_is_list(value) && value.count != step->args[input->param].count)
-      return tni_fail(TN_ERROR_DEFINITION, "the backward gives %d gradients for %d tensors",
-                      value.count, step->args[input->param].count);
+    TNI_TRY(check_gradient(node, input->param, value));
     tn_value item = tni_is_list(value) ? tni_list_item(value, input->item) : value;
-    const tni_edge *edge = &input->edge;
-    const tni_device *device =
-        edge->node ? edge->node->outputs[edge->output].device : tni_device_of(edge->leaf);
-    if (item.tag != TN_TAG_NONE)
-      TNI_TRY(tni_fit_gradient(context, item, tni_edge_spec(edge), device, &input_grads[i]));
+    if (item.tag != TN_TAG_NONE) TNI_TRY(fit_to_input(step, input, item, &input_grads[i]));
   }
   return NULL;
 }

@@ -55,6 +55,7 @@ static tn_error *take_steps(tni_frame *frame, const tni_step *steps, int32_t cou
     TNI_TRY(tni_evaluate(frame, step->expr, &value));
     if (!step->message || (value.tag == TN_TAG_BOOL && (value.integer || tni_is_symbolic(value))))
       continue;
+    if (value.tag != TN_TAG_BOOL && value.tag != TN_TAG_NONE) return tni_refuse_condition(value);
     TNI_TRY(tni_evaluate(frame, step->message, &value));
     return tni_fail(step->status, "%s", value.string);
   }
@@ -75,6 +76,7 @@ static tn_error *choose_case(tni_call *call) {
       return tni_fail(TN_ERROR_SHAPE,
                       "which case applies depends on data, or on what a symbol stands for");
     if (holds.tag == TN_TAG_BOOL && holds.integer) return NULL;
+    if (holds.tag != TN_TAG_BOOL && holds.tag != TN_TAG_NONE) return tni_refuse_condition(holds);
   }
   return tni_fail(TN_ERROR_ARGUMENT, "no case takes these arguments");
 }
@@ -129,6 +131,18 @@ static tn_error *choose_device(tni_call *call) {
                   unknown->name, call->device->name);
 }
 
+/* Private entries may give none for any tensor, as the gradients that are not needed. */
+static tn_error *check_tensors_given(const tni_entry *entry, tn_value list) {
+  bool several = entry->result_count > 1;
+  if (several && list.count != entry->result_count)
+    return tni_fail(TN_ERROR_DEFINITION, "there should be %d results, but there are %d",
+                    entry->result_count, list.count);
+  for (int32_t i = 0; i < list.count && !entry->is_private; i++)
+    if (!list.tensors[i] && !(several && entry->results[i].types & TNI_TYPE_NONE))
+      return tni_fail(TN_ERROR_DEFINITION, "result %d should be a tensor, but is none", i);
+  return NULL;
+}
+
 static tn_error *run_composite(tni_call *call, tn_value *result) {
   tn_value value;
   TNI_TRY(call->form->forward ? tni_evaluate(&call->frame, call->form->forward, &value)
@@ -138,7 +152,8 @@ static tn_error *run_composite(tni_call *call, tn_value *result) {
   if (call->request->on_numbers) types |= TNI_TYPE_NUMBER;
   if (tni_is_list(value) && !value.count && types & TNI_TYPE_TENSORS) value.tag = TN_TAG_TENSORS;
   if (value.tag == TN_TAG_INT && !(types & TNI_TYPE_INT)) value = tni_as_float_value(value);
-  if (!(types >> value.tag & 1) || (entry->result_count > 1 && value.count != entry->result_count))
+  if (value.tag == TN_TAG_TENSORS) TNI_TRY(check_tensors_given(entry, value));
+  if (!(types >> value.tag & 1))
     return tni_fail(TN_ERROR_DEFINITION, "the result should be %s, but is %s",
                     tni_types_phrase(types).text,
                     tni_types_phrase((tni_types)(1 << value.tag)).text);

@@ -149,18 +149,22 @@ static tn_error *call(tni_frame *frame, tni_request request, holding *mark, tn_v
   return NULL;
 }
 
-static tn_error *call_with(tni_frame *frame, const tni_entry *callee, const tn_value *operands,
-                           int32_t count, holding *mark, tn_value *value) {
+/* Expressions nest deeply, so what takes much stack stays out of the frames that recurse. */
+#define APART __attribute__((noinline))
+
+APART static tn_error *call_with(tni_frame *frame, const tni_entry *callee,
+                                 const tn_value *operands, int32_t count, holding *mark,
+                                 tn_value *value) {
   tn_value args[TNI_MAX_PARAMS];
   for (int32_t i = 0; i < callee->param_count; i++)
     args[i] = i < count ? operands[i] : callee->params[i].fallback;
   return call(frame, (tni_request){.entry = callee, .args = args}, mark, value);
 }
 
-static tn_error *evaluate_call(tni_frame *frame, const tni_expr *expr, tn_value *value) {
+APART static tn_error *evaluate_call(tni_frame *frame, const tni_expr *expr, tn_value *value) {
   holding *mark = frame->temporaries;
   const tni_entry *callee = expr->callee;
-  tn_value args[TNI_MAX_PARAMS];
+  tn_value args[callee->param_count + 1];
   for (int32_t i = 0; i < callee->param_count; i++)
     args[i] = callee->params[i].fallback;
   for (int32_t i = 0; i < expr->count; i++)
@@ -181,11 +185,19 @@ static const tni_entry *const operator_entries[TNI_OPERATOR_COUNT] = {
 };
 
 /* In a formula, a comparison counts as the number 0 or 1. */
-static tn_error *count_truths(tni_frame *frame, tn_value *operand) {
+APART static tn_error *count_truths(tni_frame *frame, tn_value *operand) {
   if (operand->tag == TN_TAG_BOOL) operand->tag = TN_TAG_INT;
   if (operand->tag != TN_TAG_TENSOR || operand->tensor->spec.dtype != TN_BOOL) return NULL;
   tn_value dtype = tn_value_dtype(tni_real_dtype(frame->formula_dtype));
   return call_with(frame, &tni_entry_to, TNI_VALUES(*operand, dtype), frame->temporaries, operand);
+}
+
+/* And a number counts as true unless it is 0. */
+APART static tn_error *find_truths(tni_frame *frame, tn_value *condition) {
+  const tn_tensor *tensor = tni_as_tensor(*condition);
+  if (tensor ? tensor->spec.dtype == TN_BOOL : condition->tag == TN_TAG_BOOL) return NULL;
+  return call_with(frame, &tni_entry_ne, TNI_VALUES(*condition, tn_value_int(0)),
+                   frame->temporaries, condition);
 }
 
 static tn_error *evaluate_logic(tni_frame *frame, const tni_expr *expr, tn_value *value) {
@@ -229,6 +241,7 @@ static tn_error *evaluate_select(tni_frame *frame, const tni_expr *expr, tn_valu
   holding *mark = frame->temporaries;
   tn_value operands[3] = {0};
   TNI_TRY(evaluate_item(frame, expr->items[0], &operands[0]));
+  if (frame->formula_dtype) TNI_TRY(find_truths(frame, &operands[0]));
   if (operands[0].tag == TN_TAG_BOOL && operands[0].count & TNI_OPEN)
     return tni_evaluate_both_arms(frame, expr, operands[0].integer, value);
   if (operands[0].tag == TN_TAG_BOOL) {
@@ -256,8 +269,8 @@ static tn_error *evaluate_part(tni_frame *frame, const tni_expr *expr, tn_value 
 }
 
 static tn_error *evaluate_list(tni_frame *frame, const tni_expr *expr, tn_value *value) {
-  tn_value *items = tni_arena_take(&frame->arena, expr->count * sizeof *items);
-  if (!items) return tni_out_of_memory();
+  tn_value *items;
+  TNI_TRY(tni_frame_values(frame, expr->count, &items));
   TNI_TRY(evaluate_items(frame, expr, items));
   return tni_make_list(frame, items, expr->count, value);
 }
@@ -270,20 +283,21 @@ static tn_error *evaluate_comprehension(tni_frame *frame, const tni_expr *expr, 
   if (!tni_is_list(list))
     return tni_fail(TN_ERROR_ARGUMENT, "expected a list, got %s",
                     tni_types_phrase((tni_types)(1 << list.tag)).text);
-  tn_value *items = tni_arena_take(&frame->arena, (size_t)list.count * sizeof *items);
-  if (!items) return tni_out_of_memory();
+  tn_value *items;
+  TNI_TRY(tni_frame_values(frame, list.count, &items));
   int32_t count = 0;
   for (int32_t i = 0; i < list.count; i++) {
     item->value = tni_list_item(list, i);
     tn_value wanted = tn_value_bool(true);
     if (expr->items[2]) TNI_TRY(evaluate_item(frame, expr->items[2], &wanted));
+    if (wanted.tag != TN_TAG_BOOL && wanted.tag != TN_TAG_NONE) return tni_refuse_condition(wanted);
     if (wanted.integer) TNI_TRY(evaluate_item(frame, expr->items[1], &items[count++]));
   }
   return tni_make_list(frame, items, count, value);
 }
 
-static tn_error *evaluate_builtin(tni_frame *frame, const tni_expr *expr, tn_value *value) {
-  tn_value operands[TNI_MAX_OPERANDS];
+APART static tn_error *evaluate_builtin(tni_frame *frame, const tni_expr *expr, tn_value *value) {
+  tn_value operands[expr->count + 1];
   TNI_TRY(evaluate_items(frame, expr, operands));
   return tni_host_builtin(frame, (tni_builtin)expr->code, operands, expr->count, value);
 }

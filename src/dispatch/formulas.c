@@ -249,9 +249,16 @@ static tn_error *run_fold(tni_call *call, tni_fold *fold, tn_dtype asked, tn_ten
   TNI_TRY(tni_prepare_to_run(frame->context, tni_spec_numel(&fold->input)));
   TNI_TRY(tni_bind_kernel(frame, form->forward_kernel, call->common, form->rule, &fold->map));
   if (!form->forward_kernel) TNI_TRY(tni_evaluate(frame, form->forward, &fold->map.operands[0]));
+  if (!form->forward_kernel && fold->map.operands[0].tag != TN_TAG_TENSOR)
+    return tni_fail(TN_ERROR_ARGUMENT, "%s must be a tensor here, got %s",
+                    frame->entry->params[form->forward->slot].name,
+                    tni_types_phrase((tni_types)(1 << fold->map.operands[0].tag)).text);
   if (asked) TNI_TRY(cast_operands(frame, &fold->map, asked));
   TNI_TRY(tni_bind_kernel(frame, form->finish_kernel, fold->map.produced, 0, &fold->finish));
   TNI_TRY(tni_evaluate(frame, form->init, &fold->init));
+  if (!tni_is_scalar(fold->init))
+    return tni_fail(TN_ERROR_ARGUMENT, "init must be a number, got %s",
+                    tni_types_phrase((tni_types)(1 << fold->init.tag)).text);
   return form->kind == TNI_SCAN ? tni_run_scan(fold, output) : tni_run_reduction(fold, output);
 }
 

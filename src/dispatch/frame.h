@@ -26,6 +26,7 @@ typedef struct tni_frame {
   const tn_value *results, *grads; /* in a backward */
   uint32_t absent_grads;           /* a bit for each of those gradients that is only a stand-in */
   tn_dtype formula_dtype; /* set while a formula is evaluated with operators in place of a loop */
+  int32_t items_made;     /* see tni_frame_charge */
   struct tni_local *locals;
   struct tni_holding *temporaries, *kept;
   tni_arena arena;
@@ -40,6 +41,7 @@ static inline void tni_frame_open(tni_frame *frame, tni_context *context, const 
   frame->results = frame->grads = NULL;
   frame->absent_grads = 0;
   frame->formula_dtype = TN_NO_DTYPE;
+  frame->items_made = 0;
   frame->locals = NULL;
   frame->temporaries = frame->kept = NULL;
   frame->arena = (tni_arena){frame->space, sizeof frame->space, NULL};
@@ -53,11 +55,21 @@ void tni_frame_release_values(tni_frame *frame);
 /* `*value` is borrowed, and lasts as long as the frame. */
 tn_error *tni_evaluate(tni_frame *frame, const tni_expr *expr, tn_value *value);
 
+/* The error for a condition of a case, check or loop that is neither a bool nor none. */
+TNI_MAKES_ERROR tn_error *tni_refuse_condition(tn_value value);
+
 /* Takes over an owned value, even on failure, and releases it with the frame. */
 tn_error *tni_frame_hold(tni_frame *frame, tn_value value);
 
 /* Releases `value` now, if the frame has taken it over since `mark` was the last that it kept. */
 void tni_frame_drop(tni_frame *frame, tn_value value, const struct tni_holding *mark);
+
+/* Counts `count` more items of lists, or steps like them, and fails if the frame has had too many.
+ * This bounds the memory and the time of all in an expression but its calls. */
+tn_error *tni_frame_charge(tni_frame *frame, int64_t count);
+
+/* Room for `count` values, to make a list from. */
+tn_error *tni_frame_values(tni_frame *frame, int64_t count, tn_value **values);
 
 /* A list of `count` zeros that lasts as long as the frame. */
 tn_error *tni_frame_list(tni_frame *frame, tn_tag tag, int64_t count, tn_value *list);

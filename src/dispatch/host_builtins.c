@@ -34,7 +34,8 @@ static tn_dtype dtype_of(const tn_value *value) {
                                       : result_type(value, 1);
 }
 
-static tn_error *accumulate(tni_builtin code, tn_value list, tn_value *value) {
+static tn_error *accumulate(tni_frame *frame, tni_builtin code, tn_value list, tn_value *value) {
+  TNI_TRY(tni_frame_charge(frame, list.count));
   bool multiplies = code == TNI_BUILTIN_product;
   tni_size total = multiplies;
   for (int32_t i = 0; i < list.count; i++)
@@ -57,6 +58,7 @@ static tn_error *starts(tni_frame *frame, tn_value lengths, tn_value *list) {
 
 static tn_error *range(tni_frame *frame, tn_value first, tn_value end, tn_value *list) {
   tni_size count = tni_size_subtract(end.integer, first.integer);
+  if (count == TNI_SIZE_INVALID) count = end.integer > first.integer ? INT64_MAX : 0;
   if (!tni_is_number(count) || tni_is_symbolic(first))
     return tni_fail(TN_ERROR_SHAPE,
                     "the number of results or of steps would be %s, which must be known",
@@ -67,8 +69,16 @@ static tn_error *range(tni_frame *frame, tn_value first, tn_value end, tn_value 
   return NULL;
 }
 
+static tn_error *check_ndim(int64_t ndim, int64_t most) {
+  if (ndim < 0)
+    return tni_fail(TN_ERROR_VALUE, "a number of axes must be known, and not negative, got %s",
+                    tni_size_phrase(ndim).text);
+  return ndim > most ? tni_check_rank(ndim) : NULL;
+}
+
 static tn_error *resolve_axis(const tn_value *operands, tn_value *value) {
   int32_t axis;
+  TNI_TRY(check_ndim(operands[1].integer, INT32_MAX));
   TNI_TRY(tni_resolve_axis(operands[0].integer, (int32_t)operands[1].integer, &axis));
   *value = tn_value_int(axis);
   return NULL;
@@ -76,7 +86,7 @@ static tn_error *resolve_axis(const tn_value *operands, tn_value *value) {
 
 static tn_error *resolve_axes(tni_frame *frame, const tn_value *operands, tn_value *list) {
   tni_axes axes;
-  TNI_TRY(tni_check_rank(operands[1].integer));
+  TNI_TRY(check_ndim(operands[1].integer, TN_MAX_RANK));
   TNI_TRY(tni_reduced_axes(operands[0], (int32_t)operands[1].integer, &axes));
   TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, __builtin_popcount(axes), list));
   for (int32_t i = 0; axes; i++, axes &= axes - 1)
@@ -158,7 +168,7 @@ tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *o
   const tn_value *last = &operands[count - 1];
   switch (code) {
   case TNI_BUILTIN_product:
-  case TNI_BUILTIN_total: return accumulate(code, *first, value);
+  case TNI_BUILTIN_total: return accumulate(frame, code, *first, value);
   case TNI_BUILTIN_starts: return starts(frame, *first, value);
   case TNI_BUILTIN_range: return range(frame, count > 1 ? *first : tn_value_int(0), *last, value);
   case TNI_BUILTIN_axis: return resolve_axis(operands, value);
@@ -174,6 +184,7 @@ tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *o
   case TNI_BUILTIN_float: *value = tni_as_float_value(*first); break;
   case TNI_BUILTIN_cast: *value = cast_number(*first, dtype_of(last)); break;
   case TNI_BUILTIN_may_repeat:
+    TNI_TRY(tni_check_rank(first->count));
     *value = tn_value_bool(first->count != last->count ||
                            tni_may_repeat(tni_as_ints(*first), last->ints));
     break;
@@ -182,7 +193,11 @@ tn_error *tni_host_builtin(tni_frame *frame, tni_builtin code, const tn_value *o
     break;
   case TNI_BUILTIN_given: *value = tn_value_bool(is_given(frame, first->tensor)); break;
   case TNI_BUILTIN_len: *value = tn_value_int(first->count); break;
-  case TNI_BUILTIN_result_type: *value = tn_value_dtype(result_type(operands, count)); break;
+  case TNI_BUILTIN_result_type:
+    for (int32_t i = 0; i < count; i++)
+      TNI_TRY(tni_frame_charge(frame, operands[i].count));
+    *value = tn_value_dtype(result_type(operands, count));
+    break;
   case TNI_BUILTIN_promote_types:
     *value = tn_value_dtype(tn_dtype_promote(dtype_of(first), dtype_of(last)));
     break;

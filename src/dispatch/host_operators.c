@@ -137,15 +137,22 @@ static tn_value complex_arithmetic(tni_operator code, double complex a, double c
 static tn_error *join_lists(tni_frame *frame, tn_value a, tn_value b, int64_t times,
                             tn_value *joined) {
   int64_t each = (int64_t)a.count + b.count;
-  tn_value *items = NULL;
   if (times < 0 || each == 0) times = 0;
-  if (times <= INT32_MAX / (each + 1))
-    items = tni_arena_take(&frame->arena, (size_t)(each * times) * sizeof *items);
-  if (!items) return tni_out_of_memory();
-  for (int64_t i = 0; i < each * times; i++)
+  int64_t count = times > INT32_MAX ? times : each * times;
+  if (count && a.tag == TN_TAG_INTS && b.tag == TN_TAG_INTS) {
+    TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, count, joined));
+    for (int64_t *at = (int64_t *)joined->ints; times-- > 0; at += each) {
+      if (a.count) memcpy(at, a.ints, (size_t)a.count * sizeof *at);
+      if (b.count) memcpy(at + a.count, b.ints, (size_t)b.count * sizeof *at);
+    }
+    return NULL;
+  }
+  tn_value *items;
+  TNI_TRY(tni_frame_values(frame, count, &items));
+  for (int64_t i = 0; i < count; i++)
     items[i] =
         i % each < a.count ? tni_list_item(a, i % each) : tni_list_item(b, i % each - a.count);
-  return tni_make_list(frame, items, (int32_t)(each * times), joined);
+  return tni_make_list(frame, items, (int32_t)count, joined);
 }
 
 static int64_t slice_end(tn_value end, int64_t count, int64_t otherwise) {
@@ -178,6 +185,8 @@ static tn_error *list_operator(tni_frame *frame, tni_operator code, const tn_val
   tn_value other = operands[1];
   if (code == TNI_ADD && tni_is_list(other)) return join_lists(frame, list, other, 1, value);
   if (code == TNI_SLICE) {
+    for (const tn_value *end = operands + 1; end < operands + 3; end++)
+      if (!is_whole(*end) && end->tag != TN_TAG_NONE) return misfit(code, list, *end);
     *value = slice_list(list, other, operands[2]);
     return NULL;
   }
@@ -224,6 +233,7 @@ tn_error *tni_host_operator(tni_frame *frame, tni_operator code, const tn_value 
                             tn_value *value) {
   tn_value a = operands[0];
   tn_value b = operands[code == TNI_NEGATE || code == TNI_NOT ? 0 : 1];
+  if (code <= TNI_IN && tni_is_list(b)) TNI_TRY(tni_frame_charge(frame, b.count));
   if (code == TNI_EQUAL || code == TNI_NOT_EQUAL) {
     *value = are_equal(a, b);
     value->integer ^= code == TNI_NOT_EQUAL;

@@ -78,8 +78,8 @@ static tn_error *either(const branch *branch, tn_value *value, tn_value other);
 
 static tn_error *either_list(const branch *branch, tn_value *value, tn_value other) {
   if (value->count != other.count) return cannot_tell("the length of a list", *value, other);
-  tn_value *items = tni_arena_take(&branch->frame->arena, (size_t)other.count * sizeof *items);
-  if (!items) return tni_out_of_memory();
+  tn_value *items;
+  TNI_TRY(tni_frame_values(branch->frame, other.count, &items));
   for (int32_t i = 0; i < other.count; i++) {
     items[i] = tni_list_item(*value, i);
     TNI_TRY(either(branch, &items[i], tni_list_item(other, i)));
@@ -103,6 +103,8 @@ static tn_error *either(const branch *branch, tn_value *value, tn_value other) {
 
 tn_error *tni_evaluate_both_arms(tni_frame *frame, const tni_expr *select, bool likely,
                                  tn_value *value) {
+  enum { COST = 256 }; /* conditions and failed lets are evaluated again, and may nest */
+  TNI_TRY(tni_frame_charge(frame, COST));
   TNI_TRY(tni_evaluate(frame, select->items[likely ? 1 : 2], value));
   bool blamed = frame->context->blamed;
   tn_value other;

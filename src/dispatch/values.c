@@ -8,7 +8,7 @@
 _Static_assert(sizeof(double) == sizeof(int64_t) && sizeof(void *) <= sizeof(int64_t),
                "the items of every list fit in eight bytes");
 
-enum { LONGEST_LIST = 1 << 28 };
+enum { MOST_ITEMS = 1 << 24 };
 
 static size_t list_bytes(tn_value list) {
   return (size_t)list.count * (list.tag == TN_TAG_TENSORS ? sizeof(void *) : sizeof(int64_t));
@@ -38,10 +38,22 @@ void tni_value_release(tn_value *value) {
   *value = tn_value_of_tag(TN_TAG_NONE);
 }
 
+tn_error *tni_frame_charge(tni_frame *frame, int64_t count) {
+  if (count > MOST_ITEMS - frame->items_made)
+    return tni_fail(TN_ERROR_VALUE, "the lists and loops of one call can have at most %d items",
+                    MOST_ITEMS);
+  if (count > 0) frame->items_made += (int32_t)count;
+  return NULL;
+}
+
+tn_error *tni_frame_values(tni_frame *frame, int64_t count, tn_value **values) {
+  TNI_TRY(tni_frame_charge(frame, count));
+  *values = tni_arena_take(&frame->arena, (size_t)count * sizeof **values);
+  return *values ? NULL : tni_out_of_memory();
+}
+
 tn_error *tni_frame_list(tni_frame *frame, tn_tag tag, int64_t count, tn_value *list) {
-  if (count > LONGEST_LIST)
-    return tni_fail(TN_ERROR_VALUE, "a list has at most %d items, not %" PRId64, LONGEST_LIST,
-                    count);
+  TNI_TRY(tni_frame_charge(frame, count));
   *list = (tn_value){.tag = tag, .count = count > 0 ? (int32_t)count : 0};
   list->ints = tni_arena_take(&frame->arena, list_bytes(*list));
   return list->ints ? NULL : tni_out_of_memory();
@@ -119,6 +131,11 @@ tn_error *tni_item_or_unknown(const tn_tensor *tensor, tn_value *item) {
     return tni_read_item(tensor, item);
   *item = tni_unknown_like(tni_cast_scalar(tn_value_int(1), tensor->spec.dtype));
   return NULL;
+}
+
+tn_error *tni_refuse_condition(tn_value value) {
+  return tni_fail(TN_ERROR_ARGUMENT, "a condition must be a bool here, got %s",
+                  tni_types_phrase((tni_types)(1 << value.tag)).text);
 }
 
 void tni_print_value(tni_text *text, tn_value value) {

@@ -33,16 +33,23 @@ static tni_class class_of(const tni_builder *builder, int32_t value) {
 }
 
 static bool same_instruction(const tni_instruction *a, const tni_instruction *b) {
+  if (a->code != b->code) return false;
   bool same_real =
       a->real == b->real ? signbit(a->real) == signbit(b->real) : isnan(a->real) && isnan(b->real);
-  return a->code == b->code && a->class == b->class && a->integer == b->integer && same_real &&
+  return a->class == b->class && a->integer == b->integer && same_real &&
          memcmp(a->inputs, b->inputs, sizeof a->inputs) == 0;
 }
 
 static int32_t add(tni_builder *builder, tni_instruction instruction) {
   tni_list *instructions = &builder->program->instructions;
-  for (int32_t i = 0; i < instructions->count; i++)
-    if (same_instruction(instructions->items[i], &instruction)) return i;
+  int32_t first = 0; /* its twin could only come after its inputs */
+  for (int i = 0; i < 3; i++)
+    if (instruction.inputs[i] >= first) first = instruction.inputs[i] + 1;
+  int32_t at = first;
+  while (at < instructions->count && !same_instruction(instructions->items[at], &instruction))
+    at++;
+  tni_spend(builder->compiler, (size_t)(at - first));
+  if (at < instructions->count) return at;
   if (instructions->count == LONGEST_PROGRAM)
     tni_reject(builder->compiler, builder->place, "this formula has over %d steps",
                LONGEST_PROGRAM);

@@ -26,6 +26,7 @@ static bool holds_for_tensors(tni_compiler *compiler, const tni_expr *condition,
 static bool needs_tensor(tni_compiler *compiler, const tni_expr *expr, uint32_t missing,
                          bool only_its_dtype) {
   if (!expr) return false;
+  tni_spend(compiler, TNI_VISIT);
   if (expr->kind == TNI_PARAM) return missing >> expr->slot & 1 && !only_its_dtype;
   if (expr->kind == TNI_LOOP_ITEM) return true; /* which cannot be inlined */
   if (expr->kind == TNI_OPERATOR && expr->code == TNI_OR &&

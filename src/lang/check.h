@@ -39,6 +39,9 @@ const tni_expr *tni_make_index(tni_compiler *compiler, const tni_expr *list, int
 const char *tni_arrange_arguments(tni_compiler *compiler, const tni_entry *entry,
                                   const tni_expr *call, const tni_expr **arranged);
 
+/* Why the signature does not go with `clauses`, which have a kind; or NULL. */
+const char *tni_unfit_signature(const tni_entry *entry, const tni_clauses *clauses);
+
 /* Refuses a literal string that is not among an enum's values. */
 void tni_check_choice(tni_compiler *compiler, const tni_param *param, const tni_expr *expr);
 

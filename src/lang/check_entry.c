@@ -268,6 +268,7 @@ static tni_clauses inherit(const tni_clauses *own, const tni_clauses *given) {
 static tni_case check_case(tni_checker *checker, const tni_clauses *clauses) {
   tni_case form = clauses->form;
   const char *cause = missing_or_stray(checker, &form, clauses->has_rule);
+  if (!cause) cause = tni_unfit_signature(checker->entry, clauses);
   if (cause) tni_reject(checker->compiler, clauses->place, "%s", cause);
   int32_t visible = checker->visible.count;
   checker->in_formula = is_formula(form.kind);

@@ -52,6 +52,7 @@ const tni_expr *tni_visible(const tni_checker *checker, const char *name) {
   for (int32_t i = checker->visible.count - 1; i >= 0; i--) {
     const tni_expr *found = checker->visible.items[i];
     if (strcmp(found->name, name) == 0) return found;
+    tni_spend(checker->compiler, TNI_COMPARISON);
   }
   return NULL;
 }

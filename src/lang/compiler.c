@@ -27,11 +27,19 @@ tn_error *tni_attempt(tni_compiler *compiler, tni_compiler_task *task, void *con
   memcpy(compiler->escape, outer, sizeof outer);
   tn_error *error = compiler->error;
   compiler->error = NULL;
-  if (tn_error_status(error) == TN_ERROR_MEMORY) tni_escape(compiler, error);
+  if (tn_error_status(error) == TN_ERROR_MEMORY || compiler->work > TNI_MOST_WORK)
+    tni_escape(compiler, error);
   return error;
 }
 
+void tni_spend(tni_compiler *compiler, size_t work) {
+  if (!compiler->known || (compiler->work += work) <= TNI_MOST_WORK) return;
+  tni_reject(compiler, compiler->in_hand,
+             "the text takes too much work to compile; split it, or make this part simpler");
+}
+
 void *tni_make(tni_compiler *compiler, size_t count, size_t bytes) {
+  tni_spend(compiler, count * bytes);
   void *block = tni_arena_take(&compiler->arena, count * bytes);
   if (!block) tni_escape(compiler, tni_out_of_memory());
   return block;
@@ -54,23 +62,6 @@ const char *tni_make_copy(tni_compiler *compiler, const char *text, size_t lengt
   return memcpy(tni_make(compiler, length + 1, 1), text, length);
 }
 
-void tni_append(tni_compiler *compiler, tni_list *list, const void *item) {
-  if (list->count == list->capacity) {
-    list->capacity = 2 * list->capacity + 4;
-    void **items = tni_make(compiler, (size_t)list->capacity, sizeof *items);
-    if (list->count) memcpy(items, list->items, (size_t)list->count * sizeof *items);
-    list->items = items;
-  }
-  list->items[list->count++] = (void *)item;
-}
-
-bool tni_append_new(tni_compiler *compiler, tni_list *list, const void *item) {
-  for (int32_t i = 0; i < list->count; i++)
-    if (list->items[i] == item) return false;
-  tni_append(compiler, list, item);
-  return true;
-}
-
 tni_expr *tni_make_expr(tni_compiler *compiler, tni_expr model) {
   tni_expr *expr = tni_make(compiler, 1, sizeof *expr);
   *expr = model;
@@ -86,11 +77,15 @@ const tni_expr *tni_make_literal(tni_compiler *compiler, const tni_place *place,
 
 /* Those that the stage itself adds are included. */
 static void for_each(tni_compiler *compiler, void (*stage)(tni_compiler *, tni_declaration *)) {
-  for (int32_t i = 0; i < compiler->declarations.count; i++)
-    stage(compiler, compiler->declarations.items[i]);
+  for (int32_t i = 0; i < compiler->declarations.count; i++) {
+    tni_declaration *declaration = compiler->declarations.items[i];
+    compiler->in_hand = declaration->place;
+    stage(compiler, declaration);
+  }
 }
 
 static void derive_as_written(tni_compiler *compiler, tni_declaration *declaration) {
+  compiler->in_hand = declaration->place;
   if (!declaration->owner && !declaration->entry.cases[0].stepwise)
     tni_derive(compiler, declaration);
 }
@@ -109,6 +104,8 @@ static void run_stages(tni_compiler *compiler, const tni_source *sources, int32_
   tni_list order = compiler->known ? tni_check_limits(compiler) : (tni_list){0};
   for_each(compiler, tni_check_effects);
   tni_fuse(compiler, order);
+  for (int32_t i = 0; i < order.count; i++) /* callees first, which keeps the stack shallow */
+    derive_as_written(compiler, order.items[i]);
   for_each(compiler, derive_as_written);
   for_each(compiler, tni_settle_part);
   for_each(compiler, tni_lower_entry);

@@ -33,6 +33,7 @@ typedef struct tni_source {
 typedef struct tni_list {
   void **items;
   int32_t count, capacity;
+  struct tni_list_index *index; /* made by tni_position_in, for a long list */
 } tni_list;
 
 typedef enum tni_token_kind {
@@ -110,7 +111,9 @@ typedef struct tni_compiler {
   tni_list bindings;    /* sorted by name, with overloads in the order written */
   tni_compute lowering; /* the type that a formula was last lowered for */
   tn_error *error;
-  tni_list readings; /* see report.h */
+  const tni_place *in_hand; /* of the entry that is being worked on */
+  size_t work;              /* see tni_spend */
+  tni_list readings;        /* see report.h */
   jmp_buf escape;
 } tni_compiler;
 
@@ -131,12 +134,21 @@ _Noreturn void tni_escape(tni_compiler *compiler, tn_error *error);
 /* Runs `task`, and returns its mistake, if any, in place of giving up. */
 tn_error *tni_attempt(tni_compiler *compiler, tni_compiler_task *task, void *context);
 
+/* Counts work, and refuses a user's text once there is too much. A unit is a byte of the arena, or
+ * about the time that it takes to fill one. Every loop or recursion whose length the text decides
+ * must allocate or spend. */
+void tni_spend(tni_compiler *compiler, size_t work);
+enum { TNI_COMPARISON = 2, TNI_VISIT = 8, TNI_MOST_WORK = 128 << 20 };
+
 /* Zeroed memory, and formatted text, in the arena. */
 __attribute__((returns_nonnull)) void *tni_make(tni_compiler *compiler, size_t count, size_t bytes);
 const char *tni_make_text(tni_compiler *compiler, const char *format, ...) TNI_PRINTF(2);
 const char *tni_make_copy(tni_compiler *compiler, const char *text, size_t length);
 
 void tni_append(tni_compiler *compiler, tni_list *list, const void *item);
+
+/* Where `item` is, or -1, in a list that is only ever appended to. */
+int32_t tni_position_in(tni_compiler *compiler, tni_list *list, const void *item);
 
 /* Appends `item` unless the list has it, and says whether it did. */
 bool tni_append_new(tni_compiler *compiler, tni_list *list, const void *item);
@@ -184,6 +196,9 @@ const tni_gradient *tni_derive_fold(tni_compiler *compiler, tni_declaration *dec
  * those that it calls. */
 tni_list tni_check_limits(tni_compiler *compiler);
 
+/* The same for the gradients of an entry, once they are derived. */
+void tni_check_gradient_limits(tni_compiler *compiler, tni_declaration *declaration);
+
 /* The position among the bindings of the first one called `name`, or of "nn.functional.`name`";
  * -1 if there is none. */
 int32_t tni_find_binding(const tni_compiler *compiler, const char *name);
@@ -214,6 +229,10 @@ tn_dtype tni_natural_dtype(tni_compiler *compiler, const tni_expr *numbers);
 bool tni_is_random(tni_compiler *compiler, const tni_entry *entry);
 
 bool tni_compares_with_none(const tni_expr *expr);
+
+/* Whether a call is in place, and whether anything that `expr` runs is. */
+bool tni_call_writes(const tni_expr *call);
+bool tni_may_write(tni_compiler *compiler, const tni_expr *expr);
 
 /* Adds to `gradient` what its expression mentions and reads. */
 void tni_find_uses(tni_compiler *compiler, const tni_expr *expr, tni_gradient *gradient);

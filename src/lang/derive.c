@@ -75,6 +75,7 @@ static bool is_target(const deriver *deriver, const tni_expr *expr) {
 
 /* Whether the target is in `expr`, other than within a let. */
 static bool contains_target(const deriver *deriver, const tni_expr *expr) {
+  tni_spend(deriver->compiler, TNI_VISIT);
   if (!expr || is_target(deriver, expr)) return expr != NULL;
   for (int32_t i = 0; i < expr->count && expr->kind != TNI_LET; i++)
     if (contains_target(deriver, expr->items[i])) return true;
@@ -175,8 +176,9 @@ static const tni_expr *pull(deriver *deriver, const tni_expr *expr, const tni_ex
 
 static void collect_lets(deriver *deriver, const tni_expr *expr) {
   if (!expr) return;
-  for (int32_t i = 0; i < deriver->lets.count && expr->kind == TNI_LET; i++)
-    if (deriver->lets.items[i] == expr) return;
+  tni_spend(deriver->compiler, TNI_VISIT);
+  if (expr->kind == TNI_LET && tni_position_in(deriver->compiler, &deriver->lets, expr) >= 0)
+    return;
   for (int32_t i = 0; i < expr->count; i++)
     collect_lets(deriver, expr->items[i]);
   if (expr->kind != TNI_LET) return;
@@ -205,6 +207,7 @@ static usage only_if(deriver *deriver, const tni_expr *condition, usage used) {
 }
 
 static usage usage_in(deriver *deriver, const tni_expr *expr) {
+  tni_spend(deriver->compiler, TNI_VISIT);
   usage used = {.always = expr == deriver->target};
   if (!expr || expr->kind == TNI_LET) return used;
   if (expr->kind == TNI_SELECT) {
@@ -242,6 +245,7 @@ static const tni_expr *gather(deriver *deriver, const tni_expr *target, int32_t 
   }
   for (int32_t i = first_let; i < deriver->lets.count; i++) {
     const tni_expr *let = deriver->lets.items[i];
+    tni_spend(deriver->compiler, TNI_COMPARISON);
     const tni_expr *part = pull(deriver, let->items[0], deriver->adjoints.items[i]);
     const tni_expr *guard = deriver->guards.items[i];
     total = sum(deriver, total, guard ? choose(deriver, guard, part, NULL) : part);
@@ -300,4 +304,5 @@ void tni_derive(tni_compiler *compiler, tni_declaration *declaration) {
       form->gradients = form->combine ? tni_derive_fold(compiler, declaration, form)
                                       : derive_case(compiler, entry, form);
   }
+  if (compiler->known) tni_check_gradient_limits(compiler, declaration);
 }

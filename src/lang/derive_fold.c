@@ -94,6 +94,7 @@ static void add_operands(cut *cut, const tni_expr *expr) {
     add_operand(cut, expr);
     return;
   }
+  tni_spend(cut->fold->compiler, TNI_VISIT);
   if (expr->kind == TNI_LET && !tni_append_new(cut->fold->compiler, &cut->lets, expr)) return;
   for (int32_t i = 0; i < expr->count; i++)
     add_operands(cut, expr->items[i]);
@@ -150,6 +151,7 @@ static const tni_expr *unfinished(const fold *fold) {
 
 static bool uses_total(tni_compiler *compiler, const tni_expr *expr, tni_list *lets) {
   if (!expr || (expr->kind == TNI_LET && !tni_append_new(compiler, lets, expr))) return false;
+  tni_spend(compiler, TNI_VISIT);
   for (int32_t i = 0; i < expr->count; i++)
     if (uses_total(compiler, expr->items[i], lets)) return true;
   return expr->kind == TNI_PARTIAL && expr->slot == 0;

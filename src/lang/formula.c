@@ -86,13 +86,17 @@ static void lower_fold(site site, tni_case *form) {
   if (combine->kernel.operand_count > 2 || combine->kernel.may_fault)
     tni_reject(site.compiler, form->combine->place,
                "combine can use only 'a' and 'b', and cannot divide integers");
-  if (form->finish)
-    form->finish_kernel =
-        lower_for(site, start_on_partials(site, "finish"), form->finish, types, 0);
+  if (!form->finish) return;
+  form->finish_kernel = lower_for(site, start_on_partials(site, "finish"), form->finish, types, 0);
+  for (int32_t i = 2; i < form->finish_kernel->operand_count; i++)
+    if (form->finish_kernel->operands[i]->types & TNI_TYPE_TENSOR)
+      tni_reject(site.compiler, form->finish_kernel->operands[i]->place,
+                 "finish can use only 'total', 'count' and numbers");
 }
 
 static void refuse_primitives(tni_compiler *compiler, const tni_expr *expr, tni_list *seen) {
   if (!expr) return;
+  tni_spend(compiler, TNI_VISIT);
   if (expr->kind == TNI_PRIMITIVE)
     tni_reject(compiler, expr->place, "a gradient needs @%s, but can use only operators",
                expr->name);

@@ -39,6 +39,7 @@ static bool take_in(const tni_pass *pass, growth *chain, int32_t at) {
     value = value->items[0];
   taken->final = !(is_let && value->kind == TNI_PARAM) && !tni_is_link(pass->compiler, value);
   if (taken->final) return false;
+  tni_spend(pass->compiler, sizeof(growth) / 2);
   growth larger = {.link_count = chain->link_count + !is_let};
   for (int32_t i = 0; i < chain->leaf_count; i++)
     if (i != at) larger.leaves[larger.leaf_count++] = chain->leaves[i];
@@ -179,7 +180,9 @@ static bool is_whole_entry(const tni_pass *pass, const growth *chain) {
     }
     tni_gradient uses = {0};
     tni_find_uses(pass->compiler, expr, &uses);
-    if (expr->types & ~TNI_TYPE_NUMBER || uses.elements & entry->operands) return false;
+    if (expr->types & ~TNI_TYPE_NUMBER || uses.elements & entry->operands ||
+        tni_may_write(pass->compiler, expr))
+      return false;
   }
   for (int32_t i = 0; i < entry->param_count; i++)
     if (entry->params[i].types & TNI_TYPE_TENSORS) return false;
@@ -210,6 +213,7 @@ static bool infer_pointwise(const tni_pass *pass) {
 }
 
 static void fuse_entry(tni_compiler *compiler, tni_declaration *declaration, bool on_gradients) {
+  compiler->in_hand = declaration->place;
   tni_expand_calls(compiler, declaration, on_gradients);
   tni_pass pass = tni_start_pass(compiler, declaration, on_gradients);
   pass.rewrite = fuse;

@@ -6,7 +6,7 @@
 #include "lang/formula.h"
 #include "lang/unknown.h"
 
-enum { UNDECIDED = -1 };
+enum { UNDECIDED = -1, LARGEST_CONDITION = 256 };
 
 static const tni_expr *behind_lets(const tni_expr *expr) {
   while (expr->kind == TNI_LET)
@@ -41,7 +41,9 @@ static int decide_comparison(tni_operator code, const tni_expr *a, const tni_exp
                                   : x >= y;
 }
 
-int tni_decide(const tni_expr *condition) {
+/* Lets can make a condition exponentially large, so it gives up after `*steps`. */
+static int decide(const tni_expr *condition, int32_t *steps) {
+  if (--*steps < 0) return UNDECIDED;
   const tni_expr *expr = behind_lets(condition);
   if (expr->value.tag == TN_TAG_BOOL) return (int)expr->value.integer;
   if (expr->kind == TNI_IS) {
@@ -53,11 +55,15 @@ int tni_decide(const tni_expr *condition) {
   if (expr->code >= TNI_EQUAL && expr->code <= TNI_GREATER_EQUAL)
     return decide_comparison(expr->code, behind_lets(expr->items[0]), behind_lets(expr->items[1]));
   if (expr->code != TNI_NOT && expr->code != TNI_AND && expr->code != TNI_OR) return UNDECIDED;
-  int left = tni_decide(expr->items[0]);
+  int left = decide(expr->items[0], steps);
   if (expr->code == TNI_NOT) return left == UNDECIDED ? UNDECIDED : !left;
   int settling = expr->code == TNI_OR;
-  int right = left == settling ? left : tni_decide(expr->items[1]);
+  int right = left == settling ? left : decide(expr->items[1], steps);
   return right == settling || left != UNDECIDED ? right : UNDECIDED;
+}
+
+int tni_decide(const tni_expr *condition) {
+  return decide(condition, &(int32_t){LARGEST_CONDITION});
 }
 
 /* The expressions of built-in entries are stored without their names. */
@@ -83,8 +89,8 @@ const tni_expr *tni_substitute(tni_substitution *substitution, const tni_expr *e
   if (expr->kind == TNI_RESULT) return substitution->result;
   if (expr->kind == TNI_GRAD) return substitution->grad;
   if (expr->kind == TNI_LET) {
-    for (int32_t i = 0; i < substitution->originals.count; i++)
-      if (substitution->originals.items[i] == expr) return substitution->copies.items[i];
+    int32_t known = tni_position_in(substitution->compiler, &substitution->originals, expr);
+    if (known >= 0) return substitution->copies.items[known];
     const tni_expr *copy =
         share(substitution, name_of(expr), tni_substitute(substitution, expr->items[0]));
     tni_append(substitution->compiler, &substitution->originals, expr);

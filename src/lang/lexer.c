@@ -243,6 +243,7 @@ tni_list tni_lex(tni_compiler *compiler, const tni_source *source) {
   tni_list tokens = {0};
   do {
     lexer.last = next_token(&lexer);
+    compiler->in_hand = &lexer.last->place;
     tni_append(compiler, &tokens, lexer.last);
   } while (lexer.last->kind != TNI_TOKEN_END);
   return tokens;

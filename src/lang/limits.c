@@ -7,7 +7,7 @@ enum { DEEPEST = 800, DEPTH_OF_A_CALL = 20, MOST_STEPS = 1000000, BEING_MEASURED
 typedef struct survey {
   tni_compiler *compiler;
   tni_declaration *declaration;
-  tni_list *order;
+  tni_list *order;     /* NULL once every entry of the text is measured */
   int32_t *let_depths; /* by slot; 0 until measured */
   int32_t depth, steps;
 } survey;
@@ -34,25 +34,28 @@ static int32_t measure_callee(survey *survey, const tni_expr *call, int32_t abov
   if (callee->depth == BEING_MEASURED)
     tni_reject(survey->compiler, call->place,
                "%s is defined in terms of itself, and recursion is not allowed", callee->name);
-  if (!callee->schema && !callee->depth)
+  if (survey->order && !callee->schema && !callee->depth)
     measure_entry(survey->compiler, tni_declaration_of(callee), survey->order, above);
   add_steps(survey, call, callee->expansion);
   return callee->depth;
 }
 
-/* How deep `expr` nests. `above` counts the levels that this search has gone down. */
+/* How deep `expr` nests; a call holds its arguments on the stack, so five count as a level. `above`
+ * counts the levels that this search has gone down. */
 static int32_t measure(survey *survey, const tni_expr *expr, int32_t above) {
   if (!expr) return 0;
   if (expr->kind == TNI_LET && survey->let_depths[expr->slot])
     return survey->let_depths[expr->slot];
   check_depth(survey, expr, above);
   add_steps(survey, expr, 1);
+  tni_spend(survey->compiler, TNI_VISIT);
   int32_t depth = expr->kind == TNI_CALL ? measure_callee(survey, expr, above + 1) : 0;
   for (int32_t i = 0; i < expr->count; i++) {
     int32_t item = measure(survey, expr->items[i], above + 1);
     if (item > depth) depth = item;
   }
-  check_depth(survey, expr, ++depth);
+  depth += 1 + (expr->kind == TNI_CALL || expr->kind == TNI_BUILTIN ? expr->count / 5 : 0);
+  check_depth(survey, expr, depth);
   if (expr->kind == TNI_LET) survey->let_depths[expr->slot] = depth;
   if (depth > survey->depth) survey->depth = depth;
   return depth;
@@ -98,7 +101,7 @@ static void measure_entry(tni_compiler *compiler, tni_declaration *declaration, 
 }
 
 /* A backward may call its own entry, since each order of gradient runs only when asked for. */
-static void measure_gradients(tni_compiler *compiler, tni_declaration *declaration) {
+void tni_check_gradient_limits(tni_compiler *compiler, tni_declaration *declaration) {
   const tni_entry *entry = &declaration->entry;
   survey survey = start_survey(compiler, declaration, NULL);
   for (const tni_case *form = entry->cases; form < entry->cases + entry->case_count; form++)
@@ -110,9 +113,10 @@ tni_list tni_check_limits(tni_compiler *compiler) {
   tni_list order = {0};
   for (int32_t i = 0; i < compiler->declarations.count; i++) {
     tni_declaration *declaration = compiler->declarations.items[i];
+    compiler->in_hand = declaration->place;
     if (!declaration->entry.depth) measure_entry(compiler, declaration, &order, 0);
   }
   for (int32_t i = 0; i < order.count; i++)
-    measure_gradients(compiler, order.items[i]);
+    tni_check_gradient_limits(compiler, order.items[i]);
   return order;
 }

@@ -2,14 +2,14 @@
 #include "lang/builder.h"
 #include "lang/inline.h"
 
-enum { MOST_STEPS = 200000 };
+enum { MOST_STEPS = 200000, DEEPEST = 2000, MOST_LAZY_CALLS = 12 };
 
 typedef struct lowerer {
   tni_builder builder;
   const tni_entry *entry;
   tni_formula *formula;
   tni_list lets, values; /* the value of each let that has been lowered */
-  int32_t calls, steps;
+  int32_t calls, steps, depth;
 } lowerer;
 
 static int32_t lower(lowerer *lowerer, const tni_expr *expr);
@@ -28,7 +28,7 @@ static int32_t lower_operand(lowerer *lowerer, const tni_expr *expr) {
   while (number < kernel->operand_count &&
          (operands[number]->kind != expr->kind || operands[number]->slot != expr->slot))
     number++;
-  if (number == TNI_MAX_OPERANDS) refuse(lowerer, "so many operands");
+  if (number == TNI_MAX_OPERANDS) refuse(lowerer, "over 16 operands");
   if (number == kernel->operand_count) operands[kernel->operand_count++] = expr;
 
   if (expr->kind == TNI_PARAM && lowerer->entry->params[expr->slot].flags & TNI_IS_MASK) {
@@ -42,9 +42,9 @@ static int32_t lower_operand(lowerer *lowerer, const tni_expr *expr) {
 
 static int32_t lower_let(lowerer *lowerer, const tni_expr *let) {
   if (let->code) return lower_operand(lowerer, let);
-  for (int32_t i = 0; i < lowerer->lets.count; i++)
-    if (lowerer->lets.items[i] == let) return *(int32_t *)lowerer->values.items[i];
   tni_compiler *compiler = lowerer->builder.compiler;
+  int32_t known = tni_position_in(compiler, &lowerer->lets, let);
+  if (known >= 0) return *(int32_t *)lowerer->values.items[known];
   int32_t *value = tni_make(compiler, 1, sizeof *value);
   *value = lower(lowerer, let->items[0]);
   tni_append(compiler, &lowerer->lets, let);
@@ -100,24 +100,47 @@ static int32_t lower_select(lowerer *lowerer, const tni_expr *expr) {
   return tni_build_select(builder, condition, if_true, lower(lowerer, expr->items[2]));
 }
 
+typedef struct inlined {
+  const tni_expr *forward;
+  tni_list operands; /* the arguments that are computed from tensors */
+  bool gives_bool;
+} inlined;
+
+/* Not inlined itself, so that the substitution is off the stack before the recursion goes on. */
+__attribute__((noinline)) static inlined inline_call(tni_compiler *compiler, const tni_expr *call) {
+  tni_substitution substitution = {.compiler = compiler};
+  const tni_case *form = tni_prepare_inlining(&substitution, call);
+  inlined inlined = {tni_substitute(&substitution, form->forward),
+                     .gives_bool = form->rule & TNI_RULE_BOOL};
+  for (int32_t i = 0; i < call->count; i++) {
+    const tni_expr *argument = substitution.params[i];
+    if (argument->kind == TNI_LET && argument->types & TNI_TYPE_TENSOR)
+      tni_append(compiler, &inlined.operands, argument);
+  }
+  return inlined;
+}
+
 static int32_t lower_call(lowerer *lowerer, const tni_expr *call) {
   tni_compiler *compiler = lowerer->builder.compiler;
+  inlined inlined = inline_call(compiler, call);
+  /* An argument is lowered where the callee first uses it, since it may never. In a long chain of
+   * calls, that would take the stack of all the callees at once. */
+  for (int32_t i = 0; lowerer->calls >= MOST_LAZY_CALLS && i < inlined.operands.count; i++)
+    lower(lowerer, inlined.operands.items[i]);
   if (++lowerer->calls > TNI_MAX_CALL_DEPTH)
     tni_reject(compiler, call->place,
                "%s is defined in terms of itself, or calls nest over %d deep", call->name,
                TNI_MAX_CALL_DEPTH);
-  tni_substitution substitution = {.compiler = compiler};
-  const tni_case *form = tni_prepare_inlining(&substitution, call);
-  int32_t value = lower(lowerer, tni_substitute(&substitution, form->forward));
+  int32_t value = lower(lowerer, inlined.forward);
   lowerer->calls--;
-  if (form->rule & TNI_RULE_BOOL)
-    return tni_build_conversion(&lowerer->builder, value, TNI_CLASS_MASK);
+  if (inlined.gives_bool) return tni_build_conversion(&lowerer->builder, value, TNI_CLASS_MASK);
   return value;
 }
 
 /* The built-in functions that describe a type. */
 static int32_t lower_builtin(lowerer *lowerer, const tni_expr *expr) {
   tni_builder *builder = &lowerer->builder;
+  if (!expr->count) refuse(lowerer, "recording(); let a case decide on it");
   if (tni_builtins[expr->code].is_fact || !(expr->items[0]->types & ~TNI_TYPE_DTYPE))
     refuse(lowerer, "this fact about a tensor here; name it in a let, or let a case decide on it");
   int32_t operand = lower(lowerer, expr->items[0]);
@@ -155,7 +178,10 @@ static int32_t lower(lowerer *lowerer, const tni_expr *expr) {
   const tni_place *outer = lowerer->builder.place;
   if (expr->place) lowerer->builder.place = expr->place;
   if (++lowerer->steps > MOST_STEPS) refuse(lowerer, "so many steps");
+  if (++lowerer->depth > DEEPEST) refuse(lowerer, "calls and lets that nest so deep");
+  tni_spend(lowerer->builder.compiler, TNI_VISIT);
   int32_t value = lower_by_kind(lowerer, expr);
+  lowerer->depth--;
   lowerer->builder.place = outer;
   return value;
 }

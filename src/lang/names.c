@@ -4,6 +4,8 @@
 
 #include "lang/compiler.h"
 
+enum { MOST_OVERLOADS = 64 };
+
 const char *tni_short_name(const char *name) {
   size_t length = strlen(TNI_FUNCTIONAL);
   return strncmp(name, TNI_FUNCTIONAL, length) == 0 ? name + length : name;
@@ -83,9 +85,14 @@ void tni_bind_names(tni_compiler *compiler) {
   tni_list *bindings = &compiler->bindings;
   if (bindings->count)
     qsort(bindings->items, (size_t)bindings->count, sizeof *bindings->items, by_name_then_order);
-  for (int32_t first = 0; first < bindings->count; first++)
-    for (int32_t other = tni_overload_count(compiler, first) - 1; other > 0; other--)
+  for (int32_t first = 0; first < bindings->count; first++) {
+    int32_t count = tni_overload_count(compiler, first);
+    if (count > MOST_OVERLOADS)
+      tni_reject(compiler, binding_at(compiler, first + MOST_OVERLOADS)->declaration->place,
+                 "a name has at most %d overloads", MOST_OVERLOADS);
+    for (int32_t other = count - 1; other > 0; other--)
       refuse_twins(compiler, binding_at(compiler, first), binding_at(compiler, first + other));
+  }
 }
 
 int32_t tni_overload_count(const tni_compiler *compiler, int32_t first) {

@@ -232,7 +232,7 @@ static void find_roles(tni_entry *entry) {
 void tni_parse_signature(tni_parser *parser, tni_declaration *declaration) {
   const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, "the operator's name");
   declaration->entry.name = name->text;
-  declaration->place = &name->place;
+  declaration->place = parser->compiler->in_hand = &name->place;
   if (tni_accept(parser, "[")) {
     declaration->suffix = tni_expect_plain_name(parser, "the overload's suffix")->text;
     tni_expect(parser, "]");

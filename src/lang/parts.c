@@ -80,6 +80,7 @@ void tni_replace(tni_transplant *transplant, const tni_expr *leaf, const tni_exp
 const tni_expr *tni_transplant_expr(tni_transplant *transplant, const tni_expr *expr) {
   tni_compiler *compiler = transplant->compiler;
   if (!expr) return NULL;
+  tni_spend(compiler, (size_t)transplant->originals.count * TNI_COMPARISON);
   for (int32_t i = 0; i < transplant->originals.count; i++)
     if (tni_same_value(transplant->originals.items[i], expr)) return transplant->copies.items[i];
   if (tni_literal_behind(expr)) return tni_literal_behind(expr);

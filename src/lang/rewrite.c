@@ -34,15 +34,11 @@ static void visit_roots(tni_pass *pass, visitor *visit) {
   }
 }
 
-static bool call_writes(const tni_expr *call) {
-  int8_t inplace = call->callee->roles.inplace;
-  return call->code || call->callee->writes || (inplace != TNI_NO_PARAM && call->items[inplace]);
-}
-
 static void survey(tni_pass *pass, const tni_expr **root, bool may_write) {
   const tni_expr *expr = *root;
   if (!expr || (expr->kind == TNI_LET && pass->references[expr->slot]++)) return;
-  pass->writes |= expr->kind == TNI_CALL && !may_write && call_writes(expr);
+  tni_spend(pass->compiler, TNI_VISIT);
+  pass->writes |= expr->kind == TNI_CALL && !may_write && tni_call_writes(expr);
   for (int32_t i = 0; i < expr->count; i++)
     survey(pass, (const tni_expr **)&expr->items[i], false);
 }
@@ -114,7 +110,7 @@ static bool fits_exactly(const tni_expr *call) {
 
 static const tni_expr *expand(tni_pass *pass, const tni_expr *expr) {
   expr = tni_rewrite_items(pass, expr);
-  while (expr->kind == TNI_CALL && !call_writes(expr) && fits_exactly(expr)) {
+  while (expr->kind == TNI_CALL && !tni_call_writes(expr) && fits_exactly(expr)) {
     const tni_expr *steps = expr->callee->cases[0].forward;
     int32_t size = size_of(steps, pass->budget);
     if (size > pass->budget || !is_only_steps(pass->compiler, expr->callee)) break;

@@ -7,6 +7,8 @@
 
 static const char *const kinds[] = {"", "pointwise", "reduction", "scan", "composite", "native"};
 
+enum { JSON_WORK = 16 }; /* for each byte of it */
+
 static json_t *float_json(double value) {
   if (isfinite(value)) return json_real(value);
   return json_pack("{ss}", "float", isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
@@ -131,6 +133,7 @@ static json_t *example_json(const tni_entry *entry, const tni_example *example) 
 const char *tni_entry_schema(tni_compiler *compiler, const tni_declaration *declaration,
                              const char *c_name) {
   const tni_entry *entry = &declaration->entry;
+  compiler->in_hand = declaration->place;
   bool is_random = tni_is_random(compiler, entry);
   json_t *cases = json_array();
   for (int32_t i = 0; i < entry->case_count; i++)
@@ -149,9 +152,10 @@ const char *tni_entry_schema(tni_compiler *compiler, const tni_declaration *decl
       "cases", cases, "examples", examples, "source", declaration->source);
   char *text = json_dumps(schema, JSON_COMPACT);
   json_decref(schema);
-  if (!text) tni_reject(compiler, declaration->place, "the text of this entry is not UTF-8");
+  if (!text) tni_escape(compiler, tni_out_of_memory());
   const char *kept = tni_arena_copy(&compiler->arena, text, strlen(text));
   free(text);
   if (!kept) tni_escape(compiler, tni_out_of_memory());
+  tni_spend(compiler, strlen(kept) * JSON_WORK);
   return kept;
 }

@@ -189,6 +189,7 @@ static tni_list substitute(const instance *instance) {
 /* The body of the template that is used next, with the arguments put in. */
 static tni_list read_use(expander *expander, tni_parser *parser, int32_t depth) {
   const tni_token *name = tni_take(parser);
+  parser->compiler->in_hand = &name->place;
   instance instance = {expander, find_template(expander, name), .name = name};
   if (depth == DEEPEST_USE)
     tni_reject(parser->compiler, &name->place, "templates nest over %d deep", DEEPEST_USE);

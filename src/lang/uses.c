@@ -35,8 +35,10 @@ static void visit(search *search, const tni_expr *expr, bool for_elements, int32
   if (!expr || (expr->kind == TNI_LET &&
                 !tni_append_new(search->compiler, &search->seen[for_elements], expr)))
     return;
+  tni_spend(search->compiler, TNI_VISIT);
   if (depth > DEEPEST)
-    tni_reject(search->compiler, expr->place, "with its lets, this nests over %d deep", DEEPEST);
+    tni_reject(search->compiler, expr->place,
+               "with its lets, this or its gradient nests over %d deep", DEEPEST);
   tni_uses use = expr->kind == TNI_PARAM    ? TNI_USES_PARAM(expr->slot)
                  : expr->kind == TNI_RESULT ? TNI_USES_RESULT(expr->slot)
                  : expr->kind == TNI_GRAD   ? TNI_USES_GRAD(expr->slot)

@@ -11,9 +11,12 @@ bool tni_may_repeat(tn_ints sizes, const int64_t *strides) {
   }
   for (int32_t axis = 0; axis < sizes.count; axis++) {
     int64_t reach = 0;
+    int64_t span;
     for (int32_t other = 0; other < sizes.count; other++)
       if (other != axis && sizes.data[other] > 1 && llabs(strides[other]) <= llabs(strides[axis]))
-        reach += (sizes.data[other] - 1) * llabs(strides[other]);
+        if (__builtin_mul_overflow(sizes.data[other] - 1, llabs(strides[other]), &span) ||
+            __builtin_add_overflow(reach, span, &reach))
+          return true;
     if (sizes.data[axis] > 1 && llabs(strides[axis]) <= reach) return true;
   }
   return false;

@@ -193,7 +193,7 @@ static void habits_of_other_languages_get_advice(void **state) {
       {SHORT "x[0\a, 1]", "narrow(x, dim, i, n)"},
       {SHORT "x * \asigmoid", "to call it, write sigmoid(...)"},
       {SHORT "\amax(x, 0.5)", "write maximum(x, y)"},
-      {POINTWISE "forward \amax(x, x) }", "write maximum(x, y)"},
+      {POINTWISE "forward \amin(x, 0) }", "write minimum(x, y)"},
       {SHORT "gelu(x, approximate=\a“tanh”)", "write a plain quote, \""},
       {SHORT "x \a− 1", "write a plain '-'"},
       {SHORT "\aβ", "'β' (U+03B2); outside comments and strings, use ASCII"},
