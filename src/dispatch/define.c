@@ -60,7 +60,7 @@ typedef struct request {
 
 static void complete(tni_compiler *compiler, void *context) {
   request *request = context;
-  if (request->task) request->task(compiler, request->context);
+  if (request->task && compiler->declarations.count) request->task(compiler, request->context);
   request->definition = tni_complete_definition(compiler, request->file);
 }
 
