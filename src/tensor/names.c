@@ -95,7 +95,8 @@ static tn_error *add(const char *text, tni_name *name) {
   made->next = *bucket_of(text);
   made->name = fresh;
   (*page)[fresh % PAGE] = memcpy(made->text, text, bytes);
-  *name = last_name = fresh;
+  *name = fresh;
+  last_name = fresh;
   *bucket_of(text) = made;
   return NULL;
 }

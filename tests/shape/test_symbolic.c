@@ -197,7 +197,7 @@ static void contractions_take_symbolic_sizes(void **state) {
   assert_spec(tn_tensordot(q, meta("h=4,d=8,o")), "f32[b,q,o]");
   assert_spec(tn_tensordot(meta("a,n"), meta("n,o"), 1), "f32[a,o]");
   assert_spec(tn_kron(meta("n,m"), meta("2,3")), "f32[2*n,3*m]");
-  assert_spec(tn_bilinear(meta("b,i=3"), meta("b,j=4"), meta("o=5,i=3,j=4")), "f32[b,5]");
+  assert_spec(tn_bilinear(meta("b,i=3"), meta("b,j=4"), meta("o=5,i=3,j=4")), "f32[b,o=5]");
   assert_spec(tn_linalg_cross(meta("b,3"), meta("b,3")), "f32[b,3]");
   assert_spec(tn_addbmm(meta("m"), meta("b,n,k"), meta("b,k,m")), "f32[n,m]");
 }
