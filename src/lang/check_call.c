@@ -115,7 +115,7 @@ const tni_expr *tni_resolve_call(tni_checker *checker, const tni_expr *call,
   }
   if (!chosen)
     tni_reject(compiler, op->overload_count > 1 ? call->place : place_of(culprit, call, written),
-               "in this call of %s, %s%s", call->name, reasons,
+               "in this call of %s, %s%s%s", call->name, reasons, tni_suggest_result(culprit).text,
                tni_suggest_operator(op->name).text);
 
   const tni_entry *callee = chosen->entry;

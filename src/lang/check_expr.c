@@ -43,8 +43,9 @@ const tni_expr *tni_check_as(tni_checker *checker, const tni_expr *expr, tni_typ
   const tni_expr *checked = tni_check_expr(checker, expr);
   bool any_list = checked->kind == TNI_LIST && checked->count == 0 && types & TNI_TYPE_LIST;
   if (!(checked->types & types) && !any_list)
-    tni_reject(checker->compiler, expr->place, "%s must be %s, got %s", role,
-               tni_types_phrase(types).text, tni_types_phrase(checked->types).text);
+    tni_reject(checker->compiler, expr->place, "%s must be %s, got %s%s", role,
+               tni_types_phrase(types).text, tni_types_phrase(checked->types).text,
+               tni_suggest_result(checked).text);
   return checked;
 }
 
@@ -154,10 +155,11 @@ static const tni_expr *check_operator(tni_checker *checker, const tni_expr *expr
     tni_reject(checker->compiler, expr->place,
                "only a list takes a subscript; " TNI_SUBSCRIPT_ADVICE);
   if (!checked->types)
-    tni_reject(checker->compiler, expr->place, "'%s' does not apply to %s%s%s",
+    tni_reject(checker->compiler, expr->place, "'%s' does not apply to %s%s%s%s",
                tni_operator_symbols[expr->code], tni_types_phrase(left->types).text,
                expr->count > 1 ? " and " : "",
-               expr->count > 1 ? tni_types_phrase(right->types).text : "");
+               expr->count > 1 ? tni_types_phrase(right->types).text : "",
+               tni_suggest_result(checked).text);
   if (expr->code == TNI_SLICE && !(checked->items[1]->types & (TNI_TYPE_INT | TNI_TYPE_NONE)))
     tni_reject(checker->compiler, expr->items[1]->place, "a slice must start at an int, got %s",
                tni_types_phrase(checked->items[1]->types).text);

@@ -14,8 +14,6 @@ static const char *unfit_for_formula(const tni_entry *entry, tni_kind kind) {
       return "an operand of a formula is a tensor, a number or none";
   if (kind == TNI_POINTWISE) return NULL;
   if (entry->writes) return "a reduction or scan cannot have a mut parameter";
-  if (kind == TNI_SCAN && may_be_other(entry, entry->roles.dim, TNI_TYPE_INT))
-    return "the 'dim' of a scan is one Dim";
   if (may_be_other(entry, entry->roles.dim, TNI_TYPE_INT | TNI_TYPE_INTS | TNI_TYPE_NONE) ||
       may_be_other(entry, entry->roles.keepdim, TNI_TYPE_BOOL | TNI_TYPE_NONE) ||
       may_be_other(entry, entry->roles.dtype, TNI_TYPE_DTYPE | TNI_TYPE_NONE))

@@ -29,6 +29,26 @@ tni_phrase tni_suggest_operator(const char *misused) {
   return tni_hint(tni_function_advice(misused), &(tni_guess){0});
 }
 
+/* A call with several results that `expr` is, or that an operator in it takes for a list. */
+static const tni_entry *several_results(const tni_expr *expr) {
+  while (expr->kind == TNI_LET)
+    expr = expr->items[0];
+  if (expr->kind == TNI_CALL) return expr->callee->result_count > 1 ? expr->callee : NULL;
+  for (int32_t i = 0; expr->kind == TNI_OPERATOR && i < expr->count; i++)
+    if (expr->items[i]->types == TNI_TYPE_TENSORS) return several_results(expr->items[i]);
+  return NULL;
+}
+
+tni_phrase tni_suggest_result(const tni_expr *misfit) {
+  const tni_entry *entry = misfit ? several_results(misfit) : NULL;
+  tni_phrase phrase;
+  tni_text text = tni_text_in(phrase.text, sizeof phrase.text);
+  if (entry)
+    tni_text_add(&text, "; choose a result of %s, such as .%s%s", entry->name,
+                 entry->results[0].name, tni_suggest_operator(entry->name).text);
+  return phrase;
+}
+
 tni_phrase tni_suggest_choice(const tni_param *param, const char *value) {
   tni_guess guess = {.typed = value};
   tni_phrase phrase;

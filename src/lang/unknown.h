@@ -9,6 +9,7 @@
 tni_phrase tni_hint(const char *advice, const tni_guess *guess);
 tni_phrase tni_suggest_param(const tni_entry *entry, const char *name);
 tni_phrase tni_suggest_operator(const char *misused);
+tni_phrase tni_suggest_result(const tni_expr *misfit);
 tni_phrase tni_suggest_choice(const tni_param *param, const char *value);
 
 /* `field` is the word after the name and a dot, or NULL. `otherwise` is advice for when there is

@@ -81,8 +81,8 @@ static void a_formula_takes_only_what_its_loop_can(void **state) {
                  "forward recording() ? x : v }",
                  none, "a formula cannot use recording()");
   assert_refused("op f(x: Tensor, v: Tensor) -> Tensor { " SUM "init 0\n"
-"finish total * v backward none }", tensor,
-                 "finish can use only 'total', 'count' and numbers");
+                 "finish total * v backward none }",
+                 tensor, "finish can use only 'total', 'count' and numbers");
   assert_refused("op f(x: Tensor, v: Scalar?) -> Tensor { " SUM "init v }", none,
                  "init must be a number, got none");
   assert_refused("op f(x: Tensor, v: Tensor?) -> Tensor { " SUM "init x.ndim map v }", none,
@@ -91,7 +91,7 @@ static void a_formula_takes_only_what_its_loop_can(void **state) {
                  "cannot have a mut parameter");
   assert_refused("op f(x: Tensor, dim: Dim[]) -> Tensor { kind scan dtypes floating -> same\n"
                  "init 0 combine a + b }",
-                 none, "the 'dim' of a scan is one Dim");
+                 none, "a scan needs a parameter 'dim: Dim'");
 }
 
 #define RESHAPER "private op grown(x: Tensor) -> Tensor { do unsqueeze_(x, 1) forward x }\n"

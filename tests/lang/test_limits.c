@@ -147,6 +147,17 @@ static void large_texts_within_the_limits_work(void **state) {
       {COMPOSITE "let a0 = x\n«let a§ = t(t(t(t(t(t(t(t(t(a¶)))))))))\n»forward a§ }", 75, NULL},
       {COMPOSITE "let a0 = x\n«let a§ = tanhshrink(softsign(mish(a¶)))\n»forward a§ }", 150, NULL},
       {COMPOSITE "let a0 = [x]\n«let a§ = [t for t in a¶]\n»forward a§[0] }", 250, NULL},
+      {COMPOSITE "let a0 = x\n«let a§ = add(add(add(add(add(a¶, x), x), x), x), x)\n»forward a§ }",
+       128, NULL},
+      {COMPOSITE "let a0 = x\n«let a§ = cumsum(cumsum(cumsum(cumsum(a¶, 0), 0), 0), 0)\n»"
+                 "forward a§ backward x: a§ }",
+       150, NULL},
+      {COMPOSITE "let a0 = x\n«let a§ = a¶ ** 1.0\n»forward a§ }", 380, NULL},
+      {"op f" SIGNATURE "{ kind reduction dtypes floating -> promote init 0 combine a + b\n"
+       "let a0 = x\n«let a§ = sin(a¶) + x\n»map a§ }",
+       80, NULL},
+      {"«op f§" SIGNATURE "{ kind reduction dtypes floating -> promote init 1 combine a * b }\n»",
+       300, NULL},
       {SHORT "x * total(range(§))", 1000000, NULL},
   };
   check_trials(trials, TNI_COUNT_OF(trials));

@@ -193,6 +193,8 @@ static void habits_of_other_languages_get_advice(void **state) {
       {SHORT "x[0\a, 1]", "narrow(x, dim, i, n)"},
       {SHORT "x * \asigmoid", "to call it, write sigmoid(...)"},
       {SHORT "\amax(x, 0.5)", "write maximum(x, y)"},
+      {"op f(x: Tensor) -> Tensor = x \a* max(x, 0)", "write maximum(x, y)"},
+      {SHORT "exp(\asort(x))", "choose a result of sort, such as .values"},
       {POINTWISE "forward \amin(x, 0) }", "write minimum(x, y)"},
       {SHORT "gelu(x, approximate=\a“tanh”)", "write a plain quote, \""},
       {SHORT "x \a− 1", "write a plain '-'"},
