@@ -51,6 +51,11 @@ tn_dtype dtype_named(const char *name) {
   return TN_NO_DTYPE;
 }
 
+tn_dtype tensor_dtype_of(const json_t *json) {
+  const char *name = text_of(json, "dtype");
+  return name && json_object_get(json, "tensor") ? dtype_named(name) : TN_NO_DTYPE;
+}
+
 static void survey(const json_t *json, int32_t axis, outline *outline) {
   static const tn_dtype natural[] = {[TN_TAG_BOOL] = TN_BOOL,
                                      [TN_TAG_INT] = TN_INT64,

@@ -32,6 +32,9 @@ static inline bool is_complex(tn_dtype dtype) {
 /* By its name or a usual short one: "float32", "f32", "float", "torch.float32". Or TN_NO_DTYPE. */
 tn_dtype dtype_named(const char *name);
 
+/* That of {"tensor": lists, "dtype": name}; TN_NO_DTYPE for any other JSON. */
+tn_dtype tensor_dtype_of(const json_t *json);
+
 /* What a number, or nested lists of them, make. */
 typedef struct outline {
   int32_t rank;

@@ -108,7 +108,8 @@ static reading read_literal(const given *given) {
 static reading read_given(const given *given) {
   if (choice_of(given)) return (reading){TN_TAG_STRING, EXACT};
   reading reading = read_literal(given);
-  if (reading.fit != MISFIT || !given->text || !takes(given->param, "string")) return reading;
+  bool has_text = given->text || word_of(given->literal);
+  if (reading.fit != MISFIT || !has_text || !takes(given->param, "string")) return reading;
   return (struct reading){TN_TAG_STRING, STRETCHED};
 }
 

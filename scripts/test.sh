@@ -26,8 +26,8 @@ ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=halt_on_error=1:print_sta
   run_c_tests "$BUILD/sanitize" "$results/sanitize.xml" || status=1
 
 say "Python tests"
-PYTHONPATH=$BUILD/python "$environment/bin/python" -m pytest -q tests/python tests/reference \
-  --junit-xml "$results/python.xml" || status=1
+PYTHONPATH=$BUILD/python TENON_PROGRAM=$BUILD/tenon "$environment/bin/python" -m pytest -q \
+  tests/python tests/reference tests/cli --junit-xml "$results/python.xml" || status=1
 
 "$environment/bin/python" scripts/count_tests.py "$results"/{c,sanitize,python}.xml || status=1
 exit "$status"

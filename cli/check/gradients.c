@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "check/inventor.h"
+#include "check/survey.h"
 #include "check/trial.h"
 #include "numbers.h"
 
@@ -14,28 +14,6 @@ enum {
   POSITIONS = 4,
   SECOND_ORDER_EVERY = 3
 };
-
-/* What all the trials have shown of one parameter. */
-typedef struct tally {
-  int agreements[2]; /* by order */
-  bool in_real, in_complex;
-  bool is_given, has_slope, is_symmetric, is_declared_none, is_unreached;
-  bool was_varied; /* from its default, in a trial where something agreed */
-  json_t *failure;
-  json_t *warning;
-  json_t *obstacles[2]; /* by order: the first error of a backward pass */
-  bool is_broken;       /* the first of those is more than a missing gradient */
-} tally;
-
-typedef struct survey {
-  const subject *subject;
-  const json_t *params;
-  inventor inventor;
-  tally tallies[MOST_PARAMS];
-  int trials;
-  bool was_accepted, has_floats, has_narrow, has_values;
-  json_t *refusal; /* the first */
-} survey;
 
 typedef struct sample {
   json_t *arguments;
@@ -55,7 +33,7 @@ static bool any_within(const json_t *json, bool (*test)(const json_t *json)) {
 }
 
 static bool is_complex_tensor(const json_t *json) {
-  return json_object_get(json, "tensor") && is_complex(dtype_named(text_of(json, "dtype")));
+  return is_complex(tensor_dtype_of(json));
 }
 
 /* Where a right formula may well overflow, or divide by zero. */
@@ -85,10 +63,26 @@ static json_t *detailed(const survey *survey, sample sample, const finding *find
   return remark;
 }
 
+/* Whether a failure is hard to read, and the same at `sample` would be less so. */
+static bool is_plainer(const survey *survey, sample sample, const json_t *failure) {
+  size_t length = json_string_length(json_object_get(failure, "call"));
+  if (length <= 160) return false;
+  json_t *text = call_text(survey->subject, sample.arguments);
+  bool is_shorter = json_string_length(text) < length;
+  json_decref(text);
+  return is_shorter;
+}
+
+static trial try_arguments(const survey *survey, sample sample, json_t *arguments, int order) {
+  method method = {order, sample.is_example ? EXAMPLE_POSITIONS : POSITIONS, survey->trials,
+                   survey->assumes_symmetry};
+  return run_trial(survey->subject, arguments, method);
+}
+
 /* Whether a problem is still there a little way off, so that it is not one of a kink or a tie. */
-static bool persists(survey *survey, sample sample, int32_t param, int order, int positions) {
+static bool persists(survey *survey, sample sample, int32_t param, int order) {
   json_t *nearby = nudged(&survey->inventor, sample.arguments);
-  trial trial = run_trial(survey->subject, nearby, order, positions, survey->trials);
+  trial trial = try_arguments(survey, sample, nearby, order);
   problem problem = trial.findings[param].problem;
   free_trial(&trial);
   json_decref(nearby);
@@ -96,16 +90,16 @@ static bool persists(survey *survey, sample sample, int32_t param, int order, in
 }
 
 static void weigh_mismatch(survey *survey, sample sample, const finding *finding, int32_t param,
-                           int order, int positions) {
+                           int order) {
   tally *tally = &survey->tallies[param];
-  bool is_lasting =
-      finding->problem == UNREACHED || persists(survey, sample, param, order, positions);
+  bool is_lasting = finding->problem == UNREACHED || persists(survey, sample, param, order);
   if (!is_lasting && !sample.is_example) return;
   bool is_ordinary = order == 1 && (sample.is_example || !any_within(sample.arguments, is_extreme));
   bool fails =
       is_lasting && (finding->problem == WRONG || (finding->problem == NOT_FINITE && is_ordinary));
   json_t **slot = fails ? &tally->failure : &tally->warning;
-  if (*slot) return;
+  if (*slot && !is_plainer(survey, sample, *slot)) return;
+  json_decref(*slot);
   char message[256];
   (void)snprintf(message, sizeof message, "the %sgradient of %s is %s%s",
                  order == 2 ? "second-order " : "", text_of(finding->details, "argument"),
@@ -143,6 +137,7 @@ static void note_agreement(survey *survey, sample sample, const finding *finding
   *(any_within(sample.arguments, is_complex_tensor) ? &tally->in_complex : &tally->in_real) = true;
   tally->has_slope |= finding->has_slope;
   tally->is_symmetric |= finding->is_symmetric;
+  survey->assumes_symmetry |= finding->is_symmetric;
   size_t index;
   const json_t *param;
   json_array_foreach(survey->params, index, param) {
@@ -154,8 +149,7 @@ static void note_agreement(survey *survey, sample sample, const finding *finding
 
 /* Returns whether there was anything to compare, and all of it was in order. */
 static bool try_order(survey *survey, sample sample, int order) {
-  int positions = sample.is_example ? EXAMPLE_POSITIONS : POSITIONS;
-  trial trial = run_trial(survey->subject, sample.arguments, order, positions, survey->trials);
+  trial trial = try_arguments(survey, sample, sample.arguments, order);
   bool is_sound = trial.has_values;
   for (int32_t param = 0; param < MOST_PARAMS; param++) {
     const finding *finding = &trial.findings[param];
@@ -163,12 +157,13 @@ static bool try_order(survey *survey, sample sample, int order) {
     tally->is_given |= finding->is_given;
     tally->is_unreached |= finding->is_unreached;
     tally->is_declared_none |= finding->problem == DECLARED_NONE;
-    is_sound &= finding->problem < UNREACHED;
-    if (tally->failure) continue;
+    tally->is_not_written |= finding->problem == NOT_WRITTEN;
+    is_sound &= finding->problem != WRONG && finding->problem != NOT_FINITE;
+    if (tally->failure && !is_plainer(survey, sample, tally->failure)) continue;
     if (finding->problem == NO_BACKWARD || finding->problem == BACKWARD_FAILS)
       note_obstacle(survey, sample, finding, param, order);
     else if (finding->problem >= UNREACHED)
-      weigh_mismatch(survey, sample, finding, param, order, positions);
+      weigh_mismatch(survey, sample, finding, param, order);
     else
       note_agreement(survey, sample, finding, tally, order);
   }
@@ -206,99 +201,6 @@ static void try_inventions(survey *survey, tn_dtype dtype, int wanted) {
   }
 }
 
-static void add_to(const survey *survey, const char *list, json_t *remark) {
-  if (remark) json_array_append(json_object_get(survey->subject->report, list), remark);
-}
-
-static void report_agreement(const survey *survey, const tally *tally, const char *name) {
-  const subject *subject = survey->subject;
-  json_t *dtypes = json_array();
-  if (tally->in_real) json_array_append_new(dtypes, json_string("float64"));
-  if (tally->in_complex) json_array_append_new(dtypes, json_string("complex128"));
-  json_array_append_new(json_object_get(subject->report, "gradients"),
-                        json_pack("{ss so si si}", "argument", name, "dtypes", dtypes, "order",
-                                  tally->agreements[1] ? 2 : 1, "points",
-                                  tally->agreements[0] + tally->agreements[1]));
-  if (!tally->has_slope)
-    remark(subject, "notes", "the gradient of %s is zero at all of them", name);
-  if (tally->is_symmetric)
-    remark(subject, "notes", "the gradient of %s is that of a symmetric matrix", name);
-  add_to(survey, "warnings", tally->warning);
-  add_to(survey, "warnings", tally->obstacles[0]);
-  add_to(survey, tally->agreements[1] ? "warnings" : "unchecked", tally->obstacles[1]);
-}
-
-static void report_tensor(const survey *survey, const tally *tally, const json_t *param) {
-  const subject *subject = survey->subject;
-  const char *name = text_of(param, "name");
-  if (tally->failure)
-    add_to(survey, "failures", tally->failure);
-  else if (tally->agreements[0])
-    report_agreement(survey, tally, name);
-  else if (tally->obstacles[0])
-    add_to(survey, tally->is_broken ? "failures" : "unchecked", tally->obstacles[0]);
-  else if (tally->is_declared_none)
-    remark(subject, "notes", "%s is declared to have no gradient", name);
-  else if (tally->warning)
-    add_to(survey, "warnings", tally->warning);
-  else if (tally->is_unreached)
-    remark(subject, "notes", "%s has no gradient, and the results have no slope in it", name);
-  else if (tally->is_given)
-    remark(subject, "unchecked", "the gradient of %s: the operator was smooth at no point tried",
-           name);
-  else if (tally->was_varied && !json_object_get(param, "default"))
-    remark(subject, "notes", "%s has no gradient: no call was accepted with floats in it", name);
-  else
-    remark(subject, "unchecked",
-           "the gradient of %s: no call was accepted with floats in it; add an example", name);
-}
-
-static bool takes_tensors(const json_t *param) {
-  return (takes(param, "tensor") || takes(param, "tensors")) && !has_type(param, "Mask");
-}
-
-static bool could_vary(const json_t *param) {
-  const char *name = text_of(param, "name");
-  return json_object_get(param, "default") && strcmp(name, "inplace") != 0 &&
-         strcmp(name, "requires_grad") != 0 &&
-         (takes(param, "float") || takes(param, "int") || takes(param, "ints") ||
-          takes(param, "bool") || json_object_get(param, "choices"));
-}
-
-static void report_params(const survey *survey) {
-  bool any_agreed = false;
-  size_t index;
-  const json_t *param;
-  json_array_foreach(survey->params, index, param) {
-    any_agreed |= survey->tallies[index].agreements[0] && !survey->tallies[index].failure;
-    if (takes_tensors(param)) report_tensor(survey, &survey->tallies[index], param);
-  }
-  json_array_foreach(survey->params, index, param) {
-    if (any_agreed && !takes_tensors(param) && could_vary(param) &&
-        !survey->tallies[index].was_varied)
-      remark(survey->subject, "notes", "%s was tried only at its default; an example can change it",
-             text_of(param, "name"));
-  }
-}
-
-static void report(const survey *survey) {
-  const subject *subject = survey->subject;
-  if (survey->has_values)
-    report_params(survey);
-  else if (!survey->was_accepted)
-    remark(subject, "unchecked",
-           "the gradients: no call in float64 was accepted; an example can show one. The first "
-           "was refused with: %s",
-           json_string_value(survey->refusal));
-  else if (!survey->has_floats)
-    remark(subject, "notes", "no gradients: the results are not floating-point");
-  else
-    remark(subject, "unchecked", "the gradients: %s",
-           survey->has_narrow
-               ? "the results are less precise than float64, even if the arguments are not"
-               : "no call gave a finite result; add an example that does");
-}
-
 static void free_survey(survey *survey) {
   for (tally *tally = survey->tallies; tally < survey->tallies + MOST_PARAMS; tally++) {
     json_decref(tally->failure);
@@ -310,6 +212,13 @@ static void free_survey(survey *survey) {
   json_decref(survey->inventor.accepted);
 }
 
+static bool reads_one_triangle(const json_t *overload) {
+  static const char *const signs[] = {"cholesky", "eigh(", "eigvalsh(", "hermitian"};
+  for (size_t i = 0; i < COUNT_OF(signs); i++)
+    if (strstr(text_of(overload, "source"), signs[i])) return true;
+  return false;
+}
+
 void check_gradients(const subject *subject, uint64_t seed) {
   const json_t *params = json_object_get(subject->overload, "params");
   bool has_tensors = false;
@@ -319,7 +228,8 @@ void check_gradients(const subject *subject, uint64_t seed) {
     remark(subject, "notes", "no gradients: it takes no tensor that could have one");
     return;
   }
-  survey survey = {subject, params, .inventor = new_inventor(subject->overload, seed)};
+  survey survey = {subject, params, .inventor = new_inventor(subject->overload, seed),
+                   .assumes_symmetry = reads_one_triangle(subject->overload)};
   size_t index;
   const json_t *example;
   json_array_foreach(json_object_get(subject->overload, "examples"), index, example) {
@@ -327,6 +237,6 @@ void check_gradients(const subject *subject, uint64_t seed) {
   }
   try_inventions(&survey, TN_FLOAT64, REAL_TRIALS);
   try_inventions(&survey, TN_COMPLEX128, COMPLEX_TRIALS);
-  report(&survey);
+  report_survey(&survey);
   free_survey(&survey);
 }

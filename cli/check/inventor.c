@@ -87,7 +87,9 @@ static shape draw_shape(const plan *plan) {
   const shape *common = &plan->shape;
   if (plan->layout == ALIKE || (plan->layout == BROADCAST && chance(inventor, 0.4))) return *common;
   shape shape = {between(inventor, 0, plan->layout == BROADCAST ? common->rank : 4), {0}};
-  if (shape.rank == 4 && plan->layout != BROADCAST) shape.rank = between(inventor, 1, 5);
+  /* Vectors, such as biases, are the commonest, and convolutions need up to five axes. */
+  if (shape.rank == 4 && plan->layout != BROADCAST) shape.rank = between(inventor, 4, 5);
+  if (shape.rank != 2 && plan->layout != BROADCAST && chance(inventor, 0.25)) shape.rank = 1;
   for (int32_t axis = 0; axis < shape.rank; axis++) {
     if (plan->layout == BROADCAST)
       shape.sizes[axis] =
@@ -251,7 +253,7 @@ static plan draw_plan(inventor *inventor) {
 }
 
 static bool is_inexact_tensor(const json_t *json) {
-  return json_object_get(json, "tensor") && is_inexact(dtype_named(text_of(json, "dtype")));
+  return is_inexact(tensor_dtype_of(json));
 }
 
 static shape shape_of(const json_t *tensor) {
@@ -283,8 +285,13 @@ static json_t *vary(plan plan, const json_t *model) {
     has_shape = true;
   }
   int count = (int)json_array_size(inventor->params);
-  for (int changes = between(inventor, 0, 2); changes > 0 && count; changes--)
-    redraw(&plan, json_array_get(inventor->params, between(inventor, 0, count - 1)), arguments);
+  for (int changes = between(inventor, 0, 2); changes > 0 && count; changes--) {
+    const json_t *param = json_array_get(inventor->params, between(inventor, 0, count - 1));
+    /* A second draw favours the parameters that are still at their defaults. */
+    if (json_object_get(arguments, text_of(param, "name")))
+      param = json_array_get(inventor->params, between(inventor, 0, count - 1));
+    redraw(&plan, param, arguments);
+  }
   return arguments;
 }
 
@@ -352,8 +359,7 @@ static double nudge(inventor *inventor, double value) {
 static json_t *nudged_value(inventor *inventor, const json_t *json, tn_dtype dtype) {
   if (is_inexact_tensor(json))
     return json_pack("{soss}", "tensor",
-                     nudged_value(inventor, json_object_get(json, "tensor"),
-                                  dtype_named(text_of(json, "dtype"))),
+                     nudged_value(inventor, json_object_get(json, "tensor"), tensor_dtype_of(json)),
                      "dtype", text_of(json, "dtype"));
   if (json_is_array(json)) {
     json_t *list = json_array();

@@ -17,6 +17,7 @@ typedef enum probe { PLAIN, WEIGHTED, RECORDED, PROBE_COUNT } probe;
 typedef struct comparison {
   function *function;
   const image *middle;
+  method method;
   bool is_partial; /* some results are not finite, and may spoil any gradient */
   bool saw_rough;
   double *weights[PROBE_COUNT];
@@ -48,7 +49,9 @@ static bool is_differentiable(const subject *subject, int32_t param) {
 static void note_error(finding *finding, const tn_error *error) {
   if (finding->problem) return;
   finding->problem = tn_error_status(error) == TN_ERROR_AUTOGRAD ? NO_BACKWARD : BACKWARD_FAILS;
-  finding->details = json_pack("{so}", "error", text_json(tn_error_message(error)));
+  const char *message = tn_error_message(error);
+  if (strncmp(message, "backward: ", strlen("backward: ")) == 0) message += strlen("backward: ");
+  finding->details = json_pack("{so}", "error", text_json(message));
 }
 
 static double *make_weights(const image *image, bool mixed) {
@@ -63,8 +66,9 @@ static double *make_weights(const image *image, bool mixed) {
   return weights;
 }
 
-/* Leaves only the variables that have a gradient, and returns whether it removed any. */
-static bool sift_variables(function *function, const image *image, trial *trial) {
+/* Leaves only the variables that have a gradient. At the first order, one that nothing reaches
+ * stays, to see whether it should be reached. */
+static void sift_variables(function *function, const image *image, trial *trial, int order) {
   double *weights = make_weights(image, true);
   bool lacks[MOST_VARIABLES] = {false};
   for (int32_t i = 0; i < function->count; i++) {
@@ -73,18 +77,16 @@ static bool sift_variables(function *function, const image *image, trial *trial)
     struct image gradient = pull_back(image, weights, variable, 1, false);
     finding->is_given = true;
     finding->is_unreached = gradient.is_unreached[0];
-    if (gradient.error)
+    if (!is_differentiable(function->subject, variable->param))
+      finding->problem = gradient.error ? NOT_WRITTEN : DECLARED_NONE;
+    else if (gradient.error)
       note_error(finding, gradient.error);
-    else if (!is_differentiable(function->subject, variable->param))
-      finding->problem = DECLARED_NONE;
-    lacks[i] = finding->problem != NO_PROBLEM;
+    lacks[i] = finding->problem || (finding->is_unreached && order == 2);
     free_image(&gradient);
   }
   free(weights);
-  int32_t count = function->count;
-  for (int32_t i = count - 1; i >= 0; i--)
+  for (int32_t i = function->count - 1; i >= 0; i--)
     if (lacks[i]) remove_variable(function, i);
-  return function->count < count;
 }
 
 static int part_count(const comparison *comparison, site site) {
@@ -94,9 +96,8 @@ static int part_count(const comparison *comparison, site site) {
 /* The position across the diagonal, or -1 if the variable holds no square matrices. */
 static int64_t mirror_of(const tn_tensor *tensor, int64_t position) {
   int64_t side = tn_tensor_size(tensor, -1);
-  if (side < 2 || tn_tensor_size(tensor, -2) != side) return -1;
-  int64_t above = position % side - position / side % side;
-  return above ? position + above * (side - 1) : -1;
+  if (side < 1 || tn_tensor_size(tensor, -2) != side) return -1;
+  return position + (position % side - position / side % side) * (side - 1);
 }
 
 /* The gradient of an operator that reads only one triangle, as cholesky does, is right only along
@@ -106,12 +107,14 @@ static bool agrees_as_symmetric(const comparison *comparison, site site, int par
   const tn_tensor *tensor = function->variables[site.variable].tensor;
   int64_t mirror = mirror_of(tensor, site.position);
   if (mirror < 0) return false;
+  /* The diagonal of a Hermitian matrix is real. */
+  if (mirror == site.position) return part == 1 && comparison->method.assumes_symmetry;
   int64_t at = site.position * part_count(comparison, site) + part;
   int64_t across = mirror * part_count(comparison, site) + part;
   double sign = part ? -1 : 1;
   const double *claims = comparison->claims[probe].numbers + site.offset;
   bool is_symmetric = fabs(claims[at] - sign * claims[across]) <= 1e-9 * (1 + fabs(claims[at]));
-  if (!is_symmetric && function->order == 1) return false;
+  if (!is_symmetric && !comparison->method.assumes_symmetry) return false;
   double *numbers = tn_tensor_data(tensor);
   stencil stencil = {
       function, comparison->middle, {numbers + at, numbers + across, sign}, 0, {{0}}};
@@ -170,7 +173,8 @@ static void compare_probe(comparison *comparison, site site, probe probe, stenci
   if (problem) {
     finding->problem = problem;
     finding->details = describe(comparison, site, probe, slopes);
-  } else if (is_conclusive && probe == WEIGHTED && !claims->is_unreached[site.variable]) {
+  } else if (is_conclusive && probe == WEIGHTED &&
+             (!claims->is_unreached[site.variable] || comparison->method.order == 2)) {
     /* Where results are not finite, a slope of zero may be that of one which was left out. */
     finding->has_slope |= slopes[0] != 0;
     finding->agreements += !variable->is_grad && (slopes[0] != 0 || !comparison->is_partial);
@@ -192,16 +196,17 @@ static void compare_site(comparison *comparison, site site) {
     free_stencil(&stencils[part]);
 }
 
-static void compare_sites(comparison *comparison, int positions, int turn) {
+static void compare_sites(comparison *comparison) {
+  method method = comparison->method;
   const function *function = comparison->function;
   site site = {0};
   for (; site.variable < function->count; site.variable++) {
     const tn_tensor *tensor = function->variables[site.variable].tensor;
     int64_t count = tn_tensor_numel(tensor);
-    int64_t chosen = count < positions ? count : positions;
+    int64_t chosen = count < method.positions ? count : method.positions;
     for (int64_t i = 0; i < chosen; i++) {
       int64_t first = i * count / chosen;
-      site.position = first + (turn + i) % ((i + 1) * count / chosen - first);
+      site.position = first + (method.turn + i) % ((i + 1) * count / chosen - first);
       compare_site(comparison, site);
     }
     site.offset += real_count(tensor);
@@ -218,9 +223,8 @@ static void distrust_zeros(trial *trial) {
   }
 }
 
-static void compare(function *function, const image *middle, trial *trial, int positions,
-                    int turn) {
-  comparison comparison = {function, middle, .trial = trial,
+static void compare(function *function, const image *middle, trial *trial, method method) {
+  comparison comparison = {function, middle, method, .trial = trial,
                            .probe_count = function->order == 1 ? PROBE_COUNT : RECORDED};
   for (int64_t at = 0; at < middle->length; at++)
     comparison.is_partial |= !isfinite(middle->numbers[at]);
@@ -233,7 +237,7 @@ static void compare(function *function, const image *middle, trial *trial, int p
   }
   for (int32_t i = 0; i < function->count && error; i++)
     note_error(&trial->findings[function->variables[i].param], error);
-  if (!error) compare_sites(&comparison, positions, turn);
+  if (!error) compare_sites(&comparison);
   if (comparison.saw_rough) distrust_zeros(trial);
   for (int probe = 0; probe < PROBE_COUNT; probe++) {
     free(comparison.weights[probe]);
@@ -241,12 +245,7 @@ static void compare(function *function, const image *middle, trial *trial, int p
   }
 }
 
-static void reevaluate(const function *function, image *image) {
-  free_image(image);
-  *image = evaluate(function, true);
-}
-
-trial run_trial(const subject *subject, json_t *by_name, int order, int positions, int turn) {
+trial run_trial(const subject *subject, json_t *by_name, method method) {
   tn_scope *scope = tn_scope_open();
   function function;
   make_function(&function, subject, by_name);
@@ -255,11 +254,12 @@ trial run_trial(const subject *subject, json_t *by_name, int order, int position
   for (int64_t at = 0; at < image.length && image.length <= MOST_NUMBERS; at++)
     trial.has_values |= isfinite(image.numbers[at]);
   if (image.error) trial.refusal = tn_error_new(TN_ERROR_VALUE, tn_error_message(image.error));
-  if (trial.has_values && sift_variables(&function, &image, &trial)) reevaluate(&function, &image);
+  if (trial.has_values) sift_variables(&function, &image, &trial, method.order);
   if (trial.has_values && function.count) {
-    if (order == 2) raise_order(&function, &image);
-    if (order == 2) reevaluate(&function, &image);
-    compare(&function, &image, &trial, positions, turn);
+    if (method.order == 2) raise_order(&function, &image);
+    free_image(&image);
+    image = evaluate(&function, true);
+    compare(&function, &image, &trial, method);
   }
   free_image(&image);
   free_arguments(&function.arguments);

@@ -8,7 +8,8 @@
 typedef enum problem {
   NO_PROBLEM,
   DECLARED_NONE,  /* the table says that there is no gradient */
-  NO_BACKWARD,    /* the operator, or one that it calls, lacks one */
+  NOT_WRITTEN,    /* it has no backward for this parameter */
+  NO_BACKWARD,    /* an operator that it calls lacks one */
   BACKWARD_FAILS, /* with any other error */
   UNREACHED,      /* the results depend on the argument, but no gradient reaches it */
   NOT_FINITE,
@@ -34,8 +35,14 @@ typedef struct trial {
   finding findings[MOST_PARAMS];
 } trial;
 
-/* Compares at up to `positions` elements of each tensor, which `turn` helps to choose. */
-trial run_trial(const subject *subject, json_t *by_name, int order, int positions, int turn);
+typedef struct method {
+  int order;
+  int positions;         /* the most elements of each tensor to compare at */
+  int turn;              /* varies the choice of them */
+  bool assumes_symmetry; /* the operator is known to be meant for symmetric matrices */
+} method;
+
+trial run_trial(const subject *subject, json_t *by_name, method method);
 
 void free_trial(trial *trial);
 

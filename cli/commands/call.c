@@ -1,6 +1,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <tenon/core.h>
 
 #include "arguments.h"
@@ -31,6 +32,9 @@ static char *path_for(words paths, results results, int32_t index) {
 
 static void check_paths(words paths, bool as_json) {
   for (int i = 0; i < paths.count; i++) {
+    const char *ending = strrchr(paths.items[i], '.');
+    if (ending && !strchr(ending, '/') && strcasecmp(ending, ".npy") != 0)
+      fail(MISUSE, "-o writes .npy files, but '%s' has another ending", paths.items[i]);
     if (as_json && strcmp(paths.items[i], "-") == 0)
       fail(MISUSE, "--json and -o - would both write to standard output");
     for (int earlier = 0; earlier < i; earlier++)
