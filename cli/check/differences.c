@@ -8,7 +8,6 @@ static const double steps[STEP_COUNT] = {1e-4, 2.1e-3, 4.7e-6, 1.3e-7};
 static const int offsets[OFFSET_COUNT] = {-2, -1, 1, 2};
 
 typedef struct estimate {
-  bool is_defined;
   bool is_sure;
   double slope;
   double tolerance;
@@ -42,10 +41,11 @@ static double *values_at(const stencil *stencil, double move) {
 static estimate estimate_at(stencil *stencil, int step, const double *weights) {
   double length = step_length(stencil, step);
   double **values = stencil->values[step];
-  for (int i = 0; i < OFFSET_COUNT; i++) {
-    if (step == stencil->steps_done) values[i] = values_at(stencil, offsets[i] * length);
+  if (step == stencil->steps_done) {
+    for (int i = 0; i < OFFSET_COUNT; i++)
+      values[i] = values_at(stencil, offsets[i] * length);
+    stencil->steps_done++;
   }
-  if (step == stencil->steps_done) stencil->steps_done++;
   if (!values[0] || !values[1] || !values[2] || !values[3]) return (estimate){0};
 
   double slope = 0, scale = 0, roughness = 0;
@@ -65,7 +65,7 @@ static estimate estimate_at(stencil *stencil, int step, const double *weights) {
   }
   double doubt = (roughness + 4 * DBL_EPSILON * magnitude) / length;
   scale /= length;
-  return (estimate){true, doubt <= 1e-4 * scale + 1e-7, slope / length, 1e-6 * scale + 5 * doubt};
+  return (estimate){doubt <= 1e-4 * scale + 1e-7, slope / length, 1e-6 * scale + 5 * doubt};
 }
 
 static bool admits(const estimate *estimate, double slope) {
@@ -88,21 +88,45 @@ static bool refutes(const estimate *all, const estimate *best, double claimed) {
 verdict judge(stencil *stencil, const double *weights, double claimed, double *slope) {
   estimate all[STEP_COUNT];
   const estimate *best = NULL;
-  bool is_defined = false;
   for (int step = 0; step < STEP_COUNT; step++) {
     all[step] = estimate_at(stencil, step, weights);
-    is_defined |= all[step].is_defined;
     if (all[step].is_sure && (!best || all[step].tolerance < best->tolerance)) best = &all[step];
     if (!best) continue;
     *slope = best->slope;
     if (admits(best, claimed)) return AGREES;
   }
-  if (best && refutes(all, best, claimed)) return DIFFERS;
-  return is_defined ? ROUGH : OUTSIDE_DOMAIN;
+  return best && refutes(all, best, claimed) ? DIFFERS : INCONCLUSIVE;
 }
 
 void free_stencil(stencil *stencil) {
   for (int step = 0; step < stencil->steps_done; step++)
     for (int i = 0; i < OFFSET_COUNT; i++)
       free(stencil->values[step][i]);
+}
+
+/* Flipping the same bit again restores them. */
+static void flip_low_bits(const function *function) {
+  for (int32_t i = 0; i < function->count; i++) {
+    double *numbers = tn_tensor_data(function->variables[i].tensor);
+    for (int64_t at = 0; at < real_count(function->variables[i].tensor); at++) {
+      union {
+        double number;
+        uint64_t bits;
+      } both = {numbers[at]};
+      both.bits ^= 1u << 8; /* a change of at most 2^-44 of the number */
+      numbers[at] = both.number;
+    }
+  }
+}
+
+bool is_ill_conditioned(const function *function, const image *middle) {
+  flip_low_bits(function);
+  image image = evaluate(function, false);
+  flip_low_bits(function);
+  bool is_swayed = false;
+  for (int64_t at = 0; at < image.length && at < middle->length; at++)
+    is_swayed |=
+        fabs(image.numbers[at] - middle->numbers[at]) > 1e-8 * (1 + fabs(middle->numbers[at]));
+  free_image(&image);
+  return is_swayed;
 }

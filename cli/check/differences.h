@@ -24,12 +24,16 @@ typedef struct stencil {
   double *values[STEP_COUNT][OFFSET_COUNT]; /* NULL where the function is not defined */
 } stencil;
 
-typedef enum verdict { AGREES, DIFFERS, OUTSIDE_DOMAIN, ROUGH } verdict;
+typedef enum verdict { AGREES, DIFFERS, INCONCLUSIVE } verdict;
 
 /* Judges `claimed`, a slope of the sum of the function's numbers times `weights`. `*slope` is that
- * of the differences, after AGREES or DIFFERS. */
+ * of the differences, unless they are inconclusive. */
 verdict judge(stencil *stencil, const double *weights, double claimed, double *slope);
 
 void free_stencil(stencil *stencil);
+
+/* Whether the last digits of the variables sway the values. Some number within the function is then
+ * so large that it may swallow a step whole, which no difference can show. */
+bool is_ill_conditioned(const function *function, const image *middle);
 
 #endif

@@ -19,7 +19,6 @@ typedef struct comparison {
   const image *middle;
   method method;
   bool is_partial; /* some results are not finite, and may spoil any gradient */
-  bool saw_rough;
   double *weights[PROBE_COUNT];
   image claims[PROBE_COUNT];
   int probe_count;
@@ -158,8 +157,7 @@ static void compare_probe(comparison *comparison, site site, probe probe, stenci
     double claimed = claims->numbers[site.offset + site.position * parts + part];
     if (comparison->is_partial && !isfinite(claimed)) return;
     verdict verdict = judge(&stencils[part], comparison->weights[probe], claimed, &slopes[part]);
-    comparison->saw_rough |= verdict == ROUGH;
-    is_conclusive &= verdict == AGREES || verdict == DIFFERS;
+    is_conclusive &= verdict != INCONCLUSIVE;
     if (verdict != DIFFERS) continue;
     if (claims->is_unreached[site.variable])
       problem = UNREACHED;
@@ -213,14 +211,10 @@ static void compare_sites(comparison *comparison) {
   }
 }
 
-/* Where one argument makes the function wild, a huge number inside it may swallow the steps of
- * another, whose differences are then exactly zero. */
-static void distrust_zeros(trial *trial) {
-  for (finding *finding = trial->findings; finding < trial->findings + MOST_PARAMS; finding++) {
-    tn_value slope = number_of(json_object_get(finding->details, "differences"));
-    bool is_flat = slope.real == 0 || (slope.tag == TN_TAG_COMPLEX && slope.parts[1] == 0);
-    if (finding->problem == WRONG && is_flat) finding->problem = NO_PROBLEM;
-  }
+static void drop_unreliable_findings(const function *function, const image *middle, trial *trial) {
+  for (finding *finding = trial->findings; finding < trial->findings + MOST_PARAMS; finding++)
+    if (finding->problem == WRONG && is_ill_conditioned(function, middle))
+      finding->problem = NO_PROBLEM;
 }
 
 static void compare(function *function, const image *middle, trial *trial, method method) {
@@ -238,7 +232,7 @@ static void compare(function *function, const image *middle, trial *trial, metho
   for (int32_t i = 0; i < function->count && error; i++)
     note_error(&trial->findings[function->variables[i].param], error);
   if (!error) compare_sites(&comparison);
-  if (comparison.saw_rough) distrust_zeros(trial);
+  drop_unreliable_findings(function, middle, trial);
   for (int probe = 0; probe < PROBE_COUNT; probe++) {
     free(comparison.weights[probe]);
     free_image(&comparison.claims[probe]);
