@@ -89,11 +89,24 @@ static bool persists(survey *survey, sample sample, int32_t param, int order) {
   return problem == WRONG || problem == NOT_FINITE;
 }
 
+static bool mentions(const json_t *overload, const char *text) {
+  return strstr(text_of(overload, "source"), text);
+}
+
+/* Such an operator is meant for distinct indices, but made-up ones repeat. */
+static bool inherits_from_overwriting(const json_t *overload) {
+  return !mentions(overload, "backward") &&
+         (mentions(overload, "scatter(") || mentions(overload, "put(") ||
+          mentions(overload, "index_copy(") || mentions(overload, "max_unpool"));
+}
+
 static void weigh_mismatch(survey *survey, sample sample, const finding *finding, int32_t param,
                            int order) {
   tally *tally = &survey->tallies[param];
   bool is_lasting = finding->problem == UNREACHED || persists(survey, sample, param, order);
-  if (!is_lasting && !sample.is_example) return;
+  bool is_unfair =
+      finding->problem == WRONG && inherits_from_overwriting(survey->subject->overload);
+  if (!sample.is_example && (!is_lasting || is_unfair)) return;
   bool is_ordinary = order == 1 && (sample.is_example || !any_within(sample.arguments, is_extreme));
   bool fails =
       is_lasting && (finding->problem == WRONG || (finding->problem == NOT_FINITE && is_ordinary));
@@ -213,10 +226,8 @@ static void free_survey(survey *survey) {
 }
 
 static bool reads_one_triangle(const json_t *overload) {
-  static const char *const signs[] = {"cholesky", "eigh(", "eigvalsh(", "hermitian"};
-  for (size_t i = 0; i < COUNT_OF(signs); i++)
-    if (strstr(text_of(overload, "source"), signs[i])) return true;
-  return false;
+  return mentions(overload, "cholesky") || mentions(overload, "eigh(") ||
+         mentions(overload, "eigvalsh(") || mentions(overload, "hermitian");
 }
 
 void check_gradients(const subject *subject, uint64_t seed) {

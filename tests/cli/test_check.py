@@ -61,6 +61,7 @@ RIGHT = {
     "a reduction": "op f(x: Tensor, dim: Dim[]? = none, keepdim: bool = false) -> Tensor {\n"
     "kind reduction\ndtypes floating -> promote\nmap x * x\ninit 0\ncombine a + b\n"
     "finish sqrt(total / count)\n}",
+    "distinct indices": "op f(x: Tensor, i: Tensor, y: Tensor) -> Tensor = scatter(x, 0, i, y * y)",
     "random": "op f(x: Tensor) -> Tensor = x * x * rand_like(x)",
     "several results": composite(
         "x: Tensor", "forward (exp(x), argmax(x))", results="(a: Tensor, b: Tensor)"
