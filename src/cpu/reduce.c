@@ -17,6 +17,7 @@ enum {
   GROUP_ROWS = 32, /* across rows */
   CHUNK_ROWS = 8 * GROUP_ROWS,
   SHORT_ROW = 32,
+  SHORT_INTERPRETED_ROW = 256,
   NARROW = 8
 };
 
@@ -150,8 +151,9 @@ static void reduce_across_rows(void *context, int64_t begin, int64_t end) {
 static bool goes_across(const job *job) {
   const tni_walk *kept = &job->kept;
   bool side_by_side = llabs(kept->steps[0][0]) < llabs(job->reduced.steps[0][0]);
+  int64_t short_row = job->sweeper.sweep ? SHORT_ROW : SHORT_INTERPRETED_ROW;
   return kept->count >= NARROW &&
-         (job->reduced.count < SHORT_ROW || (side_by_side && kept->sizes[0] >= NARROW));
+         (job->reduced.count < short_row || (side_by_side && kept->sizes[0] >= NARROW));
 }
 
 static void plan_walks(job *job, const tni_fold *fold, tni_element *numbers) {
@@ -174,7 +176,6 @@ static tn_error *fill_partials(job *job, const tni_fold *fold, bool across, int6
   job->maps = map->kernel != NULL;
   if (job->maps) job->map = tni_runner_of(map->kernel, map->type);
   job->combine = tni_runner_of(fold->form->combine_kernel, type);
-  job->sweeper = tni_sweeper_of(fold->form, type);
   job->bytes = tni_element_bytes(map->produced);
   job->lanes = tni_lanes(type);
   for (int64_t lane = 0; lane < job->lanes; lane++)
@@ -244,6 +245,7 @@ tn_error *tni_run_reduction(tni_fold *fold, tn_tensor *output) {
   tni_element numbers[TNI_MAX_OPERANDS];
   atomic_init(&job.fault, false);
   plan_walks(&job, fold, numbers);
+  job.sweeper = tni_sweeper_of(fold->form, tni_compute_type(fold->map.produced));
   bool across = goes_across(&job);
   int64_t count = job.reduced.count;
   int64_t chunks = count ? (count - 1) / (across ? CHUNK_ROWS : CHUNK_ELEMENTS) + 1 : 1;

@@ -6,13 +6,14 @@
 #include "cpu/interpreter/interpreter.h"
 #include "cpu/threads.h"
 
-enum { BLOCK = 256, NARROW = 8 };
+enum { BLOCK = 256, NARROW = 8, GATHERED_LINES = 16 };
 
 /* The arrays of both walks are the output and the input. */
 typedef struct job {
   tni_walk lines, line;
   tn_dtype dtype;
   int64_t lanes;
+  int64_t widest; /* how many lines may advance together */
   tni_runner combine;
   tni_sweeper sweeper;
   _Alignas(64) char init[128];
@@ -49,7 +50,7 @@ static void scan_across_rows(void *context, int64_t begin, int64_t end) {
                  &(tni_feed_plan){&job->lines, 1, job->dtype, job->dtype, .lanes = job->lanes});
   for (int64_t count; begin < end; begin += count) {
     tni_feed_seek(&feed, NULL, begin);
-    count = tni_feed_extent(&feed, end - begin);
+    count = tni_feed_extent(&feed, end - begin < job->widest ? end - begin : job->widest);
     tni_cursor row;
     tni_cursor_seek(&row, &job->line, NULL, 0);
     char *previous = (char *)job->init;
@@ -78,8 +79,11 @@ static void scan(const tni_fold *fold, const tn_tensor *input, tn_tensor *output
   int32_t inner = fold->axes ? output->spec.rank - 1 - __builtin_ctz(fold->axes) : 0;
   tni_walk_split(&job.lines, 1u << inner, &job.line);
   tni_walk_merge(&job.lines);
-  bool across =
+  bool side_by_side =
       inner > 0 && job.lines.sizes[0] >= NARROW && job.lines.steps[0][0] < job.line.steps[0][0];
+  /* Interpreting one element at a time costs more than gathering lines that lie apart. */
+  bool across = side_by_side || (!job.sweeper.sweep && job.lines.count >= NARROW);
+  job.widest = side_by_side ? job.lines.count : GATHERED_LINES;
   tni_parallel_for(job.lines.count, 4 * job.line.count, across ? scan_across_rows : scan_along_rows,
                    &job);
 }

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { LONGEST_PROGRAM = 4096 };
-
 #define SAME TNI_CLASS_SAME
 #define INTEGER TNI_CLASS_INTEGER
 #define REAL TNI_CLASS_REAL
@@ -50,9 +48,9 @@ static int32_t add(tni_builder *builder, tni_instruction instruction) {
     at++;
   tni_spend(builder->compiler, (size_t)(at - first));
   if (at < instructions->count) return at;
-  if (instructions->count == LONGEST_PROGRAM)
+  if (instructions->count == TNI_LONGEST_PROGRAM)
     tni_reject(builder->compiler, builder->place, "this formula has over %d steps",
-               LONGEST_PROGRAM);
+               TNI_LONGEST_PROGRAM);
   tni_instruction *kept = tni_make(builder->compiler, 1, sizeof *kept);
   *kept = instruction;
   tni_append(builder->compiler, instructions, kept);

@@ -47,6 +47,8 @@ typedef struct tni_instruction {
   double real;
 } tni_instruction;
 
+enum { TNI_LONGEST_PROGRAM = 4096 };
+
 typedef struct tni_program {
   tni_list instructions; /* some of which no output may need */
   int32_t outputs[TNI_MAX_RESULTS];

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { LONGEST_PROGRAM = 4096 };
-
 /* A program that is being added to. */
 typedef struct merger {
   tni_program program;
@@ -96,7 +94,7 @@ static bool join(tni_joined *whole, merger *const *mergers, const tni_formula *f
     if (!mergers[type]) continue;
     lengths[type] = mergers[type]->program.instructions.count;
     merge(mergers[type], formula->programs[type], numbers, joined->kernel.output_count);
-    fits &= lengths[type] == 0 || mergers[type]->program.instructions.count <= LONGEST_PROGRAM;
+    fits &= lengths[type] == 0 || mergers[type]->program.instructions.count <= TNI_LONGEST_PROGRAM;
   }
   for (int type = 0; type < TNI_COMPUTE_COUNT && !fits; type++)
     if (mergers[type]) mergers[type]->program.instructions.count = lengths[type];

@@ -24,5 +24,5 @@ HANDLER(sub_products, PUT(V(sub)(V(mul)(GET(a), GET(b)), V(mul)(GET(c), GET(d)))
 #define LIST_CHOICE(test) LIST(TNI_CHOICE(TNI_PRIMITIVE_##test), choose_##test)
 #define COMPOUND_LIST                                                                              \
   EACH_PAIR(LIST_PAIR)                                                                             \
-  EACH_COMPARISON(LIST_CHOICE) LIST(TNI_ORDER_ADD_PRODUCTS, add_products)                          \
-      LIST(TNI_ORDER_SUB_PRODUCTS, sub_products)
+  EACH_COMPARISON(LIST_CHOICE)                                                                     \
+  LIST(TNI_ORDER_ADD_PRODUCTS, add_products) LIST(TNI_ORDER_SUB_PRODUCTS, sub_products)

@@ -7,29 +7,43 @@
 
 #define V(name) TNI_JOIN(T, name)
 
-static inline tni_bank tni_locate(const tni_bank *banks, tni_address address) {
-  return (tni_bank){banks[address.bank].base + address.offset, banks[address.bank].moves};
+#define ROUND ((int64_t)(ITEMS * sizeof(T) / sizeof(ELEMENT))) /* in elements */
+
+/* Where a handler is in one of its inputs, counted in elements. */
+typedef struct tni_reader {
+  const char *base;
+  int64_t at, step;
+} tni_reader;
+
+static inline char *tni_locate(const tni_bank *banks, tni_address address) {
+  return banks[address.bank].base + address.offset;
+}
+
+static inline tni_reader tni_read(const tni_bank *banks, tni_address address, int64_t lanes) {
+  return (tni_reader){tni_locate(banks, address), 0, banks[address.bank].moves & lanes};
 }
 
 /* Defines a handler that runs `statement` for each value, which has the inputs `a` to `d`. */
 #define HANDLER(name, statement)                                                                   \
   static bool V(name)(const tni_order *order, const tni_bank *banks, int64_t count) {              \
-    char *result = tni_locate(banks, order->result).base;                                          \
-    __attribute__((unused)) const tni_bank a = tni_locate(banks, order->inputs[0]),                \
-                                           b = tni_locate(banks, order->inputs[1]),                \
-                                           c = tni_locate(banks, order->inputs[2]),                \
-                                           d = tni_locate(banks, order->inputs[3]);                \
+    char *result = tni_locate(banks, order->result);                                               \
+    tni_reader a = tni_read(banks, order->inputs[0], ROUND);                                       \
+    tni_reader b = tni_read(banks, order->inputs[1], ROUND);                                       \
+    tni_reader c = tni_read(banks, order->inputs[2], ROUND);                                       \
+    tni_reader d = tni_read(banks, order->inputs[3], ROUND);                                       \
     bool fault = false;                                                                            \
-    for (int64_t i = 0; i < count; i += (int64_t)(ITEMS * sizeof(T) / sizeof(ELEMENT))) {          \
+    int64_t i = 0;                                                                                 \
+    do {                                                                                           \
       TNI_INDEPENDENT for (int j = 0; j < ITEMS; j++) statement;                                   \
-    }                                                                                              \
+      a.at += a.step, b.at += b.step, c.at += c.step, d.at += d.step;                              \
+    } while ((i += ROUND) < count);                                                                \
     return fault;                                                                                  \
   }
 
 /* Its place in a table. */
 #define LIST(code, name) [code] = V(name),
 
-#define FROM(input, element) ((const element *)(input).base + (i & (input).moves) + j)
+#define FROM(input, element) ((const element *)(input).base + (input).at + j)
 #define TO(element) ((element *)result + i + j)
 
 #define GET(input) V(load)(FROM(input, ELEMENT))

@@ -18,8 +18,8 @@ typedef struct tni_script tni_script;
  * memory. */
 tn_error *tni_prepare_entry(tni_arena *arena, struct tni_declaration *declaration);
 
-/* A kernel whose outputs are the gradients of several parameters. Its scripts may be
- * run for any of its outputs; operands that these do not read may be any number. */
+/* A kernel whose outputs are the gradients of several parameters. Its scripts may be run for any of
+ * its outputs; operands that these do not read may be any number. */
 typedef struct tni_joint_gradient {
   tni_kernel kernel;
   int32_t params[TNI_MAX_RESULTS];

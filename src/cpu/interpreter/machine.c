@@ -131,8 +131,7 @@ bool tni_interpret(const tni_script *script, uint32_t skipped, char *const *data
   machine.wanted = ~skipped;
   connect_arrays(&machine, &streams, data, repeated);
   tni_machine_compute_invariants(&machine);
-  int64_t block = script->register_bytes >>
-                  __builtin_ctz((unsigned)tni_element_bytes(tni_compute_dtype(script->type)));
+  int64_t block = tni_block_of(script);
   for (; count > 0; count -= block) {
     if (block > count) block = count;
     tni_machine_compute_block(&machine, block);

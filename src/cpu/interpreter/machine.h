@@ -20,6 +20,12 @@ static inline size_t tni_scratch_bytes(const tni_script *script) {
                   script->register_count * script->register_bytes + 1);
 }
 
+/* How many elements a register holds. */
+static inline int64_t tni_block_of(const tni_script *script) {
+  return script->register_bytes >>
+         __builtin_ctz((unsigned)tni_element_bytes(tni_compute_dtype(script->type)));
+}
+
 /* Readies a machine to run `script` on the lanes of `type`. The arrays' banks are left to fill. */
 void tni_machine_start(tni_machine *machine, const tni_script *script, tni_compute type,
                        char *scratch);

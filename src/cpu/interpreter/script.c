@@ -7,6 +7,7 @@
 enum {
   MOST_INVARIANTS = 64, /* any more are computed for each block */
   WIDEST_REGISTER = 1024,
+  MANY_ARRAYS = 8,         /* from here on, blocks of half that length stream faster from memory */
   CACHED_BYTES = 16 << 10, /* registers shrink as far as SHORT_REGISTER to fit in this, */
   SHORT_REGISTER = 256,
   CROWDED_BYTES = 32 << 10, /* and as far as one element of any type to fit in this */
@@ -144,8 +145,11 @@ static void write_orders(writer *writer) {
     deliver(writer, value);
 }
 
-static void size_registers(tni_script *script, tni_order *orders) {
-  int32_t bytes = WIDEST_REGISTER;
+static void size_registers(tni_script *script, const tni_formula *formula, tni_order *orders) {
+  int32_t arrays = script->output_count;
+  for (int32_t i = 0; i < script->operand_count; i++)
+    arrays += (formula->operands[i]->types & TNI_TYPE_TENSOR) != 0;
+  int32_t bytes = arrays < MANY_ARRAYS ? WIDEST_REGISTER : WIDEST_REGISTER / 2;
   while (bytes > NARROWEST_REGISTER &&
          script->register_count * bytes > (bytes > SHORT_REGISTER ? CACHED_BYTES : CROWDED_BYTES))
     bytes /= 2;
@@ -183,7 +187,7 @@ static const tni_script *write_with(tni_arena *arena, tni_arena *scratch, writer
     return NULL;
   tni_schedule(writer->formula, script->type, writer->tasks);
   write_orders(writer);
-  size_registers(script, writer->orders);
+  size_registers(script, writer->formula, writer->orders);
   return keep(arena, writer);
 }
 

@@ -13,52 +13,71 @@ static int64_t bytes_of(const tni_script *script) {
   return script->element_bytes[OUTPUT];
 }
 
-/* Combines the two halves of `count` elements, as far as they are whole rounds, and moves the rest
- * up behind them. Returns how many are left. */
-static int64_t fold_rounds(const tni_runner *combine, char *output, const char *input,
-                           int64_t count, int64_t lanes) {
-  int64_t bytes = bytes_of(combine->script);
-  int64_t half = count / 2 & -lanes;
-  tni_run_loop(combine, (char *[]){output, (char *)input, (char *)input + half * bytes}, 0, half);
-  memmove(output + half * bytes, input + 2 * half * bytes, (size_t)((count - 2 * half) * bytes));
-  return count - half;
-}
-
-/* The same for fewer than two rounds, in lanes that are otherwise zero. */
-static int64_t fold_lanes(const tni_runner *combine, char *elements, int64_t count, int64_t lanes) {
-  const tni_script *script = combine->script;
-  _Alignas(64) char left[TNI_ROUND_BYTES] = {0}, right[TNI_ROUND_BYTES] = {0};
-  size_t bytes = (size_t)(count / 2 * bytes_of(script));
-  int64_t kept = count - count / 2;
-  memcpy(left, elements, bytes);
-  memcpy(right, elements + kept * bytes_of(script), bytes);
-  tni_run_loop(combine, (char *[]){left, left, right}, 0, lanes);
-  memcpy(elements, left, bytes);
-  return kept;
-}
-
-static void fold(const tni_runner *combine, char *output, const char *input, int64_t count) {
-  const tni_script *script = combine->script;
-  _Alignas(64) char totals[TNI_MOST_FOLDED_BYTES / 2 + 2 * TNI_ROUND_BYTES];
-  int64_t bytes = bytes_of(script);
-  int64_t lanes = tni_lanes(script->type);
-  if (count >= 2 * lanes)
-    count = fold_rounds(combine, totals, input, count, lanes);
-  else
-    memcpy(totals, input, (size_t)(count * bytes));
-  while (count >= 2 * lanes)
-    count = fold_rounds(combine, totals, totals, count, lanes);
-  while (count > 1)
-    count = fold_lanes(combine, totals, count, lanes);
-  memcpy(output, totals, (size_t)bytes);
-}
-
 /* Starts a machine on `type` for a combine, whose arrays move from call to call. */
 static void start_combine(tni_machine *machine, const tni_script *script, tni_compute type,
                           char *scratch) {
   tni_machine_start(machine, script, type, scratch);
   machine->banks[OUTPUT] = machine->banks[LEFT] = machine->banks[RIGHT] = (tni_bank){NULL, -1};
   tni_machine_compute_invariants(machine);
+}
+
+typedef struct folder {
+  tni_loop *loop; /* if the combine has one */
+  tni_machine machine;
+} folder;
+
+static void combine_rounds(folder *folder, char *output, const char *left, const char *right,
+                           int64_t count) {
+  if (folder->loop) {
+    folder->loop((char *[]){output, (char *)left, (char *)right}, 0, count);
+    return;
+  }
+  tni_machine *machine = &folder->machine;
+  int64_t bytes = bytes_of(machine->script);
+  int64_t block = tni_block_of(machine->script);
+  for (int64_t at = 0; at < count; at += block) {
+    machine->banks[OUTPUT].base = output + at * bytes;
+    machine->banks[LEFT].base = (char *)left + at * bytes;
+    machine->banks[RIGHT].base = (char *)right + at * bytes;
+    tni_machine_compute_block(machine, least(block, count - at));
+  }
+}
+
+/* Combines the two halves of `count` elements, as far as they are whole rounds, and moves the rest
+ * up behind them. Returns how many are left. */
+static int64_t fold_rounds(folder *folder, char *output, const char *input, int64_t count) {
+  int64_t bytes = bytes_of(folder->machine.script);
+  int64_t half = count / 2 & -folder->machine.lanes;
+  combine_rounds(folder, output, input, input + half * bytes, half);
+  if (count > 2 * half)
+    memmove(output + half * bytes, input + 2 * half * bytes, (size_t)((count - 2 * half) * bytes));
+  return count - half;
+}
+
+/* The total of fewer than two rounds. The spare lanes compute what nothing reads. */
+static void fold_lanes(folder *folder, char *output, const char *input, int64_t count) {
+  _Alignas(64) char sides[2][2 * TNI_ROUND_BYTES] = {0};
+  int64_t bytes = bytes_of(folder->machine.script);
+  char *elements = memcpy(sides[0], input, (size_t)(count * bytes));
+  for (int side = 1; count > 1; side ^= 1, count -= count / 2) {
+    int64_t middle = count / 2 * bytes;
+    combine_rounds(folder, sides[side], elements, elements + count * bytes - middle,
+                   folder->machine.lanes);
+    if (count % 2) memcpy(sides[side] + middle, elements + middle, (size_t)bytes);
+    elements = sides[side];
+  }
+  memcpy(output, elements, (size_t)bytes);
+}
+
+static void fold(const tni_runner *combine, char *output, const char *input, int64_t count) {
+  _Alignas(64) char scratch[tni_scratch_bytes(combine->script)];
+  _Alignas(64) char totals[TNI_MOST_FOLDED_BYTES / 2 + 2 * TNI_ROUND_BYTES];
+  folder folder;
+  folder.loop = combine->loop;
+  start_combine(&folder.machine, combine->script, combine->script->type, scratch);
+  for (; count >= 2 * folder.machine.lanes; input = totals)
+    count = fold_rounds(&folder, totals, input, count);
+  fold_lanes(&folder, output, input, count);
 }
 
 /* Floating-point totals take one lane, as in a compiled scan, and stay where they are. */
@@ -86,7 +105,7 @@ static void scan_in_rounds(const tni_runner *combine, char *output, const char *
   tni_machine machine;
   start_combine(&machine, script, script->type, scratch);
   int64_t bytes = bytes_of(script);
-  int64_t block = least(script->register_bytes / bytes, TNI_INTEGER_LANES);
+  int64_t block = least(tni_block_of(script), TNI_INTEGER_LANES);
   memcpy(total, output - bytes, (size_t)bytes);
   machine.banks[OUTPUT].base = machine.banks[LEFT].base = total;
   for (int64_t first = 0; first < count; first += TNI_INTEGER_LANES) {
