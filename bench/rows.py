@@ -8,7 +8,8 @@ SQUARE = (1024, 1024)
 
 @dataclass(frozen=True)
 class Row:
-    """`expression` may use the inputs, `lib` for the library and `F` for its nn.functional."""
+    """`expression` may use the inputs, `lib` for the library and `F` for its nn.functional. A
+    fused one names the library's functions without `lib`, as the table language does."""
 
     name: str
     expression: str
@@ -16,6 +17,17 @@ class Row:
     dtype: str = "float32"
     flops: float = 0  # float32 operations, for the share of the machine's peak
     tolerance: float = 1e-5  # absolute, and relative too; long sums need more
+    fused: bool = False  # Tenon runs it as an operator defined at run time, and PyTorch eagerly
+    backward: bool = False  # also computes the gradient of every input, from a given one
+
+
+def formula_rows(formula: str, inputs: str) -> list[Row]:
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(inputs, MILLION)
+    name = f"`{formula}`, 1M floats, defined at run time"
+    return [
+        Row(name, formula, shapes, fused=True),
+        Row(f"{name}, with its backward", formula, shapes, fused=True, backward=True),
+    ]
 
 
 ROWS = [
@@ -30,4 +42,6 @@ ROWS = [
     Row("transposed copy, 1024²", "x.t().contiguous()", {"x": SQUARE}, tolerance=0),
     Row("matmul, 1024³", "x @ y", {"x": SQUARE, "y": SQUARE}, flops=2 * 1024**3, tolerance=1e-3),
     Row("matmul, 1024³, float64", "x @ y", {"x": SQUARE, "y": SQUARE}, "float64", tolerance=1e-10),
+    *formula_rows("x*tanh(log1p(exp(x)))", "x"),
+    *formula_rows("a*b+c*d-e", "abcde"),
 ]

@@ -34,9 +34,25 @@ def describe(library: Any) -> str:
     return f"{library.__version__} ({', '.join(parts)})"
 
 
-def seconds_per_call(row: Row, names: dict[str, Any]) -> list[float]:
+def statement_of(row: Row, library: Any, names: dict[str, Any]) -> str:
+    """What is timed, which gives a tensor or several. Adds to `names` what it needs."""
+    statement, inputs = row.expression, ", ".join(row.shapes)
+    if row.fused and library.__name__ == "tenon":
+        parameters = ", ".join(f"{name}: Tensor" for name in row.shapes)
+        names["formula"] = library.define(f"op formula({parameters}) -> Tensor = {statement}")
+        statement = f"formula({inputs})"
+    elif row.fused:
+        names |= {name: getattr(library, name) for name in re.findall(r"(\w+)\(", statement)}
+    if row.backward:
+        for name in row.shapes:
+            names[name].requires_grad_()
+        statement = f"lib.autograd.grad({statement}, [{inputs}], upstream)"
+    return statement
+
+
+def seconds_per_call(statement: str, names: dict[str, Any]) -> list[float]:
     """The mean time of a call in each of several batches. Every call allocates and frees."""
-    timer = timeit.Timer(row.expression, globals=names)
+    timer = timeit.Timer(statement, globals=names)
     timer.timeit(1)
     calls = 1
     while (elapsed := timer.timeit(calls)) < WARM_UP_SECONDS / 2:
@@ -58,11 +74,15 @@ def main(library_name: str, folder: str, *indices: str) -> None:
         row = ROWS[int(index)]
         generator = np.random.default_rng(0)
         names = {"lib": library, "F": library.nn.functional}
-        for name, shape in row.shapes.items():
+        upstream = {"upstream": np.broadcast_shapes(*row.shapes.values())} if row.backward else {}
+        for name, shape in (row.shapes | upstream).items():
             values = generator.standard_normal(shape).astype(row.dtype)
             names[name] = library.from_dlpack(values).clone()
-        timings[index] = seconds_per_call(row, names)
-        np.save(Path(folder, f"{library_name}-{index}.npy"), eval(row.expression, names).numpy())
+        statement = statement_of(row, library, names)
+        timings[index] = seconds_per_call(statement, names)
+        output = eval(statement, names)
+        output = library.stack(output) if row.backward else output
+        np.save(Path(folder, f"{library_name}-{index}.npy"), output.numpy())
     json.dump({"description": description, "timings": timings}, sys.stdout)
 
 
