@@ -13,7 +13,8 @@
 enum { LENGTH = 333 };
 
 #define EACH(item, array)                                                                          \
-  for (const __typeof__(*(array)) *item = (array); item < (array) + TNI_COUNT_OF(array); item++)
+  for (const __typeof__(*(array)) *(item) = (array); (item) < (array) + TNI_COUNT_OF(array);       \
+       (item)++)
 
 #define TENSOR tn_value_tensor
 

@@ -23,7 +23,7 @@ static inline tni_reader tni_read(const tni_bank *banks, tni_address address, in
   return (tni_reader){tni_locate(banks, address), 0, banks[address.bank].moves & lanes};
 }
 
-/* Defines a handler that runs `statement` for each value, which has the inputs `a` to `d`. */
+/* Defines a handler that evaluates `statement` for each value, which has the inputs `a` to `d`. */
 #define HANDLER(name, statement)                                                                   \
   static bool V(name)(const tni_order *order, const tni_bank *banks, int64_t count) {              \
     char *result = tni_locate(banks, order->result);                                               \
@@ -34,7 +34,7 @@ static inline tni_reader tni_read(const tni_bank *banks, tni_address address, in
     bool fault = false;                                                                            \
     int64_t i = 0;                                                                                 \
     do {                                                                                           \
-      TNI_INDEPENDENT for (int j = 0; j < ITEMS; j++) statement;                                   \
+      TNI_INDEPENDENT for (int j = 0; j < ITEMS; j++)(statement);                                  \
       a.at += a.step, b.at += b.step, c.at += c.step, d.at += d.step;                              \
     } while ((i += ROUND) < count);                                                                \
     return fault;                                                                                  \

@@ -16,8 +16,8 @@ typedef struct tni_machine {
 /* The room that a machine needs for its values, aligned to a cache line. It is at most 40 KB, or
  * with over 2,048 values alive at once, 72 KB. */
 static inline size_t tni_scratch_bytes(const tni_script *script) {
-  return (size_t)(script->invariant_count * TNI_ROUND_BYTES +
-                  script->register_count * script->register_bytes + 1);
+  return (size_t)script->invariant_count * TNI_ROUND_BYTES +
+         (size_t)script->register_count * (size_t)script->register_bytes + 1;
 }
 
 /* How many elements a register holds. */
