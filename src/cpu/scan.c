@@ -6,7 +6,7 @@
 #include "cpu/interpreter/interpreter.h"
 #include "cpu/threads.h"
 
-enum { BLOCK = 256, NARROW = 8, GATHERED_LINES = 16 };
+enum { BLOCK = 256, NARROW = 8, GATHERED_LINES = 64 };
 
 /* The arrays of both walks are the output and the input. */
 typedef struct job {
