@@ -54,7 +54,7 @@ TN_API tn_ints tn_tensor_strides(const tn_tensor *tensor);
 TN_API int64_t tn_tensor_storage_offset(const tn_tensor *tensor);
 TN_API bool tn_tensor_is_contiguous(const tn_tensor *tensor);
 
-/* "cpu", or "meta" for a tensor without data. */
+/* "cpu", or "meta" for a tensor without data, whose sizes may not be numbers: see infer.h. */
 TN_API const char *tn_tensor_device(const tn_tensor *tensor);
 
 /* The address of the first element; NULL if there is no data. Autograd does not see writes made

@@ -33,6 +33,8 @@ static tn_value are_equal(tn_value a, tn_value b) {
     if (!is_expression(a) && !is_expression(b))
       return truth(a.integer == b.integer, a.count | b.count);
     uint32_t orders = tn_size_compare(a.integer, b.integer);
+    if (a.integer == TNI_SIZE_UNKNOWN || b.integer == TNI_SIZE_UNKNOWN)
+      return truth(a.integer == b.integer, TNI_OPEN);
     return truth(a.integer == b.integer || orders == TN_MAY_BE_EQUAL,
                  orders & TN_MAY_BE_EQUAL && orders != TN_MAY_BE_EQUAL);
   }

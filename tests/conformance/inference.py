@@ -78,7 +78,10 @@ NOT_EXPRESSIBLE = {
 }
 
 # These ask whether two sizes are equal, and take different symbols to differ, as the manual says.
-COMPARE_SIZES = {"diff", "linalg.solve", "linalg.solve_ex", "nn.functional.gaussian_nll_loss"}
+COMPARE_SIZES = {"linalg.solve", "linalg.solve_ex", "nn.functional.gaussian_nll_loss"}
+
+# With unknown sizes only. The number of axes depends on a size being 1, or equal to another.
+RANK_FROM_SIZES = {"squeeze", "cov", "corrcoef", "linalg.solve", "linalg.solve_ex"}
 
 
 class Probe:
@@ -117,6 +120,7 @@ class Probe:
         tally.check("inference", dtype, text, self.judge_numbers, tally)
         if with_symbols:
             tally.check("shared symbols", dtype, text, self.judge_symbols, False, tally)
+            tally.check("unknown sizes", dtype, text, self.judge_unknowns)
         if with_symbols and self.name not in COMPARE_SIZES:
             tally.check("distinct symbols", dtype, text, self.judge_symbols, True, tally)
 
@@ -143,10 +147,25 @@ class Probe:
             outcome = self.compare(attempt(function, args, kwargs), values)
             tally.inferred["symbols", outcome] += 1
 
+    def judge_unknowns(self):
+        """With every size above 1 unknown, what is still said must be right."""
+        function, *arguments = self.call
+
+        def with_unknowns(spec):
+            return text_of(spec.dtype, ("?" if size > 1 else str(size) for size in spec.shape))
+
+        inferred = attempt(function, *map_tensors(with_unknowns, arguments, tn.Spec))
+        if isinstance(inferred, Exception):
+            may_refuse = self.name in NEED_NUMBERS | RANK_FROM_SIZES or self.allows(UNKNOWABLE)
+            require(may_refuse and is_refusal(inferred), f"inference raised {first_line(inferred)}")
+            return
+        for guess, real in zip(leaves_of(inferred), self.real, strict=True):
+            unknown_axes(guess, real, {})
+
     def compare(self, inferred, values):
         """Raises, or says how the inferred results agree with the real ones."""
         if isinstance(inferred, Exception):
-            says_so = any(words in str(inferred) for words in REFUSALS)
+            says_so = is_refusal(inferred)
             if says_so and self.allows(UNKNOWABLE):
                 return "data"
             if says_so and values and self.name in NEED_NUMBERS:
@@ -192,7 +211,7 @@ def judge_symbolic_gradients(name, program):
     try:
         pairs = run(side)
     except tn.TenonError as error:
-        if name in NEED_NUMBERS and any(words in str(error) for words in REFUSALS):
+        if name in NEED_NUMBERS and is_refusal(error):
             return
         if name == "to" and "cannot be on cpu" in str(error):
             return
@@ -205,6 +224,11 @@ def judge_symbolic_gradients(name, program):
     for pair in pairs:
         grad, tensor = (tn.Spec(each).substitute(**values) for each in pair)
         require(grad == tensor, f"{tensor} has the gradient {grad}")
+
+
+def is_refusal(error):
+    """Whether inference says that it cannot tell, and not that the call is wrong."""
+    return any(words in str(error) for words in REFUSALS)
 
 
 def text_of(dtype, axes):

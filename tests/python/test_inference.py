@@ -118,10 +118,12 @@ def test_model_code_runs_on_symbols_in_both_directions():
 
 @pytest.mark.parametrize(
     "branch",
-    [lambda: t > 4, lambda: t == b, lambda: t != 1, lambda: bool(t % 2), lambda: min(t, 8)]
-    + [lambda: range(t), lambda: float(t), lambda: tn.symbol("?") == tn.symbol("?")]
-    + [lambda: len(tn.from_spec("f32[t]")), lambda: list(tn.from_spec("f32[t]"))]
-    + [lambda: tn.infer(lambda x: bool(tn.equal(x, x)), "f32[3]")],
+    [
+        *(lambda: t > 4, lambda: t == b, lambda: t != 1, lambda: bool(t % 2), lambda: min(t, 8)),
+        *(lambda: range(t), lambda: float(t), lambda: tn.symbol("?") == tn.symbol("?")),
+        *(lambda: len(tn.from_spec("f32[t]")), lambda: list(tn.from_spec("f32[t]"))),
+        lambda: tn.infer(lambda x: bool(tn.equal(x, x)), "f32[3]"),
+    ],
 )
 def test_an_undecidable_branch_is_an_error(branch):
     with pytest.raises(ShapeError):
@@ -144,7 +146,7 @@ def test_unknown_sizes_flow_on():
     assert tn.Spec(kept @ tn.from_spec("f32[4,k]")).shape[1] == tn.symbol("k")
     assert tn.Spec(kept.sum(0)) == "f32[4]"
     for call in (kept.unbind, kept.squeeze):
-        with pytest.raises(ShapeError, match="number of (results|axes)"):
+        with pytest.raises(ShapeError, match=r"number of (results|axes)"):
             call()
 
 
@@ -160,7 +162,7 @@ def test_symbols_never_reach_data():
         with pytest.raises(tn.TenonError):
             call()
     with pytest.raises(DeviceError):
-        x.clamp(max=tn.from_spec("f32[]").sum()).add(1, alpha=tn.from_spec("f32[]"))
+        x.add(1, alpha=t**0.5)
 
 
 def test_bad_text_gets_its_column():
