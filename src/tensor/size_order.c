@@ -12,7 +12,7 @@ typedef struct search {
   int32_t steps, depth;
 } search;
 
-/* A polynomial as `factor * atom + rest`, where `rest` is free of that atom. */
+/* A polynomial as `factor * atom + rest`. */
 typedef struct split {
   tni_atom_id atom;
   tni_polynomial factor, rest;
@@ -20,9 +20,17 @@ typedef struct split {
 
 static bool proves_not_negative(search *search, const tni_polynomial *sum);
 
-/* Splits off the latest atom, which is within no other. */
-static void split_latest(const tni_polynomial *sum, split *parts) {
-  *parts = (split){.atom = sum->terms[0].atoms[0]};
+/* A minimum that is added, since trying both its operands loses nothing; or else the latest atom,
+ * which is within no other. */
+static tni_atom_id choose_atom(const tni_polynomial *sum) {
+  for (const tni_term *term = sum->terms; term < sum->terms + sum->count; term++)
+    if (term->coefficient > 0 && term->atoms[0] && tni_atom_of(term->atoms[0]).kind == TNI_LESSER)
+      return term->atoms[0];
+  return sum->terms[0].atoms[0];
+}
+
+static void split_atom(const tni_polynomial *sum, split *parts) {
+  *parts = (split){.atom = choose_atom(sum)};
   for (int64_t i = 0; i < sum->count; i++) {
     tni_term term = sum->terms[i];
     bool has_atom = term.atoms[0] == parts->atom;
@@ -78,7 +86,7 @@ static bool proves_not_negative(search *search, const tni_polynomial *sum) {
   if (!sum->terms[0].atoms[0]) return sum->terms[0].coefficient >= 0;
   if (++search->steps > MAX_STEPS || search->depth == MAX_DEPTH) return false;
   split parts;
-  split_latest(sum, &parts);
+  split_atom(sum, &parts);
   search->depth++;
   bool proved = proves_by_bounds(search, &parts);
   search->depth--;
