@@ -60,8 +60,6 @@ static tn_value size_is_less(tni_size a, tni_size b, bool or_equal) {
   uint32_t orders = tn_size_compare(a, b);
   uint32_t wanted = TN_MAY_BE_LESS | (or_equal ? TN_MAY_BE_EQUAL : 0);
   if (!(orders & wanted) || !(orders & ~wanted)) return truth(orders & wanted, 0);
-  if (a == (or_equal ? 2 : 1) && tni_surely_less(0, b)) return truth(true, TNI_ASSUMED);
-  if (b == (or_equal ? 1 : 2) && tni_surely_less(0, a)) return truth(false, TNI_ASSUMED);
   return truth(a != TNI_SIZE_UNKNOWN && tni_size_sign(tni_size_subtract(b, a)) > 0, TNI_OPEN);
 }
 

@@ -157,9 +157,10 @@ static void no_order_that_holds_is_ruled_out(void **state) {
 static void evident_orders_are_proved(void **state) {
   (void)state;
   static const char *const ascending[][2] = {
-      {"1", "a"}, {"min(a,2)", "min(a,4)"}, {"min(b,9)", "min(b,11)"},        {"b", "a*b"},      {"a//2", "a-1"},   {"1", "(a+31)//32"},
-      {"min(a,5)", "a"}, {"a", "max(a,b)"}, {"a%3", "2"},      {"0", "(a//2)*(b//3)"},
-      {"a+b-1", "a*b"},  {"a//b", "a"},     {"1", "min(a,b)"}, {"3*(a//3)", "a"},
+      {"1", "a"},        {"min(a,2)", "min(a,4)"}, {"min(b,9)", "min(b,11)"}, {"b", "a*b"},
+      {"a//2", "a-1"},   {"1", "(a+31)//32"},      {"min(a,5)", "a"},         {"a", "max(a,b)"},
+      {"a%3", "2"},      {"0", "(a//2)*(b//3)"},   {"a+b-1", "a*b"},          {"a//b", "a"},
+      {"1", "min(a,b)"}, {"3*(a//3)", "a"},
   };
   for (size_t i = 0; i < sizeof ascending / sizeof *ascending; i++) {
     tni_size sizes[2];
