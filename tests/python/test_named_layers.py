@@ -1,4 +1,4 @@
-"""The names that layers, products, factorisations and transforms give, and those that they refuse."""
+"""The names that layers, products, factorisations and transforms give, and those they refuse."""
 
 import pytest
 
@@ -6,8 +6,20 @@ import tenon as tn
 
 F = tn.nn.functional
 SIZES = {
-    **dict(batch=2, time=8, channel=4, filter=6, height=7, width=9, hidden=5, heads=3),
-    **dict(rows=3, columns=3, source=8, gates=20, layers=2, word=11),
+    "batch": 2,
+    "time": 8,
+    "channel": 4,
+    "filter": 6,
+    "height": 7,
+    "width": 9,
+    "hidden": 5,
+    "heads": 3,
+    "rows": 3,
+    "columns": 3,
+    "source": 8,
+    "gates": 20,
+    "layers": 2,
+    "word": 11,
 }
 
 
