@@ -193,7 +193,7 @@ tn_error *tni_admit(const char *operator_name, const char *argument, tn_value *v
   if (value->tag == TN_TAG_TENSOR && value->tensor && !value->tensor->error) return NULL;
   const char *flaw = flaw_of(value);
   if (flaw) return tni_fail(TN_ERROR_ARGUMENT, "%s: %s %s", operator_name, argument, flaw);
-  if (!tni_is_list(*value)) /* see tn_value_size */
+  if (value->count && !tni_is_list(*value)) /* see tn_value_size */
     value->count = value->count == 1 && value->tag == TN_TAG_INT && !tni_is_number(value->integer);
   if (value->tag == TN_TAG_BOOL) value->integer = value->integer != 0;
   bool points =

@@ -111,10 +111,14 @@ static tn_error *choose_device(tni_call *call) {
     return NULL;
   }
   for (int32_t i = 0; i < frame->entry->param_count; i++) {
-    tn_tensors tensors = tni_tensors_in(&frame->args[i]);
-    if (frame->args[i].count && tni_is_scalar(frame->args[i]) && !(params[i].flags & TNI_IS_SIZE))
-      unknown = &params[i];
-    for (int32_t item = 0; item < tensors.count && !is_named; item++) {
+    const tn_value *arg = &frame->args[i];
+    if (arg->tag != TN_TAG_TENSOR) {
+      if (!arg->count) continue;
+      if (tni_is_scalar(*arg) && !(params[i].flags & TNI_IS_SIZE)) unknown = &params[i];
+    }
+    if (is_named) continue;
+    tn_tensors tensors = tni_tensors_in(arg);
+    for (int32_t item = 0; item < tensors.count; item++) {
       const tni_device *own = tni_device_of(tensors.data[item]);
       if (own == device || (own == &tni_cpu_device && tensors.data[item]->spec.rank == 0)) continue;
       if (device)

@@ -6,8 +6,6 @@
 
 #include "tensor/polynomial.h"
 
-_Static_assert(TN_UNKNOWN_SIZE == TNI_SIZE_UNKNOWN, "the public name is the same handle");
-
 tni_size tni_size_symbol(tni_name name) {
   tni_atom atom = {.kind = TNI_SYMBOL};
   tni_text text = tni_text_in(atom.printed.text, sizeof atom.printed.text);

@@ -190,7 +190,7 @@ static tn_error *read_axis(reader *reader, tni_spec *spec) {
   peek(reader);
   TNI_TRY(locate(reader, reader->next, tni_check_rank(spec->rank + 1)));
   tni_name name;
-  tni_size size;
+  tni_size size = 0;
   TNI_TRY(read_axis_name(reader, &name));
   peek(reader);
   const char *start = reader->next;

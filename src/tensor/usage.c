@@ -29,6 +29,8 @@ int64_t tn_device_uncounted(const char *device) {
 int64_t tn_device_reset_peak(const char *device) {
   tni_usage *usage = usage_of(device);
   if (!usage) return -1;
-  usage->uncounted = usage->live_uncounted;
-  return usage->peak_bytes = usage->live_bytes;
+  int64_t live = atomic_load(&usage->live_bytes);
+  atomic_store(&usage->uncounted, atomic_load(&usage->live_uncounted));
+  atomic_store(&usage->peak_bytes, live);
+  return live;
 }

@@ -164,6 +164,7 @@ static void sizes_tell_their_kind(void **state) {
   assert_int_equal(tn_size_kind_of(tn_tensor_size(x, 0)), TN_SIZE_NUMBER);
   assert_int_equal(tn_size_kind_of(tn_tensor_size(x, 1)), TN_SIZE_SYMBOLIC);
   assert_int_equal(tn_size_kind_of(tn_tensor_size(x, 2)), TN_SIZE_UNKNOWN);
+  assert_true(tn_tensor_size(x, 2) == TN_UNKNOWN_SIZE);
   assert_int_equal(tn_size_kind_of(tn_size_divide(size_of("n"), 0)), TN_SIZE_INVALID);
   assert_int_equal(tn_size_substitute(size_of("div(3*n+1,2)+min(n,4)"), "n", 7), 15);
 }
