@@ -155,6 +155,7 @@ REFUSED = {
     "lstm layers": (lambda: lstm(memory="wrong=2 batch hidden"), "layers"),
     "cross entropy": (lambda: F.cross_entropy(of("batch word"), indices("wrong=2")), "batch"),
     "solve": (lambda: tn.linalg.solve(matrices(), of("wrong=3 time")), "rows"),
+    "lu solve": (lambda: tn.lu_solve(of("wrong=3 time"), *tn.linalg.lu_factor(matrices())), "rows"),
 }
 
 

@@ -125,8 +125,7 @@ static tn_error *contract(tni_body *body, const tni_equation *equation, const tn
   tni_contraction steps[TNI_MAX_FACTORS];
   for (int32_t i = 0; i < operands.count; i++)
     labels[i] = tni_labels_of(&factors[i].axes);
-  tni_order_contractions(labels, operands.count, tni_labels_of(&equation->result), sizes,
-                         steps);
+  tni_order_contractions(labels, operands.count, tni_labels_of(&equation->result), sizes, steps);
   for (int32_t i = 0; i < operands.count - 1; i++)
     tni_contract_factors(body, sizes, &factors[steps[i].first], &factors[steps[i].second],
                          steps[i].kept, i == operands.count - 2 ? &equation->result : NULL);
