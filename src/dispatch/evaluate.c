@@ -120,7 +120,8 @@ static bool replace_unknown_numbers(const tni_request *request) {
 
 static bool compares_sizes(const tni_request *request) {
   const tn_value *args = request->args;
-  return (request->entry == &tni_entry_minimum || request->entry == &tni_entry_maximum) &&
+  return request->entry->param_count == 2 &&
+         (request->entry == &tni_entry_minimum || request->entry == &tni_entry_maximum) &&
          args[0].tag == TN_TAG_INT && args[1].tag == TN_TAG_INT && (args[0].count || args[1].count);
 }
 

@@ -193,10 +193,10 @@ static int32_t simplify(tni_builder *builder, tni_primitive code, int32_t a, int
 int32_t tni_build_primitive(tni_builder *builder, tni_primitive code, const int32_t *inputs) {
   const tni_primitive_info *info = &tni_primitives[code];
   int32_t values[3] = {-1, -1, -1};
+  memcpy(values, inputs, (size_t)info->operands * sizeof *values);
   for (int i = 0; i < info->operands; i++)
-    values[i] = class_of(builder, inputs[i]) == MASK
-                    ? tni_build_conversion(builder, inputs[i], plain_class(builder))
-                    : inputs[i];
+    if (class_of(builder, values[i]) == MASK)
+      values[i] = tni_build_conversion(builder, values[i], plain_class(builder));
   tni_class class = widest_class(builder, values, info->operands);
   if (info->classes == COMPLEX && class != COMPLEX)
     return code == TNI_PRIMITIVE_imag ? tni_build_constant(builder, tn_value_int(0)) : values[0];

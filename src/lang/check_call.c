@@ -159,6 +159,20 @@ static const tni_expr *check_primitive(tni_checker *checker, const tni_expr *cal
   tni_refuse_primitive(checker->compiler, call);
 }
 
+/* A power of two numbers is a float, as their quotient is. As an int, 2 ** -n would be 0. */
+static const tni_expr *as_base(tni_compiler *compiler, const tni_expr *base,
+                               const tni_expr *exponent) {
+  enum { WHOLE = TNI_TYPE_BOOL | TNI_TYPE_INT };
+  if ((base->types | exponent->types) & TNI_TYPE_TENSOR || !(base->types & WHOLE) ||
+      !(exponent->types & WHOLE))
+    return base;
+  const tni_expr *one = tni_make_literal(compiler, base->place, tn_value_float(1));
+  return tni_make_expr(compiler,
+                       (tni_expr){TNI_OPERATOR, TNI_MULTIPLY, TNI_ITEMS(base, one),
+                                  .types = TNI_TYPE_FLOAT | (base->types & TNI_TYPE_COMPLEX),
+                                  .place = base->place});
+}
+
 const tni_expr *tni_check_call(tni_checker *checker, const tni_expr *call) {
   if (call->kind == TNI_PRIMITIVE) return check_primitive(checker, call);
   for (int code = 0; code < TNI_BUILTIN_COUNT; code++) {
@@ -188,5 +202,6 @@ const tni_expr *tni_check_call(tni_checker *checker, const tni_expr *call) {
       items[i] = tni_check_expr(checker, items[i]);
     }
   }
+  if (call->code == TNI_AS_POWER) items[0] = as_base(checker->compiler, items[0], items[1]);
   return tni_resolve_call(checker, checked, call);
 }

@@ -52,6 +52,9 @@ typedef struct tni_token {
   bool starts_line, follows_space;
 } tni_token;
 
+/* The `code` of an unchecked call of `pow` that was written with "**". */
+enum { TNI_AS_POWER = 1 };
+
 /* A let, check or do, or a clause about names, as written. */
 typedef struct tni_statement {
   const tni_place *place;

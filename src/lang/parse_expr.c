@@ -197,10 +197,19 @@ static const tni_expr *parse_postfix(tni_parser *parser) {
 static const tni_expr *parse_unary(tni_parser *parser);
 
 /* An operator that is only another way to write a call. */
-static const tni_expr *call_of(tni_parser *parser, const char *name, const tni_token *symbol,
-                               const tni_expr *left, const tni_expr *right) {
+static tni_expr *call_of(tni_parser *parser, const char *name, const tni_token *symbol,
+                         const tni_expr *left, const tni_expr *right) {
   return tni_make_expr(parser->compiler, (tni_expr){TNI_CALL, TNI_ITEMS(left, right), .name = name,
                                                     .place = &symbol->place});
+}
+
+/* Whether two literals are ints, and the one to the power of the other is an int too. */
+static bool whole_power(tn_value base, tn_value exponent, int64_t *power) {
+  if (base.tag != TN_TAG_INT || exponent.tag != TN_TAG_INT || (uint64_t)exponent.integer > 63)
+    return false;
+  for (*power = 1; exponent.integer-- > 0;)
+    if (__builtin_mul_overflow(*power, base.integer, power)) return false;
+  return *power != INT64_MIN;
 }
 
 /* As in Python, -a ** -b ** c is -(a ** (-(b ** c))). */
@@ -209,7 +218,13 @@ static const tni_expr *parse_power(tni_parser *parser) {
   const tni_token *symbol = tni_peek(parser, 0);
   if (!tni_accept(parser, "**")) return base;
   descend(parser);
-  return call_of(parser, "pow", symbol, base, parse_unary(parser));
+  const tni_expr *exponent = parse_unary(parser);
+  int64_t power;
+  if (whole_power(base->value, exponent->value, &power))
+    return tni_make_literal(parser->compiler, base->place, tn_value_int(power));
+  tni_expr *call = call_of(parser, "pow", symbol, base, exponent);
+  call->code = TNI_AS_POWER;
+  return call;
 }
 
 static const tni_expr *parse_unary(tni_parser *parser) {

@@ -88,9 +88,10 @@ static void parse_default(tni_parser *parser, tni_param *param) {
   if (value.tag == TN_TAG_INT && (param->types & (TNI_TYPE_INT | TNI_TYPE_INTS)) == TNI_TYPE_INTS)
     value = tn_value_ints(&expr->value.integer, 1);
   if (!(param->types >> value.tag & 1))
-    tni_reject(parser->compiler, expr->place, "the default of '%s' must be %s, got %s", param->name,
-               tni_types_phrase(param->types).text,
-               tni_types_phrase((tni_types)(1 << value.tag)).text);
+    tni_reject(parser->compiler, expr->place, "the default of '%s' must be %s, got %s%s",
+               param->name, tni_types_phrase(param->types).text,
+               tni_types_phrase((tni_types)(1 << value.tag)).text,
+               value.tag == TN_TAG_NONE ? "; put a '?' after its type" : "");
   tni_check_choice(parser->compiler, param, expr);
   param->fallback = value;
   param->flags |= TNI_HAS_DEFAULT;
@@ -104,7 +105,9 @@ static void expect_type_of(tni_parser *parser, const tni_token *name) {
         tni_token_is(name, type_names[i].name) && tni_peek(parser, 0)->kind == TNI_TOKEN_NAME;
   tni_unexpected(parser, tni_make_text(parser->compiler, "':' and a type, as in '%s: %s'",
                                        type_first ? tni_peek(parser, 0)->text : name->text,
-                                       type_first ? name->text : "Tensor"));
+                                       type_first                               ? name->text
+                                       : tni_token_is(tni_peek(parser, 0), "=") ? "Scalar"
+                                                                                : "Tensor"));
 }
 
 static void parse_param(tni_parser *parser, tni_declaration *declaration, tni_param *param) {

@@ -154,7 +154,7 @@ static tni_token *copy_of(tni_compiler *compiler, const tni_token *token) {
 /* Gives token `at`, if there is one, the layout of the one that it replaces. */
 static void lay_out_like(tni_compiler *compiler, tni_list *tokens, int32_t at,
                          const tni_token *replaced) {
-  if (at == tokens->count) return;
+  if (at >= tokens->count || !tokens->items) return;
   tni_token *token = tokens->items[at] = copy_of(compiler, tokens->items[at]);
   token->starts_line = replaced->starts_line;
   token->follows_space = replaced->follows_space;

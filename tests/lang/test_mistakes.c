@@ -203,6 +203,8 @@ static void habits_of_other_languages_get_advice(void **state) {
       {"\ax * sigmoid(x)", "'op name(x: Tensor) -> Tensor = expression'"},
       {"op f(x: Tensor) \a= x", "as in '-> Tensor', found '='"},
       {"op f(x\a) -> Tensor = x", "as in 'x: Tensor', found ')'"},
+      {"op f(x: Tensor, n \a= 1) -> Tensor = x * n", "as in 'n: Scalar', found '='"},
+      {"op f(x: Tensor, n: int = \anone) -> Tensor = x * n", "put a '?' after its type"},
       {"op f(Tensor \ax) -> Tensor = x", "as in 'x: Tensor', found 'x'"},
       {"op f(x: \aOptional[Tensor]) -> Tensor = x", "is written 'Tensor?'"},
       {"op f(x: \atorch.Tensor) -> Tensor = x", "did you mean 'Tensor'?"},
@@ -250,6 +252,9 @@ static void harmless_habits_simply_work(void **state) {
   assert_values(apply(SHORT "-x ** 2", x), -8, -18);
   assert_values(apply(SHORT "2 ** x ** 2 / 4", x), 8, 256);
   assert_values(apply(SHORT "x ** -1 * 3", x), 3, 2);
+  assert_values(apply(SHORT "x * 10 ** -2 * alpha ** -1", x), 0.02, 0.03);
+  assert_values(apply(SHORT "x * 10 ** 30", x), 4e30, 6e30);
+  assert_values(apply(SHORT "x * len(range(2 ** 3))", x), 32, 48);
   assert_values(apply(POINTWISE "forward (x + 1) ** 2 }", x), 9, 16);
   assert_values(apply(SHORT "x @ x + 1", x), 27);
   assert_values(apply(SHORT ".5 * x + +1.", x), 3, 4);
