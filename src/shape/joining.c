@@ -17,9 +17,10 @@ static tn_error *join(tni_spec *result, const tni_spec *other, int32_t joined) {
     return tni_fail(TN_ERROR_SHAPE, "%d != %d axes", result->rank, other->rank);
   for (int32_t axis = 0; axis < result->rank; axis++) {
     tni_size *size = &result->sizes[axis];
-    if (axis == joined) *size = tni_size_add(*size, other->sizes[axis]);
-    TNI_TRY(tni_merge_axis(size, &result->names[axis], axis == joined ? *size : other->sizes[axis],
-                           other->names[axis]));
+    if (axis == joined)
+      *size = tni_size_add(*size, other->sizes[axis]);
+    else
+      TNI_TRY(tni_merge_axis(size, &result->names[axis], other->sizes[axis], other->names[axis]));
   }
   return NULL;
 }
@@ -38,6 +39,17 @@ static tn_error *explain(tn_error *reason, const char *verb, tn_tensors tensors,
 /* Programs start from such a tensor and append to it, so PyTorch lets it join any other. */
 static bool is_empty_vector(const tn_tensor *tensor) {
   return tensor->spec.rank == 1 && tensor->spec.sizes[0] == 0;
+}
+
+/* Axes that are laid end to end need not be the same thing, and have no name if they are not. */
+static tni_name joined_name(tn_tensors tensors, int32_t axis) {
+  tni_name name = 0;
+  for (int32_t i = 0; i < tensors.count; i++) {
+    tni_name own = is_empty_vector(tensors.data[i]) ? 0 : tensors.data[i]->spec.names[axis];
+    if (own && name && own != name) return 0;
+    if (own) name = own;
+  }
+  return name;
 }
 
 tn_error *tni_shape_cat(tni_spec *results, tn_tensors tensors, int64_t dim) {
@@ -61,6 +73,7 @@ tn_error *tni_shape_cat(tni_spec *results, tn_tensors tensors, int64_t dim) {
     tn_error *reason = join(results, &tensor->spec, axis);
     if (reason) return explain(reason, "join", tensors, first, i);
   }
+  if (first >= 0) results->names[axis] = joined_name(tensors, axis);
   results->dtype = dtype;
   return NULL;
 }

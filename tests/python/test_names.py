@@ -391,3 +391,10 @@ def test_a_clash_shows_both_axes_even_when_their_sizes_agree_or_broadcast():
     with pytest.raises(ShapeError, match="axis time is not axis d"):
         square("batch", "time") * tn.ones(1).named("d")
     assert (square("batch", None) + tn.ones(2).named("time")).names == ("batch", "time")
+
+
+def test_cat_joins_differently_named_axes_into_an_unnamed_one():
+    past, new, bare = tn.ones(2).named("past"), tn.ones(1).named("new"), tn.ones(1)
+    assert tn.cat([past, bare, past]).names == ("past",)
+    assert tn.cat([past, new, past]).names == (None,)
+    assert tn.infer("cat", ["f32[past,d=3]", "f32[new,d=3]"]) == "f32[new+past,d=3]"
