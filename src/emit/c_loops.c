@@ -29,6 +29,23 @@ static const char *type_of(const writer *writer, int32_t value) {
   return at(writer, value)->class == TNI_CLASS_COMPLEX ? "c128" : writer->value_type;
 }
 
+static const char *mask_ending(const writer *writer, int32_t value) {
+  return at(writer, value)->class == TNI_CLASS_MASK ? "_mask" : "";
+}
+
+static bool is_computed(const tni_c_loop *loop, int32_t value) {
+  const tni_instruction *step = loop->formula->programs[loop->type]->instructions.items[value];
+  return loop->needed[value] && !loop->invariant[value] && step->code != TNI_STEP_OPERAND;
+}
+
+static tni_stages cut_stages(tni_compiler *compiler, const tni_c_loop *loop) {
+  const tni_program *program = loop->formula->programs[loop->type];
+  bool *computed = tni_make(compiler, (size_t)program->instructions.count, sizeof *computed);
+  for (int32_t value = 0; value < program->instructions.count; value++)
+    computed[value] = is_computed(loop, value);
+  return tni_cut_stages(compiler, program, loop->formula->kernel.output_count, computed);
+}
+
 tni_c_loop tni_plan_c_loop(tni_compiler *compiler, const tni_entry *entry,
                            const tni_formula *formula, tni_compute type) {
   const tni_program *program = formula->programs[type];
@@ -50,8 +67,10 @@ tni_c_loop tni_plan_c_loop(tni_compiler *compiler, const tni_entry *entry,
       invariant[value] &= step->inputs[i] < 0 || invariant[step->inputs[i]];
   }
   bool combines = &formula->kernel == entry->cases[formula->case_index].combine_kernel;
-  return (tni_c_loop){
+  tni_c_loop loop = {
       entry, formula, type, .has_sweep = combines, .needed = needed, .invariant = invariant};
+  if (tni_is_vector(type)) loop.stages = cut_stages(compiler, &loop);
+  return loop;
 }
 
 static void emit_constant(const writer *writer, const tni_instruction *step) {
@@ -87,7 +106,7 @@ static void emit_call(const writer *writer, const tni_instruction *step) {
 static void emit_instruction(const writer *writer, int32_t value, const char *indent,
                              const char *lane) {
   const tni_instruction *step = at(writer, value);
-  const char *mask = step->class == TNI_CLASS_MASK ? "_mask" : "";
+  const char *mask = mask_ending(writer, value);
   OUT(writer->out, "%sconst %s%s v%d = ", indent, type_of(writer, value), mask, value);
   int number = (int)step->integer;
   if (step->code == TNI_STEP_CONSTANT)
@@ -144,33 +163,103 @@ void tni_emit_c_loop_name(tni_text *out, const tni_c_loop *loop, const char *end
       tni_compute_names[loop->type]);
 }
 
-static void emit_loop(const writer *writer) {
+static void emit_stores(const writer *writer, const char *indent, const char *lane) {
+  for (int32_t i = 0; i < writer->formula->kernel.output_count; i++) {
+    int32_t value = writer->program->outputs[i];
+    OUT(writer->out, "%s%s_store%s(out%d + i%s, v%d);\n", indent, type_of(writer, value),
+        mask_ending(writer, value), i, lane, value);
+  }
+}
+
+static const char *const lanes[] = {"F32_LANES", "F64_LANES", "1"};
+
+static void emit_one_pass(const writer *writer) {
   tni_text *out = writer->out;
   bool in_rounds = writer->type > TNI_C128;
   const char *indent = in_rounds ? "      " : "    ";
   const char *lane = in_rounds ? " + j" : "";
+  OUT(out, "  for (int64_t i = 0; i < count; i += %s) {\n",
+      in_rounds ? "TNI_INTEGER_LANES" : lanes[writer->type]);
+  if (in_rounds) OUT(out, "    TNI_INDEPENDENT for (int j = 0; j < TNI_INTEGER_LANES; j++) {\n");
+  for (int32_t value = 0; value < writer->program->instructions.count; value++)
+    if (writer->needed[value] && !writer->invariant[value])
+      emit_instruction(writer, value, indent, lane);
+  emit_stores(writer, indent, lane);
+  OUT(out, "%s  }\n", in_rounds ? "    }\n" : "");
+}
+
+static bool stage_reads(const writer *writer, int32_t stage, int32_t value) {
+  const tni_stages *stages = &writer->loop->stages;
+  bool reads = false;
+  for (int32_t i = 0; i < writer->formula->kernel.output_count && stage == stages->count - 1; i++)
+    reads |= writer->program->outputs[i] == value;
+  for (int32_t user = value;
+       user < writer->program->instructions.count && stages->stage[user] <= stage; user++)
+    for (int i = 0; i < 3 && stages->stage[user] == stage && is_computed(writer->loop, user); i++)
+      reads |= at(writer, user)->inputs[i] == value;
+  return reads;
+}
+
+static void emit_stage(const writer *writer, int32_t stage) {
+  const tni_stages *stages = &writer->loop->stages;
+  tni_text *out = writer->out;
   int32_t count = writer->program->instructions.count;
+  OUT(out, "    for (int64_t i = first, k = 0; i < end; i += %s, k++) {\n", lanes[writer->type]);
+  for (int32_t value = 0; value < count && stages->stage[value] <= stage; value++) {
+    const char *mask = mask_ending(writer, value);
+    bool is_operand = at(writer, value)->code == TNI_STEP_OPERAND && !writer->invariant[value];
+    if (is_operand ? stage_reads(writer, stage, value)
+                   : is_computed(writer->loop, value) && stages->stage[value] == stage)
+      emit_instruction(writer, value, "      ", "");
+    else if (stages->slot[value] >= 0 && stage_reads(writer, stage, value))
+      OUT(out, "      const %s%s v%d = kept%s[%d][k];\n", writer->value_type, mask, value, mask,
+          stages->slot[value]);
+  }
+  for (int32_t value = 0; value < count; value++)
+    if (stages->slot[value] >= 0 && stages->stage[value] == stage)
+      OUT(out, "      kept%s[%d][k] = v%d;\n", mask_ending(writer, value), stages->slot[value],
+          value);
+  if (stage == stages->count - 1) emit_stores(writer, "      ", "");
+  OUT(out, "    }\n");
+}
+
+static void emit_stages(const writer *writer) {
+  enum { MOST_KEPT = 128, LONGEST_BLOCK = 16 }; /* in vectors */
+  const tni_stages *stages = &writer->loop->stages;
+  const char *lane_count = lanes[writer->type];
+  int32_t block = LONGEST_BLOCK;
+  while (block > 1 && block * (stages->slots[0] + stages->slots[1]) > MOST_KEPT)
+    block /= 2;
+  for (int is_mask = 0; is_mask < 2; is_mask++) {
+    const char *mask = is_mask ? "_mask" : "";
+    if (stages->slots[is_mask])
+      OUT(writer->out, "  %s%s kept%s[%d][%d];\n", writer->value_type, mask, mask,
+          stages->slots[is_mask], block);
+  }
+  OUT(writer->out,
+      "  for (int64_t first = 0, end; first < count; first = end) {\n"
+      "    end = count - first < %d * %s ? count : first + %d * %s;\n",
+      block, lane_count, block, lane_count);
+  for (int32_t stage = 0; stage < stages->count; stage++)
+    emit_stage(writer, stage);
+  OUT(writer->out, "  }\n");
+}
+
+static void emit_loop(const writer *writer) {
+  tni_text *out = writer->out;
   OUT(out, "\n%sbool ", writer->loop->is_static ? "static " : "");
   tni_emit_c_loop_name(out, writer->loop, "");
   OUT(out, "(char *const *data, uint32_t repeated, int64_t count) {\n");
   OUT(out, "  (void)repeated;\n  bool fault = false;\n");
   emit_pointers(writer);
-  for (int32_t value = 0; value < count; value++)
+  for (int32_t value = 0; value < writer->program->instructions.count; value++)
     if (writer->needed[value] && writer->invariant[value])
       emit_instruction(writer, value, "  ", "");
-  static const char *const lanes[] = {"F32_LANES", "F64_LANES", "1"};
-  OUT(out, "  for (int64_t i = 0; i < count; i += %s) {\n",
-      in_rounds ? "TNI_INTEGER_LANES" : lanes[writer->type]);
-  if (in_rounds) OUT(out, "    TNI_INDEPENDENT for (int j = 0; j < TNI_INTEGER_LANES; j++) {\n");
-  for (int32_t value = 0; value < count; value++)
-    if (writer->needed[value] && !writer->invariant[value])
-      emit_instruction(writer, value, indent, lane);
-  for (int32_t i = 0; i < writer->formula->kernel.output_count; i++) {
-    int32_t value = writer->program->outputs[i];
-    OUT(out, "%s%s_store%s(out%d + i%s, v%d);\n", indent, type_of(writer, value),
-        at(writer, value)->class == TNI_CLASS_MASK ? "_mask" : "", i, lane, value);
-  }
-  OUT(out, "%s  }\n  return fault;\n}\n", in_rounds ? "    }\n" : "");
+  if (writer->loop->stages.count > 1)
+    emit_stages(writer);
+  else
+    emit_one_pass(writer);
+  OUT(out, "  return fault;\n}\n");
 }
 
 /* The combine as a function of two values of `type`. */

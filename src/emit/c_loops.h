@@ -3,7 +3,7 @@
 #ifndef TENON_EMIT_C_LOOPS_H
 #define TENON_EMIT_C_LOOPS_H
 
-#include "lang/formula.h"
+#include "emit/stages.h"
 
 /* One formula of an entry, for one type. */
 typedef struct tni_c_loop {
@@ -13,6 +13,7 @@ typedef struct tni_c_loop {
   const char *name; /* to which the type, and any instruction set, are added */
   bool is_static, has_sweep;
   bool *needed, *invariant; /* for each instruction */
+  tni_stages stages;        /* of a vector type */
 } tni_c_loop;
 
 extern const char *const tni_compute_names[TNI_COMPUTE_COUNT];

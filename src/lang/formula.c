@@ -21,7 +21,7 @@ static type_set types_of(const tni_case *form, bool of_results) {
   return types;
 }
 
-static int cost_of(tni_primitive code) {
+int tni_cost_of(tni_primitive code) {
   if (code == TNI_PRIMITIVE_div || code == TNI_PRIMITIVE_sqrt) return 2;
   if (code >= TNI_PRIMITIVE_sinpi && code <= TNI_PRIMITIVE_i1e) return 32;
   bool dear = code == TNI_PRIMITIVE_pow || code == TNI_PRIMITIVE_gcd ||
@@ -34,7 +34,7 @@ static void assess(tni_kernel *kernel, const tni_program *program) {
   for (int32_t i = 0; i < program->instructions.count; i++) {
     tni_primitive code = ((const tni_instruction *)program->instructions.items[i])->code;
     kernel->may_fault |= code == TNI_PRIMITIVE_quotient || code == TNI_PRIMITIVE_residue;
-    cost += cost_of(code);
+    cost += tni_cost_of(code);
   }
   if (cost > kernel->cost) kernel->cost = (uint8_t)(cost < DEAREST ? cost : DEAREST);
 }

@@ -64,6 +64,9 @@ typedef struct tni_formula {
   const tni_program *programs[TNI_COMPUTE_COUNT];
 } tni_formula;
 
+/* What a step costs beyond the cheapest, roughly, in additions. */
+int tni_cost_of(tni_primitive code);
+
 /* Gives each formula of the entry its kernel, and lists them in the declaration. */
 void tni_lower_entry(tni_compiler *compiler, tni_declaration *declaration);
 

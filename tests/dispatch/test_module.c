@@ -64,6 +64,7 @@ static void formulas_give_their_closed_forms(void **state) {
   assert_values(own_swish(x, .beta = 0.5), 3 * sigmoid(1.5), -4 * sigmoid(-2));
   assert_values(own_wave(x, DOUBLES(0.5), 1), exp(-1.5) * sin(4), exp(2) * sin(-3));
   assert_values(own_stirling_error(DOUBLES(4)), log(24) - 4 * log(4) + 4);
+  assert_values(own_nested(x), 3, exp(-4) - 4 * tanh(log1p(exp(-4))));
   assert_values(own_squares(x), 12.5);
   assert_values(own_soft_peak(x, .dim = TN_INTS(0)), log(exp(3) + exp(-4)));
   assert_values(own_compound(DOUBLES(0.1, 0.2, 1), 0), 0.1, 1.1 * 1.2 - 1, 1.1 * 1.2 * 2 - 1);
@@ -208,7 +209,7 @@ static void check_against(tn_tensor *compiled, const char *name, const tn_value 
 }
 
 static tn_tensor *random_leaf(tn_dtype dtype) {
-  return tn_requires_grad_(tn_randn(TN_INTS(5, 77), .dtype = dtype), true);
+  return tn_requires_grad_(tn_randn(TN_INTS(9, 77), .dtype = dtype), true);
 }
 
 static void compare_in(tn_dtype dtype) {
@@ -218,6 +219,7 @@ static void compare_in(tn_dtype dtype) {
   CHECK_AGAINST(own_wave(x.tensor, y.tensor, z), "wave", x, y, z);
   if (dtype == TN_COMPLEX64) return;
   CHECK_AGAINST(own_swish(x.tensor), "swish", x);
+  CHECK_AGAINST(own_nested(x.tensor), "nested", x);
   CHECK_AGAINST(own_stirling_error(x.tensor), "stirling_error", x);
   for (int64_t dim = 0; dim < 2; dim++) {
     tn_value axis = tn_value_of(dim);
