@@ -81,8 +81,11 @@ static void scan(const tni_fold *fold, const tn_tensor *input, tn_tensor *output
   tni_walk_merge(&job.lines);
   bool side_by_side =
       inner > 0 && job.lines.sizes[0] >= NARROW && job.lines.steps[0][0] < job.line.steps[0][0];
-  /* Interpreting one element at a time costs more than gathering lines that lie apart. */
-  bool across = side_by_side || (!job.sweeper.sweep && job.lines.count >= NARROW);
+  /* Interpreting one element at a time costs more than gathering lines that lie apart. A scan that
+   * was compiled ahead of time goes the same way, so that it gives the same bits. */
+  bool gathers =
+      fold->form->combine_kernel->scripts && !tni_interpreted_sweeper(fold->form, type).sweep;
+  bool across = side_by_side || (gathers && job.lines.count >= NARROW);
   job.widest = side_by_side ? job.lines.count : GATHERED_LINES;
   tni_parallel_for(job.lines.count, 4 * job.line.count, across ? scan_across_rows : scan_along_rows,
                    &job);

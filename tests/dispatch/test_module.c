@@ -226,7 +226,10 @@ static void compare_in(tn_dtype dtype) {
     CHECK_AGAINST(own_squares(x.tensor, .dim = TN_INTS(dim)), "squares", x, axis);
     CHECK_AGAINST(own_soft_peak(x.tensor, .dim = TN_INTS(dim)), "soft_peak", x, axis);
     CHECK_AGAINST(own_compound(x.tensor, dim), "compound", x, axis);
+    CHECK_AGAINST(own_running_peak(x.tensor, dim), "running_peak", x, axis);
   }
+  tn_value line = tn_value_of(tn_detach(tn_flatten(x.tensor)));
+  CHECK_AGAINST(own_running_peak(line.tensor, 0), "running_peak", line, tn_value_of(0));
 }
 
 static void compiled_loops_give_the_interpreters_bits(void **state) {
