@@ -5,11 +5,11 @@ import random
 
 import numpy as np
 import pytest
-from conftest import DTYPE_NAMES
 from random_formulas import random_formula
 
 import tenon as tn
 
+DTYPE_NAMES = list(tn.schema()["dtypes"])
 POINTWISE = "kind pointwise dtypes floating -> promote"
 SHAPES = [
     [(37,), (37,), (37,)],
