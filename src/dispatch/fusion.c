@@ -42,6 +42,9 @@ static bool follow(const tni_link *link, const tni_promotion *values, tn_dtype c
     counts = !(link->rule & TNI_RULE_SAME);
   }
   tn_dtype promoted = tni_promotion_result(&operands);
+  for (uint32_t rest = link->numbers; rest; rest &= rest - 1)
+    tni_promotion_join(&operands, &values[__builtin_ctz(rest)]);
+  if (tni_promotion_result(&operands) != promoted) return false;
   tn_dtype own = tni_common_dtype(link->rule, promoted);
   tn_dtype given = tni_result_dtype(link->rule, own);
   *result = has_axes ? (tni_promotion){.with_axes = given} : (tni_promotion){.without_axes = given};

@@ -48,6 +48,16 @@ static void add_checks(tni_compiler *compiler, tni_list *conditions, const tni_s
     tni_append(compiler, conditions, steps[i].expr);
 }
 
+static const tni_expr *negation(tni_compiler *compiler, const tni_expr *condition) {
+  return tni_make_expr(
+      compiler, (tni_expr){TNI_OPERATOR, TNI_NOT, .types = TNI_TYPE_BOOL, TNI_ITEMS(condition)});
+}
+
+/* Tests hold each built-in operator to the same values within a chain. A user's needs more care. */
+static bool is_users(const tni_entry *entry) {
+  return entry->depth != 0;
+}
+
 /* The case that a formula would inline for `call`, or NULL if there is none. `conditions` gets what
  * must hold for a real call to take that case too. */
 static const tni_case *case_of(tni_compiler *compiler, const tni_expr *call, tni_list *conditions) {
@@ -64,10 +74,9 @@ static const tni_case *case_of(tni_compiler *compiler, const tni_expr *call, tni
   for (const tni_case *form = callee->cases; form < callee->cases + callee->case_count; form++) {
     int holds = tni_decide_case(&substitution, form);
     if (holds < 0 && !form->inherits) return NULL;
-    if (holds < 0)
+    if (holds < 0 || (form->condition && is_users(callee)))
       tni_append(compiler, conditions,
-                 tni_make_expr(compiler, (tni_expr){TNI_OPERATOR, TNI_NOT, .types = TNI_TYPE_BOOL,
-                                                    TNI_ITEMS(form->condition)}));
+                 holds > 0 ? form->condition : negation(compiler, form->condition));
     if (holds <= 0) continue;
     add_checks(compiler, conditions, form->steps, form->step_count);
     return form->kind == TNI_POINTWISE && !form->namings.count ? form : NULL;
@@ -94,12 +103,24 @@ static void try_lowering(tni_compiler *compiler, void *context) {
   tni_lower(compiler, call->callee, &formula, call, trial->type, 0);
 }
 
+/* Whether a real call computes a number from its arguments, in double precision or from their own
+ * dtypes, which the formula of a chain would compute in its loop. */
+static bool prepares_numbers(tni_compiler *compiler, const tni_expr *expr, tni_list *lets) {
+  if (!expr || (expr->kind == TNI_LET && !tni_append_new(compiler, lets, expr))) return false;
+  tni_spend(compiler, TNI_VISIT);
+  if (expr->kind == TNI_LET && expr->code) return true;
+  for (int32_t i = 0; i < expr->count; i++)
+    if (prepares_numbers(compiler, expr->items[i], lets)) return true;
+  return false;
+}
+
 static bool is_pointwise_call(tni_compiler *compiler, const tni_expr *call) {
   const tni_entry *callee = call->callee;
   if (callee->kind != TNI_POINTWISE) return false;
   tni_list conditions = {0};
   const tni_case *form = case_of(compiler, call, &conditions);
-  if (!form) return false;
+  if (!form || (is_users(callee) && prepares_numbers(compiler, form->forward, &(tni_list){0})))
+    return false;
   uint32_t computed = 0;
   for (int32_t i = 0; i < call->count; i++) {
     const tni_expr *item = call->items[i];
@@ -222,6 +243,14 @@ static uint16_t describe_let(describer *describer, const tni_expr *let) {
   return value;
 }
 
+/* The bit among a link's `numbers` for the argument of a parameter that takes no tensor. */
+static uint32_t describe_number(describer *describer, const tni_param *param,
+                                const tni_expr *item) {
+  if (!(item->types & TNI_TYPE_NUMBER)) return 0;
+  bool becomes_float = param->types & TNI_TYPE_FLOAT && !(param->types & TNI_TYPE_INT);
+  return 1u << (becomes_float ? TN_TAG_FLOAT : describe(describer, item));
+}
+
 static uint16_t describe(describer *describer, const tni_expr *expr) {
   if (expr->kind == TNI_LITERAL) return (uint16_t)expr->value.tag;
   if (is_leaf(expr)) return describe_leaf(describer, expr);
@@ -235,6 +264,8 @@ static uint16_t describe(describer *describer, const tni_expr *expr) {
     if (expr->callee) {
       const tni_param *param = &expr->callee->params[i];
       if (!item) item = tni_make_literal(describer->compiler, expr->place, param->fallback);
+      if (!(param->types & TNI_TYPE_TENSOR) && link->rule & TNI_RULE_NUMBERS)
+        link->numbers |= describe_number(describer, param, item);
       if (!(param->types & TNI_TYPE_TENSOR) || item->types == TNI_TYPE_NONE) continue;
       if (param->flags & TNI_IS_MASK) link->masks |= (uint16_t)(1u << link->input_count);
     }

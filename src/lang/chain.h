@@ -21,7 +21,8 @@ typedef struct tni_link {
   tni_dtype_set dtypes;
   uint8_t rule;
   bool refuses_bools;
-  uint16_t masks; /* the inputs that must be bool tensors, and take no part in promotion */
+  uint16_t masks;   /* the inputs that must be bool tensors, and take no part in promotion */
+  uint32_t numbers; /* the literals and leaves, other than inputs, that may take part in it */
   uint16_t input_count, inputs[TNI_MAX_OPERANDS];
 } tni_link;
 

@@ -47,6 +47,10 @@ bool tni_is_random(tni_compiler *compiler, const tni_entry *entry) {
   return entry_is_random(&(search){compiler, &(tni_list){0}}, entry);
 }
 
+bool tni_may_draw(tni_compiler *compiler, const tni_expr *expr) {
+  return is_random(&(search){compiler, &(tni_list){0}}, expr);
+}
+
 bool tni_call_writes(const tni_expr *call) {
   int8_t inplace = call->callee->roles.inplace;
   return call->code || call->callee->writes || (inplace != TNI_NO_PARAM && call->items[inplace]);
@@ -138,7 +142,7 @@ void tni_check_effects(tni_compiler *compiler, tni_declaration *declaration) {
     check_steps(compiler, entry, form, form->steps, form->step_count);
     if (form->kind < TNI_COMPOSITE) check_formulas(compiler, entry, form);
     for (int32_t i = 0; form->gradients && i < entry->param_count; i++)
-      if (is_random(&(search){compiler, &(tni_list){0}}, form->gradients[i].expr))
+      if (tni_may_draw(compiler, form->gradients[i].expr))
         tni_reject(compiler, form->gradients[i].expr->place,
                    "a backward would draw other random numbers; pass them in as an argument");
   }

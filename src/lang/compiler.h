@@ -230,6 +230,7 @@ tn_dtype tni_natural_dtype(tni_compiler *compiler, const tni_expr *numbers);
 
 /* Whether a call may draw random numbers. */
 bool tni_is_random(tni_compiler *compiler, const tni_entry *entry);
+bool tni_may_draw(tni_compiler *compiler, const tni_expr *expr);
 
 bool tni_compares_with_none(const tni_expr *expr);
 

@@ -181,7 +181,7 @@ static bool is_whole_entry(const tni_pass *pass, const growth *chain) {
     tni_gradient uses = {0};
     tni_find_uses(pass->compiler, expr, &uses);
     if (expr->types & ~TNI_TYPE_NUMBER || uses.elements & entry->operands ||
-        tni_may_write(pass->compiler, expr))
+        tni_may_write(pass->compiler, expr) || tni_may_draw(pass->compiler, expr))
       return false;
   }
   for (int32_t i = 0; i < entry->param_count; i++)

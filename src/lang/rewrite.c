@@ -34,13 +34,34 @@ static void visit_roots(tni_pass *pass, visitor *visit) {
   }
 }
 
+/* A user's operator may write to an argument that is not `mut`. */
+static bool callee_writes(tni_compiler *compiler, const tni_expr *call) {
+  tni_expr without_arguments = *call;
+  without_arguments.count = 0;
+  return tni_may_write(compiler, &without_arguments);
+}
+
+/* Sets `in_loop` for the items of `expr`, and returns what it was. */
+static bool enter(tni_pass *pass, const tni_expr *expr) {
+  bool was_in_loop = pass->in_loop;
+  pass->in_loop = expr->kind == TNI_FOR || (was_in_loop && expr->kind != TNI_LET);
+  return was_in_loop;
+}
+
 static void survey(tni_pass *pass, const tni_expr **root, bool may_write) {
   const tni_expr *expr = *root;
-  if (!expr || (expr->kind == TNI_LET && pass->references[expr->slot]++)) return;
+  if (!expr) return;
+  if (expr->kind == TNI_LET) {
+    bool is_new = !pass->references[expr->slot];
+    pass->references[expr->slot] += pass->in_loop ? 2 : 1;
+    if (!is_new) return;
+  }
   tni_spend(pass->compiler, TNI_VISIT);
-  pass->writes |= expr->kind == TNI_CALL && !may_write && tni_call_writes(expr);
+  pass->writes |= expr->kind == TNI_CALL && !may_write && callee_writes(pass->compiler, expr);
+  bool was_in_loop = enter(pass, expr);
   for (int32_t i = 0; i < expr->count; i++)
     survey(pass, (const tni_expr **)&expr->items[i], false);
+  pass->in_loop = was_in_loop;
 }
 
 tni_pass tni_start_pass(tni_compiler *compiler, tni_declaration *declaration, bool on_gradients) {
@@ -65,8 +86,10 @@ const tni_expr *tni_rewrite_items(tni_pass *pass, const tni_expr *expr) {
   if (!expr->count || expr->kind == TNI_LOOP_ITEM) return expr;
   if (expr->kind == TNI_LET && pass->lets[expr->slot]) return pass->lets[expr->slot];
   tni_expr *copy = tni_make_expr(pass->compiler, *expr);
+  bool was_in_loop = enter(pass, expr);
   for (int32_t i = 0; i < copy->count; i++)
     if (copy->items[i]) ((const tni_expr **)copy->items)[i] = pass->rewrite(pass, copy->items[i]);
+  pass->in_loop = was_in_loop;
   if (expr->kind == TNI_LET) pass->lets[expr->slot] = copy;
   return copy;
 }
@@ -108,9 +131,11 @@ static bool fits_exactly(const tni_expr *call) {
   return has_tensor;
 }
 
+/* The steps bring lets with them, which a loop would compute only in its first round. */
 static const tni_expr *expand(tni_pass *pass, const tni_expr *expr) {
   expr = tni_rewrite_items(pass, expr);
-  while (expr->kind == TNI_CALL && !tni_call_writes(expr) && fits_exactly(expr)) {
+  while (!pass->in_loop && expr->kind == TNI_CALL && fits_exactly(expr) &&
+         !callee_writes(pass->compiler, expr)) {
     const tni_expr *steps = expr->callee->cases[0].forward;
     int32_t size = size_of(steps, pass->budget);
     if (size > pass->budget || !is_only_steps(pass->compiler, expr->callee)) break;

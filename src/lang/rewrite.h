@@ -14,7 +14,8 @@ struct tni_pass {
   bool in_formulas;  /* too, though the survey leaves them out */
   tni_rewriter *rewrite;
   const tni_expr **lets; /* what each has become, by slot */
-  int32_t *references;   /* to each, by slot */
+  int32_t *references;   /* to each, by slot; one from within a loop counts as two */
+  bool in_loop;          /* the expression in hand is computed once for each item of a list */
   bool writes;           /* in the midst of an expression, where the order of calls matters */
   int32_t budget;        /* for the rewriter's own use */
 };

@@ -166,6 +166,74 @@ def test_a_let_is_computed_before_a_later_write():
     assert step(tn.tensor([1.0])).tolist() == [33.0]
 
 
+def test_a_write_within_a_callee_keeps_its_place():
+    bump = tn.define("""
+        private op bumped(x: Tensor) -> Tensor { do add_(x, 1)  forward x * 1 }
+        op bump_later(x: Tensor) -> Tensor = (x * 2 + 1) * bumped(x)""")
+    assert bump(tn.tensor([1.0])).tolist() == [6.0]
+
+
+def test_a_callee_in_a_comprehension_runs_for_each_item():
+    tn.define("op affine(x: Tensor, k: Scalar) -> Tensor = x * k + x")
+    each = tn.define("op each(xs: Tensor[]) -> Tensor = cat([affine(t + 1, 2) for t in xs])")
+    assert each([tn.zeros(1), tn.ones(1)]).tolist() == [3, 6]
+    ramp = tn.define("op ramp(x: Tensor) -> Tensor = cat([affine(x, i + 1) for i in range(3)])")
+    assert ramp(tn.ones(1)).tolist() == [2, 3, 4]
+
+
+def test_a_let_outside_a_comprehension_is_computed_once():
+    twice = tn.define("""
+        op twice(x: Tensor) -> Tensor {
+          let noise = rand_like(x) * 2
+          forward stack([noise + 0 * i for i in range(2)])
+        }""")
+    first, second = twice(tn.ones(8)).tolist()
+    assert first == second
+
+
+def test_a_gradient_sees_the_random_number_that_was_drawn():
+    jitter = tn.define("op jitter(x: Tensor) -> Tensor = x * item(rand([])) * 2")
+    x = tn.ones(1, requires_grad=True)
+    y = jitter(x)
+    assert tn.autograd.grad(y.sum(), x)[0].item() == y.item()
+
+
+def test_a_callee_promotes_by_its_numbers_within_a_chain():
+    chain = tn.define("""
+        private op by(x: Tensor, k: Scalar) -> Tensor { dtypes all -> promote  forward x * k }
+        op by_number(x: Tensor, k: Scalar) -> Tensor = by(x * 3, k) + 1""")
+    assert_close(chain(tn.tensor([1]), 0.5), tn.tensor([2.5]), 0)
+    assert_close(chain(tn.tensor([1]), 2), tn.tensor([7]), 0)
+    assert_close(chain(tn.ones(1), 1j), tn.tensor([1 + 3j]), 0)
+    chain = tn.define("""
+        private op by(x: Tensor, k: float) -> Tensor { dtypes all -> promote  forward x * k }
+        op by_float(x: Tensor) -> Tensor = by(x * 3, 2) + 1""")
+    assert_close(chain(tn.tensor([1])), tn.tensor([7.0]), 0)
+
+
+def test_a_callee_takes_the_case_that_a_real_call_would():
+    chain = tn.define(f"""
+        private op mixed(x: Tensor, k: Tensor | Scalar) -> Tensor {{
+          {POINTWISE}
+          case k is Scalar {{ forward x * k }}
+          forward x + k
+        }}
+        op by_case(x: Tensor, k: Tensor | Scalar) -> Tensor = mixed(x * 2, k) + 1""")
+    assert chain(tn.ones(1), 3).item() == 7
+    assert chain(tn.ones(1), tn.tensor(3.0)).item() == 6
+
+
+def test_a_callee_computes_its_numbers_in_double_precision():
+    chain = tn.define(f"""
+        private op gap(x: Tensor, a: float, b: float) -> Tensor {{
+          {POINTWISE}
+          let k = a - b
+          forward x * k
+        }}
+        op by_gap(x: Tensor, a: float, b: float) -> Tensor = gap(x * 2, a, b) / 2""")
+    assert chain(tn.ones(1), 1 + 2**-40, 1).item() == 2**-40
+
+
 def test_more_operands_than_one_loop_takes():
     names = [f"x{i}" for i in range(30)]
     text = " + ".join(f"{i} * {name}" for i, name in enumerate(names))
@@ -186,6 +254,7 @@ ONE_PASS = {
     "into a sum": ("= sum(square(x - y) * 2, 0)", 0),
     "into a mean": ("= sqrt(mean(x * y * y))", 0),
     "own operators": ("= helper(x * y, 2) * helper(y, 0.5)", 1),
+    "own formulas": ("= scaled(x * y, 2) * scaled(y, x.ndim)", 1),
     "reduction": (
         "{ kind reduction dtypes floating -> promote map exp(x - y) * x init 0 combine a + b }",
         0,
@@ -204,6 +273,7 @@ def peak_tensors(function):
 def test_a_chain_makes_no_full_size_temporary(case):
     body, tensors = ONE_PASS[case]
     tn.define("op helper(x: Tensor, k: Scalar) -> Tensor = x * sigmoid(k * x)")
+    tn.define(f"op scaled(x: Tensor, k: Scalar) -> Tensor {{ {POINTWISE} forward x * k }}")
     chain = tn.define(f"op chain(x: Tensor, y: Tensor) -> Tensor {body}")
     x, y = tn.rand(LENGTH, requires_grad=True), tn.rand(LENGTH, requires_grad=True)
     assert peak_tensors(lambda: chain(x, y)) == tensors
