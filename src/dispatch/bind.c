@@ -116,14 +116,44 @@ static tn_error *check_choice(const tni_param *param, tn_value value) {
                   value_phrase(value).text);
 }
 
+/* Whether the user's call is on tensors that all have data, and asks for no device. */
+static bool is_on_data(const tni_frame *frame) {
+  int8_t role = frame->entry->roles.device;
+  if (frame->context->infers || frame->context->depth != 1 ||
+      (role != TNI_NO_PARAM && frame->args[role].tag != TN_TAG_NONE))
+    return false;
+  bool found = false;
+  for (int32_t i = 0; i < frame->entry->param_count; i++) {
+    tn_tensors tensors = tni_tensors_in(&frame->args[i]);
+    for (int32_t item = 0; item < tensors.count; item++) {
+      if (tensors.data[item] && tni_device_of(tensors.data[item]) == &tni_meta_device) return false;
+      found = true;
+    }
+  }
+  return found;
+}
+
+/* Rules accept what a symbol leaves open, so none may reach them with data. The optional bounds of
+ * a slice are let through, since the lowest integers are a usual way to write an open end. */
+static tn_error *check_size_parameter(const tni_frame *frame, const tni_param *param,
+                                      tn_value *value) {
+  bool symbolic = false;
+  if (value->tag == TN_TAG_INT) {
+    *value = tni_size_value(value->integer);
+    symbolic = value->count && !(param->types & TNI_TYPE_NONE);
+  }
+  for (int32_t i = 0; value->tag == TN_TAG_INTS && i < value->count; i++)
+    symbolic |= !tni_is_number(value->ints[i]) && value->ints[i] != TN_NO_INT;
+  if (!symbolic || !is_on_data(frame)) return NULL;
+  return tni_fail(TN_ERROR_SHAPE, "%s overflows, or is symbolic outside the meta device: %s",
+                  param->name, value_phrase(*value).text);
+}
+
 /* The most negative integers stand for symbolic sizes, which only some parameters take. */
-static tn_error *check_sizes(const tni_param *param, tn_value *value) {
+static tn_error *check_sizes(const tni_frame *frame, const tni_param *param, tn_value *value) {
   bool symbolic = tni_is_symbolic(*value) && !(param->types & TNI_TYPE_FLOAT);
   if (param->flags & TNI_IS_NAME) return NULL;
-  if (param->flags & TNI_IS_SIZE) {
-    if (value->tag == TN_TAG_INT) *value = tni_size_value(value->integer);
-    return NULL;
-  }
+  if (param->flags & TNI_IS_SIZE) return check_size_parameter(frame, param, value);
   for (int32_t i = 0; value->tag == TN_TAG_INTS && i < value->count; i++)
     symbolic |= !tni_is_number(value->ints[i]);
   if (!symbolic) return NULL;
@@ -164,7 +194,7 @@ tn_error *tni_convert_arguments(tni_frame *frame, bool numbers_for_tensors) {
     case TN_TAG_TENSORS: TNI_TRY(check_tensors(entry, param, value)); break;
     case TN_TAG_INT:
     case TN_TAG_INTS:
-      TNI_TRY(check_sizes(param, value));
+      TNI_TRY(check_sizes(frame, param, value));
       if (holds_names(param, value)) with_names |= 1u << i;
       break;
     case TN_TAG_STRING:

@@ -205,7 +205,7 @@ static void contractions_take_symbolic_sizes(void **state) {
 static void tensors_with_data_refuse_symbolic_sizes(void **state) {
   (void)state;
   assert_refused(tn_zeros(TN_INTS(symbol("batch"))), "f32[(batch)]");
-  assert_refused(tn_expand(tn_zeros(TN_INTS(1)), TN_INTS(symbol("batch"))), "f32[(batch)]");
+  assert_refused(tn_expand(tn_zeros(TN_INTS(1)), TN_INTS(symbol("batch"))), "device: [batch]");
 }
 
 static void attention_is_inferred_from_end_to_end(void **state) {
