@@ -98,8 +98,14 @@ class SymInt:
         return str(self) == "?"
 
     def substitute(self, /, **values: "int | SymInt") -> "int | SymInt":
-        """This size with values in place of symbols, one after another."""
+        """This size with values in place of symbols, all at once."""
         size: int | SymInt = self
+        # A symbol in one value must not be replaced by another value, so each is set aside first.
+        if any(isinstance(value, SymInt) for value in values.values()):
+            stand_ins = {name: f"_tenon_substitute_{i}" for i, name in enumerate(values)}
+            for name, stand_in in stand_ins.items():
+                size = tenon._core.size_substitute(size, name, symbol(stand_in))
+            values = {stand_ins[name]: value for name, value in values.items()}
         for name, value in values.items():
             size = tenon._core.size_substitute(size, name, value)
         return size
