@@ -42,9 +42,24 @@ static bool divide_term(const tni_term *dividend, const tni_term *divisor, tni_t
   return !divisor->atoms[cancelled];
 }
 
+/* Divides `sum` by the atoms of `divisor`, if every term has them. */
+static bool cancel_atoms(tni_polynomial *sum, tni_term divisor) {
+  tni_polynomial cancelled = {0};
+  divisor.coefficient = 1;
+  for (int64_t i = 0; i < sum->count; i++) {
+    tni_term term;
+    if (!divide_term(&sum->terms[i], &divisor, &term)) return false;
+    tni_polynomial_add_term(&cancelled, term);
+  }
+  *sum = cancelled;
+  return true;
+}
+
 static tni_size divide_by_expression(tni_size a, tni_size b) {
   tni_polynomial rest = tni_polynomial_of(a);
   tni_polynomial divisor = tni_polynomial_of(b);
+  if (!rest.failure && divisor.count == 1 && cancel_atoms(&rest, divisor.terms[0]))
+    return tni_size_divide(tni_size_of_polynomial(&rest), divisor.terms[0].coefficient);
   tni_polynomial quotient = {0};
   tni_polynomial_spoil(&rest, divisor.failure);
   tni_term next;

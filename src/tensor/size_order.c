@@ -176,7 +176,8 @@ static int32_t growth_of_atom(tni_atom_id id, double *leading) {
     *leading = other != 0 ? *leading / other : 0;
     return left - right;
   }
-  if (left < right || (left == right && *leading <= other)) return left;
+  /* The one that grows faster is the lesser if it falls. */
+  if (left == right ? *leading <= other : left > right ? *leading < 0 : other >= 0) return left;
   *leading = other;
   return right;
 }
@@ -202,6 +203,8 @@ static int32_t growth_of(tni_size size, double *leading) {
 
 int tni_size_sign(tni_size size) {
   if (tni_is_number(size)) return (size > 0) - (size < 0);
+  if (tni_surely_at_most(0, size)) return 1;
+  if (tni_surely_at_most(size, 0)) return -1;
   double leading;
   growth_of(size, &leading);
   if (leading != 0) return leading < 0 ? -1 : 1;
