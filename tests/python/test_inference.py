@@ -3,12 +3,13 @@
 import pickle
 import threading
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import tenon as tn
-from tenon.errors import DeviceError, InvalidValueError, ShapeError
+from tenon.errors import AutogradError, DeviceError, InvalidValueError, ShapeError
 
 F = tn.nn.functional
 b, t, c = map(tn.symbol, "btc")
@@ -194,3 +195,24 @@ def test_windows_over_a_symbol_are_right_for_every_size(kernel, stride, padding,
         spec = tn.infer(layer, "f32[1,1,n]")
         for size in range(kernel + 1, kernel + 8):
             assert spec.substitute(n=size).shape == layer(tn.ones(1, 1, size)).shape
+
+
+def test_a_function_may_export_its_real_tensors():
+    table = tn.tensor([[1.0, 2.0], [3.0, 4.0]]).T
+
+    def export():
+        return table.numpy().tolist(), pickle.dumps(table), np.from_dlpack(table, copy=True)
+
+    listed, pickled, copied = tn.infer(export)
+    assert listed == pickle.loads(pickled).tolist() == copied.tolist() == [[1, 3], [2, 4]]
+
+
+def test_no_backward_pass_runs_within_a_function():
+    weight = tn.ones(2, requires_grad=True)
+    with pytest.raises(AutogradError, match="meta device instead"):
+        tn.infer(weight.sum().backward)
+    assert weight.grad is None
+
+
+def test_other_text_with_brackets_is_no_spec():
+    assert tn.infer(lambda x, token: (x, token), " f32 [n]", "[CLS]") == ("f32[n]", "[CLS]")

@@ -1,5 +1,6 @@
 #include "autograd.h"
 
+#include "inference.h"
 #include "package.h"
 #include "tensor.h"
 
@@ -57,6 +58,11 @@ static PyObject *differentiate(PyObject *Py_UNUSED(module), PyObject *args, PyOb
                                    &PyTuple_Type, &output_grads, &PyTuple_Type, &inputs,
                                    &retain_graph, &create_graph, &allow_unused, &accumulate)) {
     return NULL;
+  }
+  if (tnpy_thread_infers()) {
+    return tnpy_raise(TN_ERROR_AUTOGRAD,
+                      "backward: tenon.infer records no gradient and writes none; run the model on "
+                      "the meta device instead, as with tenon.from_spec");
   }
   Py_ssize_t count = PyTuple_Size(outputs) + PyTuple_Size(output_grads) + 2 * PyTuple_Size(inputs);
   if (count > INT32_MAX) return tnpy_raise(TN_ERROR_VALUE, "backward: too many tensors");

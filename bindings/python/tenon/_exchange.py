@@ -5,6 +5,7 @@ from typing import Any
 from . import _core
 from ._core import Tensor
 from ._creation import as_tensor
+from ._inference import call_inferring
 from .errors import AutogradError, DeviceError, DTypeError, InvalidValueError
 
 _DLPACK_CPU = (1, 0)
@@ -41,7 +42,7 @@ class ExchangeMembers:
         dtype = numpy.dtype(repr(self.dtype).removeprefix("tenon."))
         if self.numel() == 0:
             return numpy.empty(self.shape, dtype)
-        return numpy.asarray(_ArraySource(self.detach(), dtype.str))
+        return numpy.asarray(_ArraySource(call_inferring(False, self.detach), dtype.str))
 
     def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
         array = self.numpy()
@@ -76,4 +77,5 @@ class ExchangeMembers:
         if dl_device is not None and tuple(dl_device) != device:
             raise BufferError(f"__dlpack__: cannot export to dl_device={dl_device!r}")
         versioned = max_version is not None and max_version[0] >= 1
-        return _core.to_capsule(self.clone() if copy else self, versioned, bool(copy))
+        source = call_inferring(False, self.clone) if copy else self
+        return _core.to_capsule(source, versioned, bool(copy))

@@ -93,16 +93,30 @@ def _map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     return getattr(type(value), "_make", type(value))(items)
 
 
+def _starts_as_spec(text: str) -> bool:
+    dtype, bracket, _ = text.partition("[")
+    return bool(bracket) and dtype.strip().isidentifier()
+
+
 def _without_data(value: Any) -> Any:
     if isinstance(value, Tensor):
         return _core.call("alias", value)
-    if isinstance(value, Spec) or (isinstance(value, str) and "[" in value):
+    if isinstance(value, Spec) or (isinstance(value, str) and _starts_as_spec(value)):
         return from_spec(value)
     return value
 
 
 def _spec_if_tensor(value: Any) -> Any:
     return Spec(value) if isinstance(value, Tensor) else value
+
+
+def call_inferring(infers: bool, function: Callable[[], Any]) -> Any:
+    """Calls `function` with this thread's operators inferred, or else really run."""
+    was_inferring = _core.swap_inferring(infers)
+    try:
+        return function()
+    finally:
+        _core.swap_inferring(was_inferring)
 
 
 def infer(op: str | Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -115,10 +129,6 @@ def infer(op: str | Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     if not isinstance(op, str) and not callable(op):
         raise ArgumentError(f"infer: expected an operator or its name, got {type(op).__name__}")
     function = partial(_core.call, op) if isinstance(op, str) else op
-    was_inferring = _core.swap_inferring(True)
-    try:
-        args, kwargs = _map_leaves(_without_data, (args, kwargs))
-        results = function(*args, **kwargs)
-    finally:
-        _core.swap_inferring(was_inferring)
+    args, kwargs = call_inferring(True, lambda: _map_leaves(_without_data, (args, kwargs)))
+    results = call_inferring(True, partial(function, *args, **kwargs))
     return _map_leaves(_spec_if_tensor, results)

@@ -4,6 +4,7 @@ from typing import Any
 
 from . import _core
 from ._core import Tensor
+from ._inference import call_inferring
 from .errors import AutogradError
 
 
@@ -28,7 +29,9 @@ def rebuild(
 class PicklingMembers:
     def __reduce__(self: Any) -> tuple[Any, ...]:
         device = self._device_name
-        data = None if device == "meta" else self.detach().contiguous()._to_bytes()
+        data = None
+        if device != "meta":
+            data = call_inferring(False, lambda: self.detach().contiguous())._to_bytes()
         names = (self.names,) if any(self.names) else ()
         return rebuild, (data, self.dtype, tuple(self.shape), device, self.requires_grad, *names)
 
