@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "literal.h"
 #include "numbers.h"
@@ -27,27 +28,40 @@ static json_t *hold(json_t *held, json_t *json) {
   return json;
 }
 
-static argument read_word(const char *word, bool is_abstract, json_t *held) {
-  size_t length = 0;
-  while (isalnum((unsigned char)word[length]) || word[length] == '_')
-    length++;
-  argument argument = {.given = {.text = word, .is_abstract = is_abstract}};
-  if (length && word[length] == '=' && !isdigit((unsigned char)word[0])) {
-    argument.keyword = json_string_value(hold(held, json_stringn(word, length)));
-    argument.given.text += length + 1;
-    if (strcmp(argument.keyword, "out") == 0) fail(MISUSE, "there is no out= here; use -o FILE");
-  }
-  char problem[LONGEST_PROBLEM];
-  argument.given.literal = hold(held, parse_literal(argument.given.text, problem));
-  return argument;
-}
-
 /* The library also takes NumPy's names for two parameters. */
 static const json_t *param_for_keyword(const json_t *overload, const char *keyword) {
   const json_t *param = param_named(overload, keyword);
   if (!param && strcmp(keyword, "axis") == 0) return param_named(overload, "dim");
   if (!param && strcmp(keyword, "keepdims") == 0) return param_named(overload, "keepdim");
   return param;
+}
+
+/* A file such as lr=0.1.npy is no keyword, unless some parameter has that name. */
+static bool names_a_file(const char *word, const char *keyword, const json_t *schema) {
+  size_t index;
+  const json_t *overload;
+  json_array_foreach(json_object_get(schema, "overloads"), index, overload) {
+    if (param_for_keyword(overload, keyword)) return false;
+  }
+  return access(word, F_OK) == 0;
+}
+
+static argument read_word(const char *word, const json_t *schema, bool is_abstract, json_t *held) {
+  size_t length = 0;
+  while (isalnum((unsigned char)word[length]) || word[length] == '_')
+    length++;
+  argument argument = {.given = {.text = word, .is_abstract = is_abstract}};
+  if (length && word[length] == '=' && !isdigit((unsigned char)word[0])) {
+    const char *keyword = json_string_value(hold(held, json_stringn(word, length)));
+    if (!names_a_file(word, keyword, schema)) argument.keyword = keyword;
+  }
+  if (argument.keyword) {
+    argument.given.text += length + 1;
+    if (strcmp(argument.keyword, "out") == 0) fail(MISUSE, "there is no out= here; use -o FILE");
+  }
+  char problem[LONGEST_PROBLEM];
+  argument.given.literal = hold(held, parse_literal(argument.given.text, problem));
+  return argument;
 }
 
 static bool is_one_tensor(const json_t *literal) {
@@ -135,9 +149,9 @@ static void add_argument(arguments *arguments, const char *keyword, const given 
 arguments read_arguments(const tn_op *op, words typed, bool is_abstract) {
   arguments arguments = make_arguments((size_t)typed.count, json_array());
   argument *list = allocate((size_t)typed.count * sizeof *list);
-  for (int i = 0; i < typed.count; i++)
-    list[i] = read_word(typed.items[i], is_abstract, arguments.held);
   const json_t *schema = hold(arguments.held, schema_of(op));
+  for (int i = 0; i < typed.count; i++)
+    list[i] = read_word(typed.items[i], schema, is_abstract, arguments.held);
   placement best = {.cost = INT_MAX};
   size_t index;
   const json_t *overload;

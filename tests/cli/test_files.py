@@ -135,3 +135,10 @@ def test_a_file_that_is_no_tensor_is_named_with_the_reason(tenon, contents, mess
     Path("x.npy").write_bytes(contents)
     refusal = tenon.refusal(1, "call", "neg", "x.npy")
     assert refusal.startswith("tenon: x.npy: ") and message in refusal
+
+
+def test_a_file_may_be_named_like_a_keyword(tenon):
+    np.save("lr=0.1.npy", np.array([1, 2]))
+    np.save("x.npy", np.array([10, 20]))
+    np.save("other=x.npy", np.array([0, 0]))
+    assert tenon("call", "add", "lr=0.1.npy", "other=x.npy") == "tensor([11, 22])"
