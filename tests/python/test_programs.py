@@ -55,7 +55,7 @@ def test_show_prints_the_entry():
     [
         (["show", "nothing"], 1, "no operator 'nothing'"),
         ([], 2, "usage"),
-        (["ops", "x"], 2, "usage"),
+        (["ops", "x"], 2, "does not expect 'x'"),
     ],
 )
 def test_mistakes_go_to_stderr(arguments, status, words):
