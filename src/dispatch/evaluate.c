@@ -162,29 +162,6 @@ APART static tn_error *call_with(tni_frame *frame, const tni_entry *callee,
   return call(frame, (tni_request){.entry = callee, .args = args}, mark, value);
 }
 
-APART static tn_error *evaluate_call(tni_frame *frame, const tni_expr *expr, tn_value *value) {
-  holding *mark = frame->temporaries;
-  const tni_entry *callee = expr->callee;
-  tn_value args[callee->param_count + 1];
-  for (int32_t i = 0; i < callee->param_count; i++)
-    args[i] = callee->params[i].fallback;
-  for (int32_t i = 0; i < expr->count; i++)
-    if (expr->items[i]) TNI_TRY(evaluate_item(frame, expr->items[i], &args[i]));
-  return call(frame, (tni_request){.entry = callee, .args = args, .in_place = expr->code}, mark,
-              value);
-}
-
-static const tni_entry *const operator_entries[TNI_OPERATOR_COUNT] = {
-    [TNI_OR] = &tni_entry_logical_or,       [TNI_AND] = &tni_entry_logical_and,
-    [TNI_NOT] = &tni_entry_logical_not,     [TNI_EQUAL] = &tni_entry_eq,
-    [TNI_NOT_EQUAL] = &tni_entry_ne,        [TNI_LESS] = &tni_entry_lt,
-    [TNI_LESS_EQUAL] = &tni_entry_le,       [TNI_GREATER] = &tni_entry_gt,
-    [TNI_GREATER_EQUAL] = &tni_entry_ge,    [TNI_ADD] = &tni_entry_add,
-    [TNI_SUBTRACT] = &tni_entry_sub,        [TNI_MULTIPLY] = &tni_entry_mul,
-    [TNI_DIVIDE] = &tni_entry_div,          [TNI_FLOOR_DIVIDE] = &tni_entry_floor_divide,
-    [TNI_REMAINDER] = &tni_entry_remainder, [TNI_NEGATE] = &tni_entry_neg,
-};
-
 /* In a formula, a comparison counts as the number 0 or 1. */
 APART static tn_error *count_truths(tni_frame *frame, tn_value *operand) {
   if (operand->tag == TN_TAG_BOOL) operand->tag = TN_TAG_INT;
@@ -200,6 +177,42 @@ APART static tn_error *find_truths(tni_frame *frame, tn_value *condition) {
   return call_with(frame, &tni_entry_ne, TNI_VALUES(*condition, tn_value_int(0)),
                    frame->temporaries, condition);
 }
+
+/* Gives the operands of a call in a formula the types that its loop would. */
+APART static tn_error *convert_truths(tni_frame *frame, const tni_entry *callee, tn_value *args) {
+  const tni_case *form = &callee->cases[callee->case_count - 1];
+  if (form->kind != TNI_POINTWISE || !(form->dtypes & TNI_FLOATING_DTYPES)) return NULL;
+  for (int32_t i = 0; i < callee->param_count; i++) {
+    if (args[i].tag != TN_TAG_TENSOR) continue;
+    bool is_mask = callee->params[i].flags & TNI_IS_MASK;
+    TNI_TRY(is_mask ? find_truths(frame, &args[i]) : count_truths(frame, &args[i]));
+  }
+  return NULL;
+}
+
+APART static tn_error *evaluate_call(tni_frame *frame, const tni_expr *expr, tn_value *value) {
+  holding *mark = frame->temporaries;
+  const tni_entry *callee = expr->callee;
+  tn_value args[callee->param_count + 1];
+  for (int32_t i = 0; i < callee->param_count; i++)
+    args[i] = callee->params[i].fallback;
+  for (int32_t i = 0; i < expr->count; i++)
+    if (expr->items[i]) TNI_TRY(evaluate_item(frame, expr->items[i], &args[i]));
+  if (frame->formula_dtype) TNI_TRY(convert_truths(frame, callee, args));
+  return call(frame, (tni_request){.entry = callee, .args = args, .in_place = expr->code}, mark,
+              value);
+}
+
+static const tni_entry *const operator_entries[TNI_OPERATOR_COUNT] = {
+    [TNI_OR] = &tni_entry_logical_or,       [TNI_AND] = &tni_entry_logical_and,
+    [TNI_NOT] = &tni_entry_logical_not,     [TNI_EQUAL] = &tni_entry_eq,
+    [TNI_NOT_EQUAL] = &tni_entry_ne,        [TNI_LESS] = &tni_entry_lt,
+    [TNI_LESS_EQUAL] = &tni_entry_le,       [TNI_GREATER] = &tni_entry_gt,
+    [TNI_GREATER_EQUAL] = &tni_entry_ge,    [TNI_ADD] = &tni_entry_add,
+    [TNI_SUBTRACT] = &tni_entry_sub,        [TNI_MULTIPLY] = &tni_entry_mul,
+    [TNI_DIVIDE] = &tni_entry_div,          [TNI_FLOOR_DIVIDE] = &tni_entry_floor_divide,
+    [TNI_REMAINDER] = &tni_entry_remainder, [TNI_NEGATE] = &tni_entry_neg,
+};
 
 static tn_error *evaluate_logic(tni_frame *frame, const tni_expr *expr, tn_value *value) {
   holding *mark = frame->temporaries;
