@@ -125,28 +125,31 @@ static const tni_expr *through_partial(const fold *fold, const tni_expr *formula
   return apply(fold, derivative ? derivative : literal(fold, tn_value_int(0)), given, 0);
 }
 
-/* The totals that `finish` was given, from a copy of the entry that has none. */
+/* The totals that `finish` was given, from a copy of the entry that has none. Its numbers are
+ * computed here, from the arguments as they were before they were widened. */
 static const tni_expr *unfinished(const fold *fold) {
+  tni_compiler *compiler = fold->compiler;
   const tni_entry *entry = &fold->declaration->entry;
   const tni_case *form = fold->form;
-  tni_declaration *part = tni_new_part(fold->compiler, fold->declaration);
-  const tni_expr *args[TNI_MAX_PARAMS];
-  for (int32_t i = 0; i < entry->param_count; i++) {
-    tni_add_param(fold->compiler, part, entry->params[i]);
-    args[i] = widened(fold, param(fold, i));
-  }
-  part->entry.local_count = entry->local_count;
+  tni_declaration *part = tni_new_part(compiler, fold->declaration);
+  cut cut = {fold, &(given){.widens = true}, part,
+             .transplant = {.compiler = compiler, .entry = &part->entry}};
+  for (int32_t i = 0; i < entry->param_count; i++)
+    add_operand(&cut, param(fold, i));
+  add_operands(&cut, form->forward);
+  add_operand(&cut, form->init);
   part->entry.roles.dim = entry->roles.dim;
   part->entry.roles.keepdim = entry->roles.keepdim;
   part->entry.roles.dtype = entry->roles.dtype;
   tni_case plain = {.kind = TNI_REDUCTION,
                     .dtypes = form->dtypes | TNI_DTYPE_BIT(TN_FLOAT32),
                     .rule = form->rule,
-                    .forward = form->forward,
-                    .init = form->init,
+                    .forward = tni_transplant_expr(&cut.transplant, form->forward),
+                    .init = tni_transplant_expr(&cut.transplant, form->init),
                     .combine = form->combine};
-  tni_set_cases(fold->compiler, &part->entry, &plain, 1);
-  return tni_make_call(fold->compiler, &part->entry, args, entry->param_count, part->place);
+  tni_set_cases(compiler, &part->entry, &plain, 1);
+  return tni_make_call(compiler, &part->entry, (const tni_expr *const *)cut.args.items,
+                       cut.args.count, part->place);
 }
 
 static bool uses_total(tni_compiler *compiler, const tni_expr *expr, tni_list *lets) {
@@ -160,11 +163,6 @@ static bool uses_total(tni_compiler *compiler, const tni_expr *expr, tni_list *l
 static const tni_expr *through_finish(const fold *fold, const tni_expr *grad) {
   tni_entry *entry = &fold->declaration->entry;
   const tni_expr *finish = fold->form->finish;
-  tni_gradient uses = {0};
-  tni_find_uses(fold->compiler, finish, &uses);
-  if (uses.elements & entry->operands)
-    tni_reject(fold->compiler, finish->place,
-               "a finish that uses a tensor parameter needs a backward, or 'backward none'");
   const tni_expr *derivative = tni_derivative_of(fold->compiler, entry, finish,
                                                  make(fold, (tni_expr){.kind = TNI_PARTIAL}), true);
   if (!derivative) derivative = literal(fold, tn_value_int(0));

@@ -178,6 +178,19 @@ def test_a_total_too_large_for_float16_does_not_spoil_the_gradient():
     assert x.grad.tolist() == [0.25] * 16
 
 
+def test_a_gradient_sees_the_dtype_that_the_argument_had():
+    fold = reduction("let e = epsilon(x) map x + e init 0 combine a + b finish total * total")
+    x = tn.zeros(1, dtype=tn.float16, requires_grad=True)
+    fold(x).backward()
+    assert x.grad.item() == 2 * 2**-10
+
+
+@pytest.mark.parametrize("backward", ["", "backward none"])
+def test_a_finish_cannot_read_a_tensor(backward):
+    with pytest.raises(tn.errors.DefinitionError, match="finish can use only 'total'"):
+        reduction(f"init 0 combine a + b finish total * x {backward}")
+
+
 def test_integers_fold_exactly():
     common = reduction("init 0 combine gcd(a, b)", dtypes="integer -> promote")
     assert common(tn.tensor([3 * 2**60, 9 * 2**58])).item() == 3 * 2**58
