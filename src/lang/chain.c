@@ -223,6 +223,21 @@ static tni_link link_of_call(describer *describer, const tni_expr *call) {
   return (tni_link){.dtypes = form->dtypes, .rule = form->rule};
 }
 
+/* A choice runs as `where`, which checks that an int fits. No formula holds a literal that does
+ * not. */
+static tni_link link_of_choice(describer *describer, const tni_expr *choice) {
+  tni_compiler *compiler = describer->compiler;
+  tni_link link = {.dtypes = TNI_ALL_DTYPES};
+  bool may_not_fit = false;
+  for (int32_t i = 1; i < choice->count; i++)
+    may_not_fit |= choice->items[i]->types & TNI_TYPE_INT && !tni_literal_behind(choice->items[i]);
+  if (may_not_fit)
+    link = link_of_call(describer, tni_make_call(compiler, compiler->known->where, choice->items,
+                                                 choice->count, choice->place));
+  link.masks = 1;
+  return link;
+}
+
 static uint16_t describe(describer *describer, const tni_expr *expr);
 
 static uint16_t describe_leaf(describer *describer, const tni_expr *leaf) {
@@ -257,7 +272,7 @@ static uint16_t describe(describer *describer, const tni_expr *expr) {
   if (expr->kind == TNI_LET) return describe_let(describer, expr);
   tni_link *link = tni_make(describer->compiler, 1, sizeof *link);
   *link = expr->kind == TNI_CALL     ? link_of_call(describer, expr)
-          : expr->kind == TNI_SELECT ? (tni_link){.dtypes = TNI_ALL_DTYPES, .masks = 1}
+          : expr->kind == TNI_SELECT ? link_of_choice(describer, expr)
                                      : link_of_operator(expr->code);
   for (int32_t i = 0; i < expr->count; i++) {
     const tni_expr *item = expr->items[i];

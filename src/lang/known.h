@@ -8,7 +8,7 @@
 #define TNI_EACH_AID(aid)                                                                          \
   aid(floor_divide) aid(remainder) aid(sum) aid(mean) aid(expand) aid(slice) aid(ones_like)        \
       aid(from_half) aid(unreduce) aid(reduced_count) aid(delay) aid(lined_up) aid(lined_down)     \
-          aid(through_totals) aid(through_sums)
+          aid(through_totals) aid(through_sums) aid(where)
 
 typedef struct tni_known {
   const tn_op *(*find)(const char *name); /* as tn_op_find */

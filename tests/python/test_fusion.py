@@ -139,6 +139,26 @@ def test_a_step_still_makes_its_checks():
         shrink(tn.tensor([1.0]), -1)
 
 
+def test_a_choice_refuses_an_int_that_does_not_fit():
+    cap = tn.define("op cap(x: Tensor, n: int) -> Tensor = x > 1 ? n : x")
+    x = tn.tensor([1, 2], dtype=tn.int32)
+    assert cap(x, 7).tolist() == [1, 7]
+    with pytest.raises(tn.errors.InvalidValueError, match="must fit in int32"):
+        cap(x, 2**31)
+
+
+def test_a_comparison_is_a_number_to_a_call_in_a_recorded_gradient():
+    votes = tn.define(f"""
+        op votes(x: Tensor) -> Tensor {{
+          {POINTWISE}
+          forward add(x > 0, x > 1) * x * x + where(maximum(x > 2, x < 0), x, 0)
+        }}""")
+    x = tn.tensor([0.5, 3.0], requires_grad=True)
+    (slope,) = tn.autograd.grad(votes(x).sum(), x, create_graph=True)
+    assert slope.tolist() == [1, 13]
+    assert tn.autograd.grad(slope.sum(), x)[0].tolist() == [2, 4]
+
+
 def test_an_argument_that_is_only_compared_gets_no_gradient():
     pick = tn.define("op pick(c: Tensor, x: Tensor) -> Tensor = c > 0 ? x : -x")
     assert not pick(tn.ones(2, requires_grad=True), tn.ones(2)).requires_grad
