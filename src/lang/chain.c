@@ -114,13 +114,47 @@ static bool prepares_numbers(tni_compiler *compiler, const tni_expr *expr, tni_l
   return false;
 }
 
+static bool mentions_grad(tni_compiler *compiler, const tni_expr *expr) {
+  tni_gradient uses = {0};
+  tni_find_uses(compiler, expr, &uses);
+  return uses.mentions & TNI_USES_GRAD(0);
+}
+
+/* Whether a backward is plainly linear in `grad`. A chain sums over broadcast axes last, and single
+ * operators at each step, which is the same only for such a backward. */
+static bool is_linear(tni_compiler *compiler, const tni_expr *expr, tni_list *lets) {
+  const tni_expr *const *items = expr->items;
+  tni_spend(compiler, TNI_VISIT);
+  if (expr->kind == TNI_LITERAL) return !expr->value.integer && expr->types != TNI_TYPE_COMPLEX;
+  if (expr->kind == TNI_LET)
+    return !tni_append_new(compiler, lets, expr) || is_linear(compiler, items[0], lets);
+  if (expr->kind == TNI_SELECT || expr->callee == compiler->known->where)
+    return !mentions_grad(compiler, items[0]) && is_linear(compiler, items[1], lets) &&
+           is_linear(compiler, items[2], lets);
+  if (expr->kind == TNI_PART) return is_linear(compiler, items[0], lets);
+  if (expr->kind != TNI_OPERATOR) return expr->kind == TNI_GRAD;
+  if (expr->code == TNI_ADD || expr->code == TNI_SUBTRACT || expr->code == TNI_NEGATE)
+    return is_linear(compiler, items[0], lets) && is_linear(compiler, items[expr->count - 1], lets);
+  if (expr->code != TNI_MULTIPLY && expr->code != TNI_DIVIDE) return false;
+  if (!mentions_grad(compiler, items[1])) return is_linear(compiler, items[0], lets);
+  return expr->code == TNI_MULTIPLY && !mentions_grad(compiler, items[0]) &&
+         is_linear(compiler, items[1], lets);
+}
+
+static bool inlines_faithfully(tni_compiler *compiler, const tni_entry *callee,
+                               const tni_case *form) {
+  for (int32_t i = 0; form->gradients && i < callee->param_count; i++)
+    if (form->gradients[i].expr && !is_linear(compiler, form->gradients[i].expr, &(tni_list){0}))
+      return false;
+  return !prepares_numbers(compiler, form->forward, &(tni_list){0});
+}
+
 static bool is_pointwise_call(tni_compiler *compiler, const tni_expr *call) {
   const tni_entry *callee = call->callee;
   if (callee->kind != TNI_POINTWISE) return false;
   tni_list conditions = {0};
   const tni_case *form = case_of(compiler, call, &conditions);
-  if (!form || (is_users(callee) && prepares_numbers(compiler, form->forward, &(tni_list){0})))
-    return false;
+  if (!form || (is_users(callee) && !inlines_faithfully(compiler, callee, form))) return false;
   uint32_t computed = 0;
   for (int32_t i = 0; i < call->count; i++) {
     const tni_expr *item = call->items[i];

@@ -254,6 +254,17 @@ def test_a_callee_computes_its_numbers_in_double_precision():
     assert chain(tn.ones(1), 1 + 2**-40, 1).item() == 2**-40
 
 
+@pytest.mark.parametrize(
+    ("backward", "expected"), [("clamp(grad, -1, 1)", 1), ("grad + x", 7), ("grad * x * 2", 12)]
+)
+def test_a_callee_s_backward_sees_the_gradient_summed_over_broadcast_axes(backward, expected):
+    chain = tn.define(f"""
+        private op odd(x: Tensor) -> Tensor {{ {POINTWISE} forward x * 1  backward x: {backward} }}
+        op by_backward(x: Tensor, y: Tensor) -> Tensor = odd(x) * y * 2""")
+    x = tn.ones(1, requires_grad=True)
+    assert tn.autograd.grad(chain(x, tn.ones(3)).sum(), x)[0].item() == expected
+
+
 def test_more_operands_than_one_loop_takes():
     names = [f"x{i}" for i in range(30)]
     text = " + ".join(f"{i} * {name}" for i, name in enumerate(names))
@@ -274,7 +285,7 @@ ONE_PASS = {
     "into a sum": ("= sum(square(x - y) * 2, 0)", 0),
     "into a mean": ("= sqrt(mean(x * y * y))", 0),
     "own operators": ("= helper(x * y, 2) * helper(y, 0.5)", 1),
-    "own formulas": ("= scaled(x * y, 2) * scaled(y, x.ndim)", 1),
+    "own formulas": ("= scaled(x * y, 2) * scaled(soft(y), x.ndim)", 1),
     "reduction": (
         "{ kind reduction dtypes floating -> promote map exp(x - y) * x init 0 combine a + b }",
         0,
@@ -294,6 +305,8 @@ def test_a_chain_makes_no_full_size_temporary(case):
     body, tensors = ONE_PASS[case]
     tn.define("op helper(x: Tensor, k: Scalar) -> Tensor = x * sigmoid(k * x)")
     tn.define(f"op scaled(x: Tensor, k: Scalar) -> Tensor {{ {POINTWISE} forward x * k }}")
+    soft = "forward log1p(exp(x)) backward x: x > 20 ? grad : sigmoid(x) * grad"
+    tn.define(f"op soft(x: Tensor) -> Tensor {{ {POINTWISE} {soft} }}")
     chain = tn.define(f"op chain(x: Tensor, y: Tensor) -> Tensor {body}")
     x, y = tn.rand(LENGTH, requires_grad=True), tn.rand(LENGTH, requires_grad=True)
     assert peak_tensors(lambda: chain(x, y)) == tensors
