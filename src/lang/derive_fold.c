@@ -72,14 +72,9 @@ typedef struct cut {
   tni_list args, lets;
 } cut;
 
-static void add_operand(cut *cut, const tni_expr *leaf) {
+/* Makes `leaf` a parameter of the part, for which its call passes `arg`. */
+static void add_operand(cut *cut, const tni_expr *leaf, const tni_expr *arg) {
   const fold *fold = cut->fold;
-  for (int32_t i = 0; i < cut->transplant.originals.count; i++)
-    if (tni_same_value(cut->transplant.originals.items[i], leaf)) return;
-  const tni_expr *arg = leaf->kind == TNI_GRAD      ? cut->given->grad
-                        : leaf->kind == TNI_PARTIAL ? cut->given->partials[leaf->slot]
-                        : cut->given->widens        ? widened(fold, leaf)
-                                                    : leaf;
   tni_param operand = {.name = leaf->name ? leaf->name : "an operand", .types = arg->types};
   if (leaf->kind == TNI_PARAM)
     operand.flags = fold->declaration->entry.params[leaf->slot].flags & TNI_IS_MASK;
@@ -87,11 +82,21 @@ static void add_operand(cut *cut, const tni_expr *leaf) {
   tni_append(fold->compiler, &cut->args, arg);
 }
 
+/* A gradient is added before the formula is searched, so it is never new here. */
+static void add_leaf(cut *cut, const tni_expr *leaf) {
+  for (int32_t i = 0; i < cut->transplant.originals.count; i++)
+    if (tni_same_value(cut->transplant.originals.items[i], leaf)) return;
+  add_operand(cut, leaf,
+              leaf->kind == TNI_PARTIAL ? cut->given->partials[leaf->slot]
+              : cut->given->widens      ? widened(cut->fold, leaf)
+                                        : leaf);
+}
+
 static void add_operands(cut *cut, const tni_expr *expr) {
   if (!expr) return;
   if ((expr->kind >= TNI_PARAM && expr->kind <= TNI_PARTIAL) ||
       (expr->kind == TNI_LET && expr->code)) {
-    add_operand(cut, expr);
+    add_leaf(cut, expr);
     return;
   }
   tni_spend(cut->fold->compiler, TNI_VISIT);
@@ -106,7 +111,7 @@ static const tni_expr *apply(const fold *fold, const tni_expr *formula, given gi
   tni_compiler *compiler = fold->compiler;
   tni_declaration *part = tni_new_part(compiler, fold->declaration);
   cut cut = {fold, &given, part, .transplant = {.compiler = compiler, .entry = &part->entry}};
-  if (given.grad) add_operand(&cut, make(fold, (tni_expr){TNI_GRAD, .name = "grad"}));
+  if (given.grad) add_operand(&cut, make(fold, (tni_expr){TNI_GRAD, .name = "grad"}), given.grad);
   add_operands(&cut, formula);
   tni_case form = {.kind = TNI_POINTWISE,
                    .dtypes = INEXACT,
@@ -132,21 +137,21 @@ static const tni_expr *unfinished(const fold *fold) {
   const tni_entry *entry = &fold->declaration->entry;
   const tni_case *form = fold->form;
   tni_declaration *part = tni_new_part(compiler, fold->declaration);
-  cut cut = {fold, &(given){.widens = true}, part,
-             .transplant = {.compiler = compiler, .entry = &part->entry}};
+  cut cut = {fold, &(given){0}, part, .transplant = {.compiler = compiler, .entry = &part->entry}};
   for (int32_t i = 0; i < entry->param_count; i++)
-    add_operand(&cut, param(fold, i));
+    add_operand(&cut, param(fold, i), widened(fold, param(fold, i)));
   add_operands(&cut, form->forward);
-  add_operand(&cut, form->init);
+  tni_append(compiler, &cut.args, form->init);
   part->entry.roles.dim = entry->roles.dim;
   part->entry.roles.keepdim = entry->roles.keepdim;
   part->entry.roles.dtype = entry->roles.dtype;
-  tni_case plain = {.kind = TNI_REDUCTION,
-                    .dtypes = form->dtypes | TNI_DTYPE_BIT(TN_FLOAT32),
-                    .rule = form->rule,
-                    .forward = tni_transplant_expr(&cut.transplant, form->forward),
-                    .init = tni_transplant_expr(&cut.transplant, form->init),
-                    .combine = form->combine};
+  tni_case plain = {
+      .kind = TNI_REDUCTION,
+      .dtypes = form->dtypes | TNI_DTYPE_BIT(TN_FLOAT32),
+      .rule = form->rule,
+      .forward = tni_transplant_expr(&cut.transplant, form->forward),
+      .init = tni_add_param(compiler, part, (tni_param){"init", .types = TNI_TYPE_NUMBER}),
+      .combine = form->combine};
   tni_set_cases(compiler, &part->entry, &plain, 1);
   return tni_make_call(compiler, &part->entry, (const tni_expr *const *)cut.args.items,
                        cut.args.count, part->place);
