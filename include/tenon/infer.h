@@ -47,7 +47,8 @@ TN_API tn_status tn_size_parse(const char *text, int64_t *size, tn_error **error
 /* Writes `size` as tn_size_parse reads it, in the manner of snprintf. */
 TN_API size_t tn_size_format(int64_t size, char *buffer, size_t capacity);
 
-/* An operand that is unknown or invalid makes the result so. Division rounds down. */
+/* An operand that is unknown or invalid makes the result so, unless it is multiplied by 0. Division
+ * rounds down. */
 TN_API int64_t tn_size_add(int64_t a, int64_t b);
 TN_API int64_t tn_size_subtract(int64_t a, int64_t b);
 TN_API int64_t tn_size_multiply(int64_t a, int64_t b);

@@ -48,7 +48,11 @@ static bool follow(const tni_link *link, const tni_promotion *values, tn_dtype c
   tn_dtype own = tni_common_dtype(link->rule, promoted);
   tn_dtype given = tni_result_dtype(link->rule, own);
   *result = has_axes ? (tni_promotion){.with_axes = given} : (tni_promotion){.without_axes = given};
-  return has_tensor && link->dtypes >> promoted & 1 && computes_alike(link, own, common);
+  /* As in `x > 0 ? 1 : -1`, which computes nothing that could wrap. */
+  bool picks_numbers = link->masks && !operands.with_axes && !operands.without_axes &&
+                       tni_is_inexact(common) && !tni_is_inexact(own);
+  return has_tensor && link->dtypes >> promoted & 1 &&
+         (picks_numbers || computes_alike(link, own, common));
 }
 
 /* A single comparison rounds its operands to `common`, though its loop computes in a wider type. */

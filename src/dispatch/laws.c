@@ -11,17 +11,21 @@ typedef struct law {
   tni_compute type;
 } law;
 
-static double combine(const law *law, double a, double b) {
+static tn_value combine_values(const tni_case *form, tni_compute type, tn_value a, tn_value b) {
   _Alignas(64) char rounds[3][ROUND_BYTES];
-  tn_dtype dtype = tni_compute_dtype(law->type);
-  int64_t lanes = tni_lanes(law->type);
+  tn_dtype dtype = tni_compute_dtype(type);
+  int64_t lanes = tni_lanes(type);
   for (int64_t lane = 0; lane < lanes; lane++) {
-    tni_store_scalar(rounds[1] + lane * tni_element_bytes(dtype), dtype, tn_value_float(a));
-    tni_store_scalar(rounds[2] + lane * tni_element_bytes(dtype), dtype, tn_value_float(b));
+    tni_store_scalar(rounds[1] + lane * tni_element_bytes(dtype), dtype, a);
+    tni_store_scalar(rounds[2] + lane * tni_element_bytes(dtype), dtype, b);
   }
-  tni_runner runner = tni_runner_of(law->form->combine_kernel, law->type);
+  tni_runner runner = tni_runner_of(form->combine_kernel, type);
   tni_run_loop(&runner, (char *[]){rounds[0], rounds[1], rounds[2]}, 0, lanes);
-  return tni_real_part(tni_load_scalar(rounds[0], dtype));
+  return tni_load_scalar(rounds[0], dtype);
+}
+
+static double combine(const law *law, double a, double b) {
+  return tni_real_part(combine_values(law->form, law->type, tn_value_float(a), tn_value_float(b)));
 }
 
 /* A NaN is outside the combine's domain, and proves nothing. */
@@ -65,4 +69,16 @@ void tni_check_laws(tni_compiler *compiler, const tni_declaration *declaration) 
     else if (law.type < TNI_B8)
       check_at(&law, 6, 9, 4);
   }
+}
+
+tn_error *tni_check_init(const tni_case *form, tni_compute type, tn_value init) {
+  tn_value once = tni_cast_scalar(init, tni_compute_dtype(type));
+  tn_value twice = combine_values(form, type, init, init);
+  if (!differ(tni_real_part(once), tni_real_part(twice)) &&
+      !differ(tni_imaginary_part(once), tni_imaginary_part(twice)))
+    return NULL;
+  return tni_fail(TN_ERROR_VALUE,
+                  "init must be the identity of combine, but %g with itself gives %g; a starting "
+                  "value belongs in 'finish'",
+                  tni_real_part(once), tni_real_part(twice));
 }

@@ -8,4 +8,7 @@
  * must be runnable. */
 void tni_check_laws(tni_compiler *compiler, const tni_declaration *declaration);
 
+/* The same for an `init` that only a call gives. A reduction may take it in any number of times. */
+tn_error *tni_check_init(const tni_case *form, tni_compute type, tn_value init);
+
 #endif

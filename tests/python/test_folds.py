@@ -217,3 +217,12 @@ def test_a_written_backward_is_used():
 def test_a_combine_that_would_give_chance_results_is_refused(clauses, message):
     with pytest.raises(tn.errors.DefinitionError, match=message):
         reduction(clauses)
+
+
+def test_an_init_from_an_argument_is_refused_where_it_would_count_many_times():
+    x = tn.ones(100_000)
+    total = reduction("init start combine a + b", params="start: float,")
+    assert total(x, 0).item() == 100_000
+    with pytest.raises(tn.errors.InvalidValueError, match="belongs in 'finish'"):
+        total(x, 10)
+    assert reduction("init floor combine max(a, b)", params="floor: float,")(x, 10).item() == 10

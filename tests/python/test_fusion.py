@@ -280,6 +280,7 @@ ONE_PASS = {
     "short form": ("= x * tanh(log1p(exp(x))) + y * y", 1),
     "lets": ("{ let e = exp(x) let f = e * y  forward f / (e + f) }", 1),
     "choice": ("= x > 0 && y < 1 ? gelu(x) * y : max(x, y) - 1", 1),
+    "signs": ("= (x > 0.5 ? 1 : -1) * y + x", 1),
     "powers": ("= pow(x + 1, 2 * y) - pow(x * y, 3)", 1),
     "after a barrier": ("{ let h = flip(x, [0]) forward h * sigmoid(h) + y * 2 }", 2),
     "into a sum": ("= sum(square(x - y) * 2, 0)", 0),
