@@ -32,15 +32,32 @@ void *tni_allocate_zeroed(size_t count, size_t item_bytes) {
   return calloc(1, bytes ? bytes : 1);
 }
 
+/* Arrays that all start on a huge page share cache sets at every index, so each starts a little
+ * further on than the last. The sanitiser should see a block's true start. */
+static size_t next_stagger(void) {
+#ifdef __SANITIZE_ADDRESS__
+  return 0;
+#else
+  static atomic_uint turn;
+  return (size_t)(atomic_fetch_add_explicit(&turn, 1, memory_order_relaxed) % 16) * 17 * CACHE_LINE;
+#endif
+}
+
 void *tni_allocate_aligned(size_t bytes) {
   bool huge = bytes >= HUGE_PAGE;
+  size_t stagger = huge ? next_stagger() : 0;
   void *block;
-  if (!may_allocate(bytes) || posix_memalign(&block, huge ? HUGE_PAGE : CACHE_LINE, bytes))
+  if (!may_allocate(bytes) ||
+      posix_memalign(&block, huge ? HUGE_PAGE : CACHE_LINE, bytes + stagger))
     return NULL;
 #ifdef MADV_HUGEPAGE
-  if (huge) (void)madvise(block, bytes, MADV_HUGEPAGE);
+  if (huge) (void)madvise(block, bytes + stagger, MADV_HUGEPAGE);
 #endif
-  return block;
+  return (char *)block + stagger;
+}
+
+void tni_free_aligned(void *block, size_t bytes) {
+  free((char *)block - (bytes >= HUGE_PAGE ? (uintptr_t)block % HUGE_PAGE : 0));
 }
 
 void tni_free(void *block) {

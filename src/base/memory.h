@@ -12,8 +12,10 @@
 void *tni_allocate(size_t bytes);
 void *tni_allocate_zeroed(size_t count, size_t item_bytes);
 
-/* Aligned to a cache line, and backed by huge pages when large. */
+/* Aligned to a cache line, and backed by huge pages when large. The second function frees such a
+ * block, or one from tni_allocate of under a megabyte. */
 void *tni_allocate_aligned(size_t bytes);
+void tni_free_aligned(void *block, size_t bytes);
 
 void tni_free(void *block);
 

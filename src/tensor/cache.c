@@ -21,6 +21,7 @@ enum { CLASS_BITS = 3, CLASS_COUNT = 64 << CLASS_BITS };
 
 typedef struct free_buffer {
   struct free_buffer *next;
+  size_t bytes;
 } free_buffer;
 
 static free_buffer *free_lists[CLASS_COUNT];
@@ -65,14 +66,14 @@ void *tni_cache_take_for_tensor(size_t bytes) {
 
 void tni_cache_give_for_tensor(void *buffer, size_t bytes) {
   if (!is_cached(bytes)) {
-    tni_free(buffer);
+    tni_free_aligned(buffer, bytes);
     return;
   }
   free_buffer **list = list_for(&bytes);
   /* Starting afresh lets a program that has moved on to other sizes cache those. */
   if (cached_bytes + bytes > CACHE_CAP) tn_empty_cache();
   tni_lock(TNI_LOCK_CACHE);
-  ((free_buffer *)buffer)->next = *list;
+  *(free_buffer *)buffer = (free_buffer){*list, bytes};
   *list = buffer;
   cached_bytes += bytes;
   tni_unlock(TNI_LOCK_CACHE);
@@ -96,7 +97,7 @@ void tn_empty_cache(void) {
     while (free_lists[i]) {
       free_buffer *buffer = free_lists[i];
       free_lists[i] = buffer->next;
-      tni_free(buffer);
+      tni_free_aligned(buffer, buffer->bytes);
     }
   }
   cached_bytes = 0;

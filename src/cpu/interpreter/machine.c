@@ -5,7 +5,8 @@
 #include "cpu/interpreter/streaming.h"
 
 /* One thread that writes this much to several outputs has pushed most of it, and of its operands,
- * out of the caches by the end. */
+ * out of the caches by the end. Every other one is then written past them, which keeps both the
+ * cache's and the memory's bandwidth in use. */
 enum { STREAMED_BYTES = 8 << 20 };
 
 void tni_machine_start(tni_machine *machine, const tni_script *script, tni_compute type,
@@ -105,7 +106,8 @@ static void connect_arrays(tni_machine *machine, arrays *arrays, char *const *da
   for (int32_t i = 0; i < script->output_count; i++, bank++) {
     char *output = wanted >> i & 1 ? *data++ : NULL;
     bool overwrites = output && is_operand(script, output, operands);
-    bool streamed = streams && !overwrites && tni_can_stream_to(output);
+    bool streamed =
+        streams && (operands - data) % 2 == 0 && !overwrites && tni_can_stream_to(output);
     bool in_place = output && !overwrites && !streamed;
     char *stand_in = machine->banks[TNI_REGISTERS].base + i * script->register_bytes;
     machine->banks[bank] = (tni_bank){in_place ? output : stand_in, -1};
