@@ -212,27 +212,6 @@ static void the_most_outputs_may_overwrite_the_most_operands(void **state) {
   }
 }
 
-/* One output starts a cache line and the other does not, and both end within one. */
-static void outputs_that_outgrow_the_caches_are_whole(void **state) {
-  (void)state;
-  enum { COUNT = (1 << 19) + 45 };
-  tn_set_num_threads(1);
-  const tn_op *op =
-      define("op both(x: Tensor) -> (p: Tensor, q: Tensor) {\n kind pointwise\n"
-             "dtypes floating -> promote\n backward none\n forward (x * x, x * x - x)\n}");
-  tn_tensor *outputs[] = {
-      tn_zeros(TN_INTS(COUNT), .dtype = TN_FLOAT64),
-      tn_narrow(tn_zeros(TN_INTS(COUNT + 1), .dtype = TN_FLOAT64), 0, 1, COUNT)};
-  call_into(op, TNI_VALUES(TENSOR(numbers(COUNT, 0, TN_FLOAT64)), tn_value_tensors(outputs, 2)));
-  const double *p = elements_of(outputs[0]);
-  const double *q = elements_of(outputs[1]);
-  for (int64_t i = 0; i < COUNT; i++) {
-    int64_t x = number_at(i, 0);
-    assert_element(p, i, x * x);
-    assert_element(q, i, x * x - x);
-  }
-}
-
 static void only_a_real_zero_divisor_is_a_fault(void **state) {
   const tn_op *op = define("op ratio(x: Tensor, y: Tensor) -> Tensor {\n kind pointwise\n"
                            "dtypes integer -> promote\n forward floor_divide(100 * x, y) + 1\n}");
@@ -379,7 +358,6 @@ int main(void) {
       SCOPED(registers_shrink_as_more_values_are_alive),
       SCOPED(a_long_chain_needs_one_register_and_no_dead_step),
       SCOPED(the_most_outputs_may_overwrite_the_most_operands),
-      SCOPED(outputs_that_outgrow_the_caches_are_whole),
       SCOPED(only_a_real_zero_divisor_is_a_fault),
       SCOPED(combines_of_several_steps_sweep_any_shape),
       SCOPED(any_choice_of_gradients_comes_from_what_was_saved),

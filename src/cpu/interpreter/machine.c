@@ -2,13 +2,6 @@
 
 #include <string.h>
 
-#include "cpu/interpreter/streaming.h"
-
-/* One thread that writes this much to several outputs has pushed most of it, and of its operands,
- * out of the caches by the end. Every other one is then written past them, which keeps both the
- * cache's and the memory's bandwidth in use. */
-enum { STREAMED_BYTES = 8 << 20 };
-
 void tni_machine_start(tni_machine *machine, const tni_script *script, tni_compute type,
                        char *scratch) {
   machine->script = script;
@@ -75,84 +68,74 @@ void tni_machine_compute_block(tni_machine *machine, int64_t count) {
 
 /* A lone output is written last. One of several may be written before an operand is read, so if
  * they are the same elements, a register stands in for it until the block is done. */
-static bool is_operand(const tni_script *script, const char *output, char *const *operands) {
+static bool needs_stand_in(const tni_script *script, const char *output, char *const *operands) {
   for (int32_t i = 0; i < script->operand_count && script->output_count > 1; i++)
     if (operands[i] == output) return true;
   return false;
 }
 
-/* The arrays that move on from block to block. A late output is copied from its stand-in. */
-typedef struct arrays {
+/* The arrays that move on from block to block. */
+typedef struct streams {
   int32_t count, late_count;
   uint8_t banks[TNI_BANKS];
   struct late_output {
     int32_t bank;
-    bool streamed;
     char *memory;
   } late[TNI_MAX_RESULTS];
-} arrays;
+} streams;
 
-static void connect_arrays(tni_machine *machine, arrays *arrays, char *const *data,
-                           uint32_t repeated, int64_t count) {
+static void connect_arrays(tni_machine *machine, streams *streams, char *const *data,
+                           uint32_t repeated) {
   const tni_script *script = machine->script;
   uint32_t wanted = machine->wanted & ((1u << script->output_count) - 1);
   char *const *operands = data;
-  int64_t written = 0;
-  for (uint32_t rest = wanted; rest; rest &= rest - 1, operands++)
-    written += count * script->element_bytes[TNI_ARRAYS];
-  bool streams = operands > data + 1 && written >= STREAMED_BYTES;
-  arrays->count = arrays->late_count = 0;
+  for (uint32_t rest = wanted; rest; rest &= rest - 1)
+    operands++;
+  streams->count = streams->late_count = 0;
   int32_t bank = TNI_ARRAYS;
   for (int32_t i = 0; i < script->output_count; i++, bank++) {
     char *output = wanted >> i & 1 ? *data++ : NULL;
-    bool overwrites = output && is_operand(script, output, operands);
-    bool streamed =
-        streams && (operands - data) % 2 == 0 && !overwrites && tni_can_stream_to(output);
-    bool in_place = output && !overwrites && !streamed;
+    bool in_place = output && !needs_stand_in(script, output, operands);
     char *stand_in = machine->banks[TNI_REGISTERS].base + i * script->register_bytes;
     machine->banks[bank] = (tni_bank){in_place ? output : stand_in, -1};
     if (in_place)
-      arrays->banks[arrays->count++] = (uint8_t)bank;
+      streams->banks[streams->count++] = (uint8_t)bank;
     else if (output)
-      arrays->late[arrays->late_count++] = (struct late_output){bank, streamed, output};
+      streams->late[streams->late_count++] = (struct late_output){bank, output};
   }
   for (int32_t i = 0; i < script->operand_count; i++, bank++) {
     bool moves = !(repeated >> i & 1);
     machine->banks[bank] = (tni_bank){operands[i], -(int64_t)moves};
-    if (moves) arrays->banks[arrays->count++] = (uint8_t)bank;
+    if (moves) streams->banks[streams->count++] = (uint8_t)bank;
   }
 }
 
-static void finish_block(tni_machine *machine, arrays *arrays, int64_t count) {
+static void finish_block(tni_machine *machine, streams *streams, int64_t count) {
   const uint8_t *element_bytes = machine->script->element_bytes;
-  for (int32_t i = 0; i < arrays->late_count; i++) {
-    struct late_output *late = &arrays->late[i];
+  for (int32_t i = 0; i < streams->late_count; i++) {
+    struct late_output *late = &streams->late[i];
     size_t bytes = (size_t)(count * element_bytes[late->bank]);
-    if (late->streamed)
-      tni_stream(late->memory, machine->banks[late->bank].base, bytes);
-    else
-      memcpy(late->memory, machine->banks[late->bank].base, bytes);
+    memcpy(late->memory, machine->banks[late->bank].base, bytes);
     late->memory += bytes;
   }
-  for (int32_t i = 0; i < arrays->count; i++)
-    machine->banks[arrays->banks[i]].base += count * element_bytes[arrays->banks[i]];
+  for (int32_t i = 0; i < streams->count; i++)
+    machine->banks[streams->banks[i]].base += count * element_bytes[streams->banks[i]];
 }
 
 bool tni_interpret(const tni_script *script, uint32_t skipped, char *const *data, uint32_t repeated,
                    int64_t count) {
   _Alignas(64) char scratch[tni_scratch_bytes(script)];
   tni_machine machine;
-  arrays arrays;
+  streams streams;
   tni_machine_start(&machine, script, script->type, scratch);
   machine.wanted = ~skipped;
-  connect_arrays(&machine, &arrays, data, repeated, count);
+  connect_arrays(&machine, &streams, data, repeated);
   tni_machine_compute_invariants(&machine);
   int64_t block = tni_block_of(script);
   for (; count > 0; count -= block) {
     if (block > count) block = count;
     tni_machine_compute_block(&machine, block);
-    finish_block(&machine, &arrays, block);
+    finish_block(&machine, &streams, block);
   }
-  if (arrays.late_count) tni_end_streams();
   return machine.fault;
 }
