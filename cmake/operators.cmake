@@ -33,8 +33,8 @@ function(tenon_add_operators name)
   file(MAKE_DIRECTORY "${folder}/include")
 
   # These follow the project's own flags, which must neither change a result nor, in a debug build,
-  # leave a loop slower than the interpreter.
-  set(exact -O2 -fno-fast-math -fno-math-errno -ffp-contract=off)
+  # leave a loop slower than the interpreter. Clang warns if -fno-fast-math finds contraction on.
+  set(exact -O2 -ffp-contract=off -fno-fast-math -fno-math-errno -ffp-contract=off)
   set(sources "${folder}/functions.c")
   get_target_property(isas tenon::math TENON_ISAS)
   foreach(isa IN LISTS isas)
