@@ -8,6 +8,7 @@
 #include "dispatch/record.h"
 #include "dispatch/writing.h"
 #include "graph/views.h"
+#include "lang/op.h"
 
 /* From about here, a kernel takes longer than an interpreter needs to switch threads. */
 enum { LONG_WORK = 1 << 14 };
@@ -72,7 +73,7 @@ static tn_error *choose_case(tni_call *call) {
     tn_value holds;
     TNI_TRY(tni_evaluate(&call->frame, call->form->condition, &holds));
     /* The built-in cases that ask this differ only in method, which the tests hold them to. */
-    if (holds.tag == TN_TAG_BOOL && holds.count & TNI_OPEN && entry->depth)
+    if (holds.tag == TN_TAG_BOOL && holds.count & TNI_OPEN && tni_is_users(entry))
       return tni_fail(TN_ERROR_SHAPE,
                       "which case applies depends on data, or on what a symbol stands for");
     if (holds.tag == TN_TAG_BOOL && holds.integer) return NULL;

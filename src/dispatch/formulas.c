@@ -260,7 +260,7 @@ static tn_error *run_fold(tni_call *call, tni_fold *fold, tn_dtype asked, tn_ten
   if (!tni_is_scalar(fold->init))
     return tni_fail(TN_ERROR_ARGUMENT, "init must be a number, got %s",
                     tni_types_phrase((tni_types)(1 << fold->init.tag)).text);
-  if (frame->entry->depth && form->kind == TNI_REDUCTION && form->init->kind != TNI_LITERAL)
+  if (tni_is_users(frame->entry) && form->kind == TNI_REDUCTION && form->init->kind != TNI_LITERAL)
     TNI_TRY(tni_check_init(form, tni_compute_type(fold->map.produced), fold->init));
   return form->kind == TNI_SCAN ? tni_run_scan(fold, output) : tni_run_reduction(fold, output);
 }

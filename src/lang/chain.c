@@ -53,11 +53,6 @@ static const tni_expr *negation(tni_compiler *compiler, const tni_expr *conditio
       compiler, (tni_expr){TNI_OPERATOR, TNI_NOT, .types = TNI_TYPE_BOOL, TNI_ITEMS(condition)});
 }
 
-/* Tests hold each built-in operator to the same values within a chain. A user's needs more care. */
-static bool is_users(const tni_entry *entry) {
-  return entry->depth != 0;
-}
-
 /* The case that a formula would inline for `call`, or NULL if there is none. `conditions` gets what
  * must hold for a real call to take that case too. */
 static const tni_case *case_of(tni_compiler *compiler, const tni_expr *call, tni_list *conditions) {
@@ -74,7 +69,7 @@ static const tni_case *case_of(tni_compiler *compiler, const tni_expr *call, tni
   for (const tni_case *form = callee->cases; form < callee->cases + callee->case_count; form++) {
     int holds = tni_decide_case(&substitution, form);
     if (holds < 0 && !form->inherits) return NULL;
-    if (holds < 0 || (form->condition && is_users(callee)))
+    if (holds < 0 || (form->condition && tni_is_users(callee)))
       tni_append(compiler, conditions,
                  holds > 0 ? form->condition : negation(compiler, form->condition));
     if (holds <= 0) continue;
@@ -149,12 +144,13 @@ static bool inlines_faithfully(tni_compiler *compiler, const tni_entry *callee,
   return !prepares_numbers(compiler, form->forward, &(tni_list){0});
 }
 
+/* Tests hold each built-in operator to the same values within a chain. A user's needs more care. */
 static bool is_pointwise_call(tni_compiler *compiler, const tni_expr *call) {
   const tni_entry *callee = call->callee;
   if (callee->kind != TNI_POINTWISE) return false;
   tni_list conditions = {0};
   const tni_case *form = case_of(compiler, call, &conditions);
-  if (!form || (is_users(callee) && !inlines_faithfully(compiler, callee, form))) return false;
+  if (!form || (tni_is_users(callee) && !inlines_faithfully(compiler, callee, form))) return false;
   uint32_t computed = 0;
   for (int32_t i = 0; i < call->count; i++) {
     const tni_expr *item = call->items[i];

@@ -76,7 +76,8 @@ static bool calls_writer(const tni_expr *expr, const void *context) {
   const tni_entry *entry = expr->callee;
   if (!entry) return false;
   if (tni_call_writes(expr)) return true;
-  if (!entry->depth || !tni_append_new(search->compiler, search->entries, entry)) return false;
+  if (!tni_is_users(entry) || !tni_append_new(search->compiler, search->entries, entry))
+    return false;
   for (const tni_case *form = entry->cases; form < entry->cases + entry->case_count; form++)
     if (writes(search, form->condition) || writes(search, form->forward) ||
         steps_write(search, form->steps, form->step_count) || namings_write(search, form->namings))

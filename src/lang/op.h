@@ -18,4 +18,9 @@ struct tn_op {
   const tni_overload *overloads;
 };
 
+/* Whether a checked entry was written by a user, and not built in or cut out of another. */
+static inline bool tni_is_users(const tni_entry *entry) {
+  return entry->depth != 0;
+}
+
 #endif
