@@ -187,7 +187,7 @@ static void bad_ranks_are_refused(void **state) {
   tn_tensor *input = VECTOR(TN_FLOAT32, 1, 2, 3);
   assert_refused(state, tn_topk(input, 4).values, TN_ERROR_VALUE,
                  "k must be from 0 to 3, the size of axis 0 of input f32[3], got 4");
-  assert_refused(state, tn_topk(input, INT64_MIN + 1).values, TN_ERROR_VALUE, "k must be from 0");
+  assert_refused(state, tn_topk(input, INT64_MIN + 1).values, TN_ERROR_SHAPE, "k overflows");
   assert_refused(state, tn_kthvalue(input, 0).values, TN_ERROR_VALUE, "k must be from 1 to 3");
   assert_refused(state, tn_quantile(input, input), TN_ERROR_VALUE, "q must be from 0 to 1, got 2");
   assert_refused(state, tn_median(tn_arange_end(0)), TN_ERROR_SHAPE, "i64[0] has no median");
