@@ -5,7 +5,7 @@
 #include "cpu/interpreter/interpreter.h"
 #include "cpu/threads.h"
 
-enum { ROUND_BYTES = 128, PIECE = 64 /* elements; threads meet at a cache line's edge */ };
+enum { PIECE = 64 /* elements; threads meet at a cache line's edge */ };
 
 _Static_assert(TNI_MAX_ARRAYS >= TNI_MAX_RESULTS + TNI_MAX_OPERANDS, "a walk holds a formula");
 
@@ -56,7 +56,7 @@ static bool is_plain_call(const tni_bound_kernel *formula, const tn_tensor *outp
  * work. */
 static void run_plain(const tni_bound_kernel *formula, const tni_runner *runner,
                       tn_tensor *output) {
-  _Alignas(64) char rounds[1 + TNI_MAX_OPERANDS][ROUND_BYTES];
+  _Alignas(64) char rounds[1 + TNI_MAX_OPERANDS][TNI_ROUND_BYTES];
   char *data[1 + TNI_MAX_OPERANDS];
   int32_t operands = formula->kernel->operand_count;
   tn_dtype dtype = tni_compute_dtype(formula->type);
@@ -79,7 +79,7 @@ static void run_plain(const tni_bound_kernel *formula, const tni_runner *runner,
   if (!tail) return;
   for (int32_t i = 0; i < operands; i++) {
     if (repeated >> i & 1) continue;
-    memset(rounds[1 + i], 0, ROUND_BYTES);
+    memset(rounds[1 + i], 0, TNI_ROUND_BYTES);
     data[1 + i] = memcpy(rounds[1 + i], data[1 + i] + body * bytes, (size_t)(tail * bytes));
   }
   int64_t produced = tni_element_bytes(formula->produced);

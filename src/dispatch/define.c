@@ -64,9 +64,9 @@ static void complete(tni_compiler *compiler, void *context) {
   request->definition = tni_complete_definition(compiler, request->file);
 }
 
-static tn_error *define(tni_source source, bool has_callbacks, tni_compiler_task *task,
-                        void *context, const tn_op **last) {
-  tni_compiler compiler = {.known = &tni_known_operators, .has_callbacks = has_callbacks};
+tn_error *tni_define(tni_source source, tni_compiler_task *task, void *context,
+                     const tn_op **last) {
+  tni_compiler compiler = {.known = &tni_known_operators, .has_callbacks = task != NULL};
   source.file = tni_arena_copy(&compiler.arena, source.file, strlen(source.file));
   if (!source.file) return tni_out_of_memory();
   request request = {task, context, .file = source.file};
@@ -78,16 +78,6 @@ static tn_error *define(tni_source source, bool has_callbacks, tni_compiler_task
   if (error) tni_arena_free(&compiler.arena);
   *last = error ? NULL : definition.last;
   return error;
-}
-
-tn_error *tni_define(tni_source source, tni_compiler_task *task, void *context,
-                     const tn_op **last) {
-  return define(source, false, task, context, last);
-}
-
-tn_error *tni_define_served(tni_source source, tni_compiler_task *task, void *context,
-                            const tn_op **last) {
-  return define(source, true, task, context, last);
 }
 
 const tn_op *tn_define_source(const char *file, const char *text, size_t length, tn_error **error) {

@@ -19,12 +19,8 @@ typedef struct tni_definition {
  * `file` is blamed if there are none. */
 tni_definition tni_complete_definition(tni_compiler *compiler, const char *file);
 
-/* As tn_define_source. `task`, if any, runs on the lowered entries before they are made runnable,
- * and may reject them. */
+/* As tn_define_source. With a `task`, callbacks do the work of the last entry: the task runs on the
+ * lowered entries to attach them to the compiler's `served`, and may reject them. */
 tn_error *tni_define(tni_source source, tni_compiler_task *task, void *context, const tn_op **last);
-
-/* The same where callbacks serve the last entry. `task` gives them to it. */
-tn_error *tni_define_served(tni_source source, tni_compiler_task *task, void *context,
-                            const tn_op **last);
 
 #endif

@@ -94,7 +94,7 @@ static tn_error *define_native(const char *text, const tn_native *native, const 
     return tni_fail(TN_ERROR_ARGUMENT, "define_native: %s must not be NULL",
                     text ? "the forward callback" : "text");
   tni_source source = {.file = "<text>", .text = text, .length = strlen(text)};
-  return tni_define_served(source, attach, (void *)native, op);
+  return tni_define(source, attach, (void *)native, op);
 }
 
 const tn_op *tn_define_native(const char *text, const tn_native *native, tn_error **error) {

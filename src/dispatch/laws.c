@@ -3,8 +3,6 @@
 #include "cpu/interpreter/interpreter.h"
 #include "tensor/scalar.h"
 
-enum { ROUND_BYTES = 128 };
-
 typedef struct law {
   tni_compiler *compiler;
   const tni_case *form;
@@ -12,7 +10,7 @@ typedef struct law {
 } law;
 
 static tn_value combine_values(const tni_case *form, tni_compute type, tn_value a, tn_value b) {
-  _Alignas(64) char rounds[3][ROUND_BYTES];
+  _Alignas(64) char rounds[3][TNI_ROUND_BYTES];
   tn_dtype dtype = tni_compute_dtype(type);
   int64_t lanes = tni_lanes(type);
   for (int64_t lane = 0; lane < lanes; lane++) {

@@ -2,6 +2,7 @@
 
 #include "dispatch/call.h"
 #include "generated/entries.h"
+#include "lang/compiler.h"
 
 /* A select whose arms are being brought together. */
 typedef struct branch {
@@ -12,8 +13,7 @@ typedef struct branch {
 static tn_error *find_margin(tni_frame *frame, const tni_expr *condition, bool likely,
                              tni_size *margin) {
   *margin = TNI_SIZE_UNKNOWN;
-  while (condition->kind == TNI_LET)
-    condition = condition->items[0];
+  condition = tni_behind_lets(condition);
   tni_operator code = (tni_operator)condition->code;
   if (condition->kind != TNI_OPERATOR || code < TNI_LESS || code > TNI_GREATER_EQUAL) return NULL;
   tn_value lesser;

@@ -73,9 +73,7 @@ static const tni_expr *check_field(tni_checker *checker, const tni_expr *expr) {
   if (subject->kind == TNI_NAME && !tni_visible(checker, subject->name))
     tni_refuse_name(checker, subject, expr->name, NULL);
   subject = tni_check_expr(checker, subject);
-  const tni_expr *origin = subject;
-  while (origin->kind == TNI_LET)
-    origin = origin->items[0];
+  const tni_expr *origin = tni_behind_lets(subject);
   const tni_entry *several =
       origin->kind == TNI_CALL && origin->callee->result_count > 1 ? origin->callee : NULL;
   for (int32_t i = 0; several && i < several->result_count; i++)

@@ -160,6 +160,13 @@ bool tni_append_new(tni_compiler *compiler, tni_list *list, const void *item);
 tni_expr *tni_make_expr(tni_compiler *compiler, tni_expr model);
 const tni_expr *tni_make_literal(tni_compiler *compiler, const tni_place *place, tn_value value);
 
+/* The expression that `expr` names, through any number of lets; otherwise `expr` itself. */
+static inline const tni_expr *tni_behind_lets(const tni_expr *expr) {
+  while (expr->kind == TNI_LET)
+    expr = expr->items[0];
+  return expr;
+}
+
 #define TNI_ITEMS(...)                                                                             \
   .items = (const tni_expr *[]){__VA_ARGS__},                                                      \
   .count = sizeof((const tni_expr *[]){__VA_ARGS__}) / sizeof(const tni_expr *)

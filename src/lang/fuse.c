@@ -34,9 +34,7 @@ static bool take_in(const tni_pass *pass, growth *chain, int32_t at) {
   const tni_expr *expr = taken->expr;
   bool is_let = expr->kind == TNI_LET;
   if (taken->final || (is_let && taken->uses < pass->references[expr->slot])) return false;
-  const tni_expr *value = expr;
-  while (value->kind == TNI_LET)
-    value = value->items[0];
+  const tni_expr *value = tni_behind_lets(expr);
   taken->final = !(is_let && value->kind == TNI_PARAM) && !tni_is_link(pass->compiler, value);
   if (taken->final) return false;
   tni_spend(pass->compiler, sizeof(growth) / 2);
@@ -125,8 +123,7 @@ static const growth *summed_chain(const tni_pass *pass, const tni_expr *call) {
   const tni_expr *terms = call->items[0];
   if ((dim && dim->types & TNI_TYPE_STRING) || terms->types != TNI_TYPE_TENSOR) return NULL;
   const growth *chain = grow(pass, terms);
-  while (terms->kind == TNI_LET)
-    terms = terms->items[0];
+  terms = tni_behind_lets(terms);
   return chain && !tni_is_test(pass->compiler, terms) ? chain : NULL;
 }
 

@@ -8,12 +8,6 @@
 
 enum { UNDECIDED = -1, LARGEST_CONDITION = 256 };
 
-static const tni_expr *behind_lets(const tni_expr *expr) {
-  while (expr->kind == TNI_LET)
-    expr = expr->items[0];
-  return expr;
-}
-
 static bool real_value(const tni_expr *expr, double *real) {
   *real = expr->value.tag == TN_TAG_FLOAT ? expr->value.real : (double)expr->value.integer;
   return expr->kind == TNI_LITERAL && expr->types & (TNI_TYPE_NUMBER & ~TNI_TYPE_COMPLEX);
@@ -44,16 +38,17 @@ static int decide_comparison(tni_operator code, const tni_expr *a, const tni_exp
 /* Lets can make a condition exponentially large, so it gives up after `*steps`. */
 static int decide(const tni_expr *condition, int32_t *steps) {
   if (--*steps < 0) return UNDECIDED;
-  const tni_expr *expr = behind_lets(condition);
+  const tni_expr *expr = tni_behind_lets(condition);
   if (expr->value.tag == TN_TAG_BOOL) return (int)expr->value.integer;
   if (expr->kind == TNI_IS) {
-    const tni_expr *subject = behind_lets(expr->items[0]);
+    const tni_expr *subject = tni_behind_lets(expr->items[0]);
     tni_types types = subject->kind == TNI_LITERAL ? subject->types : TNI_TYPE_TENSOR;
     return (types & expr->slot) != 0;
   }
   if (expr->kind != TNI_OPERATOR) return UNDECIDED;
   if (expr->code >= TNI_EQUAL && expr->code <= TNI_GREATER_EQUAL)
-    return decide_comparison(expr->code, behind_lets(expr->items[0]), behind_lets(expr->items[1]));
+    return decide_comparison(expr->code, tni_behind_lets(expr->items[0]),
+                             tni_behind_lets(expr->items[1]));
   if (expr->code != TNI_NOT && expr->code != TNI_AND && expr->code != TNI_OR) return UNDECIDED;
   int left = decide(expr->items[0], steps);
   if (expr->code == TNI_NOT) return left == UNDECIDED ? UNDECIDED : !left;

@@ -12,8 +12,7 @@ bool tni_same_value(const tni_expr *a, const tni_expr *b) {
 }
 
 const tni_expr *tni_literal_behind(const tni_expr *expr) {
-  while (expr->kind == TNI_LET)
-    expr = expr->items[0];
+  expr = tni_behind_lets(expr);
   return expr->kind == TNI_LITERAL ? expr : NULL;
 }
 

@@ -109,9 +109,7 @@ static bool is_only_steps(tni_compiler *compiler, const tni_entry *entry) {
       entry->namings.count || form->namings.count || entry->kind == TNI_REDUCTION ||
       entry->roles.requires_grad != TNI_NO_PARAM)
     return false;
-  const tni_expr *root = form->forward;
-  while (root->kind == TNI_LET)
-    root = root->items[0];
+  const tni_expr *root = tni_behind_lets(form->forward);
   return form->stepwise || (root->callee && root->callee->cases[0].stepwise) ||
          tni_is_link(compiler, root);
 }

@@ -31,8 +31,7 @@ tni_phrase tni_suggest_operator(const char *misused) {
 
 /* A call with several results that `expr` is, or that an operator in it takes for a list. */
 static const tni_entry *several_results(const tni_expr *expr) {
-  while (expr->kind == TNI_LET)
-    expr = expr->items[0];
+  expr = tni_behind_lets(expr);
   if (expr->kind == TNI_CALL) return expr->callee->result_count > 1 ? expr->callee : NULL;
   for (int32_t i = 0; expr->kind == TNI_OPERATOR && i < expr->count; i++)
     if (expr->items[i]->types == TNI_TYPE_TENSORS) return several_results(expr->items[i]);

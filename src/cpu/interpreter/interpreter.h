@@ -9,6 +9,8 @@
 #include "base/arena.h"
 #include "cpu/loops.h"
 
+enum { TNI_ROUND_BYTES = 128 /* the most that a round of lanes takes */ };
+
 struct tni_declaration;
 typedef struct tni_script tni_script;
 

@@ -5,7 +5,7 @@
 #include "cpu/interpreter/interpreter.h"
 #include "lang/formula.h"
 
-enum { TNI_ORDER_INPUTS = 4, TNI_ROUND_BYTES = 128 /* the most that a round of lanes takes */ };
+enum { TNI_ORDER_INPUTS = 4 };
 
 /* The codes of orders continue those of a program's steps. The compound ones round as their parts
  * do, and only spare a trip through memory. */
