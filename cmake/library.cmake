@@ -9,7 +9,7 @@ tenon_compile_per_isa(tenon objects ${simd_sources} ${generated_simd_sources})
 # liblapack.so.3 the host finds first, which in a conda environment is all of MKL.
 find_library(LAPACKE_LIBRARY NAMES liblapacke.a lapacke REQUIRED)
 set(dependencies OpenMP::OpenMP_C ${LAPACKE_LIBRARY} PkgConfig::OPENBLAS PkgConfig::SLEEF
-                 PkgConfig::JANSSON tenon_internal)
+                 PkgConfig::JANSSON PkgConfig::LIBZIP tenon_internal)
 add_library(tenon_objects OBJECT ${sources} ${generated_sources})
 if(TENON_ONEDNN)
   find_path(ONEDNN_INCLUDE_DIR dnnl.h REQUIRED)

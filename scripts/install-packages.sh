@@ -4,7 +4,10 @@ source "$(dirname "$0")/common.sh"
 
 declare -A groups=(
   [library]="build-essential cmake ninja-build pkg-config libdnnl-dev libopenblas-openmp-dev
-             liblapacke-dev libsleef-dev libjansson-dev zlib1g-dev"
+             liblapacke-dev libsleef-dev libjansson-dev libzip-dev zlib1g-dev
+             libjpeg-dev libpcre2-dev"
+  [mpi]="libopenmpi-dev openmpi-bin"
+  [download]="curl ca-certificates"
   [dataset]="dataset-fashion-mnist"
   [python]="python3-dev python3-venv ca-certificates"
   [test]="git libcmocka-dev"

@@ -15,7 +15,8 @@ create() {
     local blas=mkl
     [[ $(uname -m) == x86_64 ]] || blas=generic
     micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
-      python=3.12 "pytorch-cpu=2.13.*=cpu_$blas*" numpy scipy pytest hypothesis mpmath pip
+      python=3.12 "pytorch-cpu=2.13.*=cpu_$blas*" "torchvision=*=cpu_*" numpy scipy pytest \
+      hypothesis mpmath pip
   else
     python3 -m venv "$folder"
   fi
@@ -24,8 +25,10 @@ create() {
 mkdir -p "$CACHE"
 exec {lock}>"$folder.lock"
 flock "$lock"
-"$folder/bin/python" -m pip --version &>/dev/null || create >&2
-if ! cmp -s "$requirements" "$folder/requirements.txt"; then
+# Made anew for other requirements, so that pip's builds never mix with conda's of the same library.
+if ! "$folder/bin/python" -m pip --version &>/dev/null ||
+  ! cmp -s "$requirements" "$folder/requirements.txt"; then
+  create >&2
   say "Installing $requirements into $folder"
   PIP_ROOT_USER_ACTION=ignore "$folder/bin/python" -m pip install --quiet \
     --disable-pip-version-check --requirement "$requirements" >&2

@@ -6,14 +6,17 @@
 #include <tenon/call.h>
 #include <tenon/callback.h>
 #include <tenon/define.h>
+#include <tenon/dict.h>
 #include <tenon/emit.h>
 #include <tenon/files.h>
+#include <tenon/hooks.h>
 #include <tenon/infer.h>
 #include <tenon/memory.h>
 #include <tenon/module.h>
 #include <tenon/names.h>
 #include <tenon/native.h>
 #include <tenon/random.h>
+#include <tenon/recompute.h>
 #include <tenon/runtime.h>
 #include <tenon/scope.h>
 #include <tenon/tensor.h>

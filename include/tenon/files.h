@@ -1,22 +1,56 @@
-/* Tensors in files. What is wrong with a file has the status TN_ERROR_FILE, and a message that
- * starts with its path. */
+/* Tensors in files: safetensors, whole or in shards; NumPy's .npy and .npz; and, for reading only,
+ * PyTorch's zip checkpoints. Nothing in a file is executed.
+ *
+ * What is wrong with a file has the status TN_ERROR_FILE, and a message that starts with its path.
+ * Where a function takes `tn_error **error`, a failure is stored there for the caller to release,
+ * or recorded on the scope if `error` is NULL. */
 #ifndef TENON_FILES_H
 #define TENON_FILES_H
 
-#include <tenon/tensor.h>
+#include <tenon/dict.h>
 
-/* Reads the array of a NumPy .npy file, which may be a pipe: any version of the format, either byte
- * order, and every dtype that both Tenon and NumPy have. An array in Fortran order keeps its
- * strides. Nothing in the file is executed, and memory is taken only for data that is there. */
-TN_API tn_tensor *tn_load_npy(const char *path);
+/* Every tensor of a file, with its metadata; NULL after a failure. The format is told from the
+ * contents. `path` may also be the index of a sharded model, or a folder that holds one model.
+ *
+ * Where it can be, a tensor is mapped from the file, and so read when first used. Writing to it
+ * does not change the file. While it lives, the file may be replaced or deleted, but not rewritten
+ * in place; tn_file_open can copy instead. */
+TN_API tn_dict *tn_load(const char *path, tn_error **error);
 
-/* Writes `tensor` as a .npy file, without its axis names. The format has no bfloat16.
+/* Writes .npy or .npz if `path` ends so, and otherwise safetensors. Axis names are not stored.
  *
  * The file appears whole or not at all: until then, and after a failure, one that was at `path`
  * stays as it was. The new file takes over its permissions. A symbolic link is followed, and a pipe
  * or device is simply written to. Like other writes, this does nothing in a scope that has failed.
- * A failure is stored in `*error` for the caller to release, or recorded on the scope if `error` is
- * NULL. */
+ */
+TN_API tn_status tn_save(const tn_dict *tensors, const char *path, tn_error **error);
+
+/* The same for the one array of a .npy file, which may be a pipe. An array in Fortran order keeps
+ * its strides. The format has no bfloat16. */
+TN_API tn_tensor *tn_load_npy(const char *path);
 TN_API tn_status tn_save_npy(const tn_tensor *tensor, const char *path, tn_error **error);
+
+/* An open file, whose tensors are read one by one. */
+typedef struct tn_file tn_file;
+
+typedef struct tn_file_options {
+  uint32_t field_count; /* TN_FILE_FIELDS */
+  bool copy;            /* read tensors into memory of their own, and map nothing */
+} tn_file_options;
+#define TN_FILE_FIELDS 1
+
+/* Reads and checks the table of contents. `options` may be NULL. NULL after a failure, which the
+ * other functions take for an empty file. Tensors outlive their file. */
+TN_API tn_file *tn_file_open(const char *path, const tn_file_options *options, tn_error **error);
+TN_API void tn_file_close(tn_file *file);
+
+/* "safetensors", "npy", "npz" or "pytorch". */
+TN_API const char *tn_file_format(const tn_file *file);
+
+/* The metadata, and each tensor on the meta device. Borrowed. */
+TN_API const tn_dict *tn_file_contents(const tn_file *file);
+
+/* A missing name is an error, which suggests one that is there. */
+TN_API tn_tensor *tn_file_read(tn_file *file, const char *name);
 
 #endif

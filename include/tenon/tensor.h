@@ -54,6 +54,13 @@ TN_API tn_ints tn_tensor_strides(const tn_tensor *tensor);
 TN_API int64_t tn_tensor_storage_offset(const tn_tensor *tensor);
 TN_API bool tn_tensor_is_contiguous(const tn_tensor *tensor);
 
+/* "strided"; or "packed" for a weight that only products can read, which has no strides or data to
+ * show. */
+TN_API const char *tn_tensor_layout(const tn_tensor *tensor);
+
+/* Whether operators refuse to write to the tensor, as they do to a packed one. */
+TN_API bool tn_tensor_is_immutable(const tn_tensor *tensor);
+
 /* "cpu", or "meta" for a tensor without data, whose sizes may not be numbers: see infer.h. */
 TN_API const char *tn_tensor_device(const tn_tensor *tensor);
 

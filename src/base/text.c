@@ -82,3 +82,16 @@ double tni_parse_float(const char *text, char **end) {
   uselocale(host);
   return value;
 }
+
+char *tni_copy_text(const char *text) {
+  size_t bytes = strlen(text) + 1;
+  char *copy = tni_allocate(bytes);
+  return copy ? memcpy(copy, text, bytes) : NULL;
+}
+
+unsigned tni_hash(const char *text) {
+  unsigned hash = 2166136261u;
+  for (; *text; text++)
+    hash = (hash ^ (unsigned char)*text) * 16777619u;
+  return hash;
+}

@@ -32,6 +32,12 @@ const char *tni_text_string(const tni_text *text);
 bool tni_text_is_whole(const tni_text *text);
 void tni_text_free(tni_text *text);
 
+/* For tni_free; NULL if there is no memory. */
+char *tni_copy_text(const char *text);
+
+/* FNV-1a, for hash tables. */
+unsigned tni_hash(const char *text);
+
 double tni_parse_float(const char *text, char **end);
 
 /* A short text that is returned by value, to be used within one expression of a message. */

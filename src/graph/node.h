@@ -34,6 +34,7 @@ typedef struct tni_input {
 typedef struct tni_output {
   tni_saved saved;
   tn_tensor *retainer; /* weak: the tensor whose grad is to be kept, if any */
+  tni_history *hooks;  /* as a leaf's */
   const tni_device *device;
   tni_spec spec;
   /* Only a custom node has results like these. */
@@ -57,7 +58,9 @@ typedef struct tni_node {
   const tni_entry *entry;
   const tni_case *form;
   const tni_custom *custom;
-  tn_dtype common; /* of a pointwise call */
+  struct tni_region *region; /* which can make again what the node saved; see graph/region.h */
+  int32_t place;             /* among the nodes of that region */
+  tn_dtype common;           /* of a pointwise call */
   int32_t input_count, output_count;
   int32_t extra_count;         /* of a custom node's saved tensors, which follow its inputs */
   tni_uses elements, mentions; /* of the gradients that are wanted */

@@ -47,6 +47,14 @@ bool tn_tensor_is_contiguous(const tn_tensor *tensor) {
   return or_nothing(tensor)->contiguous;
 }
 
+const char *tn_tensor_layout(const tn_tensor *tensor) {
+  return or_nothing(tensor)->layout == TNI_PACKED ? "packed" : "strided";
+}
+
+bool tn_tensor_is_immutable(const tn_tensor *tensor) {
+  return or_nothing(tensor)->storage && tensor->storage->immutable;
+}
+
 const char *tn_tensor_device(const tn_tensor *tensor) {
   return or_nothing(tensor)->storage ? tni_device_of(tensor)->name : tni_meta_device.name;
 }

@@ -23,10 +23,7 @@ static const char **pages[(UINT16_MAX + 1) / PAGE]; /* of texts, by name */
 static _Atomic tni_name last_name;
 
 static const record *_Atomic *bucket_of(const char *text) {
-  uint32_t hash = 2166136261u; /* FNV-1a */
-  for (; *text; text++)
-    hash = (hash ^ (unsigned char)*text) * 16777619u;
-  return &buckets[hash % BUCKETS];
+  return &buckets[tni_hash(text) % BUCKETS];
 }
 
 tni_name tni_name_find(const char *text) {

@@ -22,7 +22,13 @@ tn_error *tni_storage_borrow(void *memory, int64_t bytes, tn_deleter deleter, vo
                              tni_storage **storage) {
   *storage = tni_allocate(sizeof **storage);
   if (!*storage) return tni_out_of_memory();
-  **storage = (tni_storage){1, 0, &tni_cpu_device, memory, bytes, true, deleter, context};
+  **storage = (tni_storage){.references = 1,
+                            .device = &tni_cpu_device,
+                            .memory = memory,
+                            .bytes = bytes,
+                            .borrowed = true,
+                            .deleter = deleter,
+                            .context = context};
   return NULL;
 }
 

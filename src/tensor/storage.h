@@ -15,6 +15,7 @@ typedef struct tni_storage {
   char *memory;
   tni_size bytes;
   bool borrowed;
+  bool immutable; /* nothing may write to it */
   tn_deleter deleter;
   void *context;
 } tni_storage;

@@ -220,8 +220,8 @@ void tn_release(tn_tensor *tensor) {
     tni_tracking *tracking = &tensor->tracking;
     tn_tensor *grad = tracking->grad;
     if (tracking->retained) *tracking->retained = NULL;
-    if (tracking->history && tni_unreference(&tracking->history->references))
-      tracking->history->destroy(tracking->history);
+    tni_history_release(tracking->history);
+    tni_history_release(tracking->hooks);
     if (tracking->base) tn_release(tracking->base);
     if (tensor->error) tn_error_release(tensor->error);
     tni_storage_release(tensor->storage);

@@ -5,17 +5,25 @@
 #include "tensor/spec.h"
 #include "tensor/storage.h"
 
-typedef enum tni_layout { TNI_STRIDED } tni_layout;
+/* The storage of a packed tensor is a matrix in the order in which a product reads it, and its
+ * strides mean nothing. */
+typedef enum tni_layout { TNI_STRIDED, TNI_PACKED } tni_layout;
 
-/* The start of a node of the gradient graph: as much as a tensor must know to let go of one. */
+/* The start of a node of the gradient graph, or of a hook: as much as a tensor must know to let go
+ * of one. */
 typedef struct tni_history {
   atomic_long references;
   void (*destroy)(struct tni_history *history);
 } tni_history;
 
+static inline void tni_history_release(tni_history *history) {
+  if (history && tni_unreference(&history->references)) history->destroy(history);
+}
+
 /* A tensor's place in the gradient graph; src/graph maintains it. */
 typedef struct tni_tracking {
   tni_history *history; /* NULL for a leaf */
+  tni_history *hooks;   /* of a leaf: the latest, which holds those before it */
   tn_tensor *grad;
   tn_tensor *base;       /* of a view that passes gradients; never a view itself */
   uint64_t view_version; /* of the storage when a view's history was last right */
