@@ -96,3 +96,22 @@ def test_a_function_in_a_class_does_not_bind():
         activation = tn.neg
 
     assert Layer().activation(tn.tensor(2)).item() == -2
+
+
+def test_a_deferred_subpackage_loads_on_first_use(run_python):
+    program = (
+        "import sys, tenon; before = 'tenon.nn' in sys.modules; "
+        "print(before, 'nn' in dir(tenon), tenon.nn.functional.gelu.__name__)"
+    )
+    assert run_python(program) == "False True gelu"
+
+
+def test_unpickling_an_operator_loads_its_subpackage(run_python):
+    stored = pickle.dumps(tn.nn.functional.gelu)
+    program = f"import pickle, tenon; print(pickle.loads({stored!r}) is tenon.nn.functional.gelu)"
+    assert run_python(program) == "True"
+
+
+def test_an_unknown_attribute_is_an_attribute_error():
+    with pytest.raises(AttributeError, match="'tenon' has no attribute 'nnn'"):
+        _ = tn.nnn

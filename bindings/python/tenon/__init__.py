@@ -3,6 +3,7 @@
 Every operator comes from the library's table: `tenon.schema(name)` describes one.
 """
 
+import importlib as _importlib
 import typing as _typing
 from math import e, inf, nan, pi
 
@@ -160,10 +161,22 @@ __all__ = [
     "uint8",
 ]  # fmt: skip
 
-if _typing.TYPE_CHECKING:
+# Subpackages that are imported when first used, so that `import tenon` stays quick.
+_DEFERRED = (
+    "nn",
+)  # fmt: skip
+__all__ += _DEFERRED
 
-    def __getattr__(name: str) -> _typing.Any: ...
+
+def __getattr__(name: str) -> _typing.Any:
+    if name not in _DEFERRED:
+        raise AttributeError(f"module 'tenon' has no attribute {name!r}")
+    return _importlib.import_module(f"tenon.{name}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_DEFERRED})
 
 
 _tensor.install_members()
-_namespaces.install_operators()
+_namespaces.install_operators(_DEFERRED)

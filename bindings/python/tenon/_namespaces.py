@@ -10,6 +10,9 @@ from . import _core
 # A dialect lies where its own framework keeps those operators; by default, under its own name.
 _DIALECT_MODULES = {"mxnet": "mxnet.nd", "tf": "tf.math"}
 
+# For each deferred subpackage, the functions that await its import.
+_waiting: dict[str, dict[str, object]] = {}
+
 
 def _locate(name: str) -> tuple[str, str]:
     """The module and attribute for a name in the table."""
@@ -52,11 +55,19 @@ def _method_name(name: str) -> str:
     return name.rpartition(".")[2]
 
 
-def install_operators() -> None:
-    """Adds each operator wherever its name is still free."""
-    for name, function in _core.table_functions().items():
+def install_functions(package: str) -> None:
+    """Adds the functions of a deferred subpackage, which calls this as it is imported."""
+    for name, function in _waiting.pop(package, {}).items():
         module, attribute = _locate(name)
         _publish(_namespace(module), attribute, function)
+
+
+def install_operators(deferred: tuple[str, ...]) -> None:
+    """Adds each operator wherever its name is still free, but for those in `deferred`."""
+    for name, function in _core.table_functions().items():
+        package = name.partition(".")[0]
+        _waiting.setdefault(package if package in deferred else "", {})[name] = function
+    install_functions("")
     members = vars(_core.Tensor)
     for name, method in _core.table_methods().items():
         attribute = _method_name(name)
@@ -69,6 +80,8 @@ def find(name: str, as_method: bool) -> object:
     if as_method:
         return getattr(_core.Tensor, _method_name(name))
     module, attribute = _locate(name)
+    if (package := name.partition(".")[0]) in _waiting:
+        importlib.import_module(f"tenon.{package}")
     installed = getattr(sys.modules.get(module), attribute, None)
     is_it = getattr(installed, "__qualname__", None) == name
     return installed if is_it else _core.find_function(name)
