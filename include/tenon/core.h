@@ -5,6 +5,7 @@
 #include <tenon/autograd.h>
 #include <tenon/call.h>
 #include <tenon/callback.h>
+#include <tenon/checkpoint.h>
 #include <tenon/define.h>
 #include <tenon/dict.h>
 #include <tenon/emit.h>
@@ -15,6 +16,8 @@
 #include <tenon/module.h>
 #include <tenon/names.h>
 #include <tenon/native.h>
+#include <tenon/optimizer.h>
+#include <tenon/parameters.h>
 #include <tenon/random.h>
 #include <tenon/recompute.h>
 #include <tenon/runtime.h>

@@ -7,5 +7,6 @@
 
 #include <tenon/keywords.h>
 #include <tenon/ops.h>
+#include <tenon/training_keywords.h>
 
 #endif
