@@ -25,19 +25,31 @@ TN_API tn_dict *tn_load(const char *path, tn_error **error);
  */
 TN_API tn_status tn_save(const tn_dict *tensors, const char *path, tn_error **error);
 
+typedef struct tn_save_options {
+  uint32_t field_count; /* TN_SAVE_FIELDS */
+  const char *format;   /* "safetensors", "npy" or "npz"; NULL to go by the path */
+  bool compress;        /* deflate the arrays of a .npz file; other formats refuse this */
+} tn_save_options;
+#define TN_SAVE_FIELDS 2
+
+/* `options` may be NULL. */
+TN_API tn_status tn_save_with(const tn_dict *tensors, const char *path,
+                              const tn_save_options *options, tn_error **error);
+
 /* The same for the one array of a .npy file, which may be a pipe. An array in Fortran order keeps
  * its strides. The format has no bfloat16. */
 TN_API tn_tensor *tn_load_npy(const char *path);
 TN_API tn_status tn_save_npy(const tn_tensor *tensor, const char *path, tn_error **error);
 
-/* An open file, whose tensors are read one by one. */
+/* An open file, whose tensors are read one by one, and by one thread at a time. */
 typedef struct tn_file tn_file;
 
 typedef struct tn_file_options {
   uint32_t field_count; /* TN_FILE_FIELDS */
   bool copy;            /* read tensors into memory of their own, and map nothing */
+  bool skip_unreadable; /* open a file even if it has tensors that Tenon cannot hold */
 } tn_file_options;
-#define TN_FILE_FIELDS 1
+#define TN_FILE_FIELDS 2
 
 /* Reads and checks the table of contents. `options` may be NULL. NULL after a failure, which the
  * other functions take for an empty file. Tensors outlive their file. */
@@ -50,7 +62,12 @@ TN_API const char *tn_file_format(const tn_file *file);
 /* The metadata, and each tensor on the meta device. Borrowed. */
 TN_API const tn_dict *tn_file_contents(const tn_file *file);
 
-/* A missing name is an error, which suggests one that is there. */
+/* The names that `skip_unreadable` left out of the contents, such as those of float8 tensors, and
+ * then NULL. To read one is an error that gives the reason. */
+TN_API const char *tn_file_skipped(const tn_file *file, int64_t index);
+
+/* The tensor as the file has it, sharing no memory with any that was read before. A missing name is
+ * an error, which suggests one that is there. */
 TN_API tn_tensor *tn_file_read(tn_file *file, const char *name);
 
 #endif

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,11 +20,11 @@ static tn_error *cannot(const char *action, int code) {
 }
 
 tn_error *tni_reader_open(tni_reader *reader, const char *path) {
-  *reader = (tni_reader){open(path, O_RDONLY | O_CLOEXEC), -1};
+  *reader = (tni_reader){open(path, O_RDONLY | O_CLOEXEC), -1, -1};
   if (reader->descriptor < 0) return cannot("read", errno);
   struct stat facts;
   if (fstat(reader->descriptor, &facts) == 0 && S_ISREG(facts.st_mode))
-    reader->left = facts.st_size;
+    reader->left = reader->size = facts.st_size;
   return NULL;
 }
 
@@ -56,8 +57,42 @@ tn_error *tni_reader_gather(tni_reader *reader, size_t bytes, char **block, size
   return NULL;
 }
 
-void tni_reader_close(tni_reader *reader) {
+tn_error *tni_reader_read_at(const tni_reader *reader, int64_t offset, void *buffer, size_t bytes,
+                             size_t *got) {
+  *got = 0;
+  while (*got < bytes) {
+    ssize_t count =
+        pread(reader->descriptor, (char *)buffer + *got, bytes - *got, offset + (int64_t)*got);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) return cannot("read", errno);
+    if (count > 0) *got += (size_t)count;
+  }
+  return NULL;
+}
+
+tn_error *tni_reader_spool(tni_reader *reader, const void *start, size_t bytes) {
+  tni_writer spool = {.descriptor = memfd_create("tenon", MFD_CLOEXEC)};
+  if (spool.descriptor < 0) return cannot("read", errno);
+  char block[FIRST_BLOCK];
+  size_t got = sizeof block;
+  tn_error *error = tni_writer_write(&spool, start, bytes);
+  while (!error && got == sizeof block) {
+    error = tni_reader_read(reader, block, sizeof block, &got);
+    if (!error) error = tni_writer_write(&spool, block, got);
+  }
   close(reader->descriptor);
+  reader->descriptor = spool.descriptor;
+  reader->size = tni_reader_size_now(reader);
+  return error;
+}
+
+int64_t tni_reader_size_now(const tni_reader *reader) {
+  struct stat facts;
+  return fstat(reader->descriptor, &facts) == 0 && S_ISREG(facts.st_mode) ? facts.st_size : -1;
+}
+
+void tni_reader_close(tni_reader *reader) {
+  if (reader->descriptor >= 0) close(reader->descriptor);
 }
 
 /* Replaces the last part of `path`, or all of it if `name` is absolute. */

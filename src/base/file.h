@@ -9,6 +9,7 @@
 typedef struct tni_reader {
   int descriptor;
   int64_t left; /* bytes; -1 where that cannot be known, as for a pipe */
+  int64_t size; /* when it was opened; -1 for a pipe or device */
 } tni_reader;
 
 tn_error *tni_reader_open(tni_reader *reader, const char *path);
@@ -19,6 +20,15 @@ tn_error *tni_reader_read(tni_reader *reader, void *buffer, size_t bytes, size_t
 /* The same into a block that grows as the bytes arrive, so that asking for more than there is costs
  * nothing. A zero byte follows them. The caller frees `*block`, even after a failure. */
 tn_error *tni_reader_gather(tni_reader *reader, size_t bytes, char **block, size_t *got);
+
+/* The same from any offset of a file that has a size. */
+tn_error *tni_reader_read_at(const tni_reader *reader, int64_t offset, void *buffer, size_t bytes,
+                             size_t *got);
+
+/* Replaces a pipe with a file in memory, of the `start` that was read and all the rest. */
+tn_error *tni_reader_spool(tni_reader *reader, const void *start, size_t bytes);
+
+int64_t tni_reader_size_now(const tni_reader *reader);
 
 void tni_reader_close(tni_reader *reader);
 

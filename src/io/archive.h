@@ -1,0 +1,41 @@
+/* Reading zip archives, through libzip. Messages name the member, but not the file. */
+#ifndef TENON_IO_ARCHIVE_H
+#define TENON_IO_ARCHIVE_H
+
+#include "io/input.h"
+
+typedef struct tni_archive tni_archive;
+
+typedef struct tni_member {
+  const char *name; /* UTF-8, which lasts as long as the archive */
+  int64_t bytes;    /* when unpacked */
+  bool compressed;
+} tni_member;
+
+/* Whether a file starts as a zip archive does, as far as it goes. */
+bool tni_is_archive(const tni_input *input);
+
+/* `input` must outlast the archive. Refuses repeated names, encryption, methods other than storing
+ * and deflating, and sizes that the file could not hold: so a member's size is safe to allocate. */
+tn_error *tni_archive_open(const tni_input *input, tni_archive **archive);
+void tni_archive_close(tni_archive *archive);
+
+int64_t tni_archive_count(const tni_archive *archive);
+tni_member tni_archive_member(const tni_archive *archive, int64_t index);
+
+/* -1 if there is no such member. */
+int64_t tni_archive_find(const tni_archive *archive, const char *name);
+
+/* Unpacks a part of a member, which must have it. If that is its end, the checksum must hold. */
+tn_error *tni_archive_read(tni_archive *archive, int64_t index, int64_t offset, void *buffer,
+                           int64_t bytes);
+
+/* Where a member's bytes start in the input, for tni_input_read, which looks at no checksum; or
+ * -1 if it is compressed or empty. */
+tn_error *tni_archive_offset(tni_archive *archive, int64_t index, int64_t *offset);
+
+/* A member from `offset` to its end, unpacked and checked, in a new storage. Nothing is mapped. */
+tn_error *tni_archive_storage(tni_archive *archive, int64_t index, int64_t offset,
+                              tni_encoding encoding, tni_storage **storage);
+
+#endif

@@ -1,0 +1,128 @@
+#include "io/file.h"
+
+#include "base/memory.h"
+#include "tensor/dict.h"
+#include "tensor/scope.h"
+
+tn_error *tni_check_path(const char *function, const char *path) {
+  if (path && *path) return NULL;
+  return tni_fail(TN_ERROR_ARGUMENT, "%s: path is %s", function, path ? "empty" : "NULL");
+}
+
+static tn_error *read_contents(tn_file *file, const char *path) {
+  TNI_TRY(tni_input_open(&file->input, path));
+  if (!(file->path = tni_copy_text(path))) return tni_out_of_memory();
+  tn_error *error = NULL;
+  if (!(file->contents = tn_dict_new(&error))) return error;
+  TNI_TRY(tni_recognise(file));
+  return file->format->open(file);
+}
+
+tn_error *tni_file_open(const char *path, tn_file_options options, tn_file **file) {
+  tn_file *made = tni_allocate_zeroed(1, sizeof *made);
+  if (!made) return tni_out_of_memory();
+  made->options = options;
+  tn_error *error = read_contents(made, path);
+  if (error) {
+    tn_file_close(made);
+    return tni_error_about(path, error);
+  }
+  *file = made;
+  return NULL;
+}
+
+static tn_error *take_options(const tn_file_options *given, tn_file_options *options) {
+  *options = (tn_file_options){.field_count = TN_FILE_FIELDS};
+  if (!given) return NULL;
+  if (given->field_count != TN_FILE_FIELDS)
+    return tni_fail(TN_ERROR_ARGUMENT,
+                    "file_open: the options have a field_count of %u, and not TN_FILE_FIELDS, %d",
+                    given->field_count, TN_FILE_FIELDS);
+  *options = *given;
+  return NULL;
+}
+
+tn_file *tn_file_open(const char *path, const tn_file_options *options, tn_error **error) {
+  tn_file *file = NULL;
+  tn_file_options taken;
+  tn_error *failure = take_options(options, &taken);
+  if (!failure) failure = tni_check_path("file_open", path);
+  if (!failure) failure = tni_file_open(path, taken, &file);
+  tni_report(failure, error);
+  return file;
+}
+
+void tn_file_close(tn_file *file) {
+  if (!file) return;
+  if (file->state && file->format->close) file->format->close(file->state);
+  for (size_t i = 0; i < file->listings.count; i++) {
+    tni_listing *listing = file->listings.rows[i].value;
+    tn_error_release(listing->refusal);
+    tni_free(listing);
+  }
+  tni_table_free(&file->listings);
+  tni_table_free(&file->skipped);
+  tn_dict_free(file->contents);
+  tni_archive_close(file->archive);
+  tni_input_close(&file->input);
+  tni_free(file->path);
+  tni_free(file);
+}
+
+const char *tn_file_format(const tn_file *file) {
+  return file ? file->format->name : "";
+}
+
+const tn_dict *tn_file_contents(const tn_file *file) {
+  return file ? file->contents : NULL;
+}
+
+const char *tn_file_skipped(const tn_file *file, int64_t index) {
+  bool exists = file && index >= 0 && (size_t)index < file->skipped.count;
+  return exists ? file->skipped.rows[index].name : NULL;
+}
+
+tn_error *tni_file_read(tn_file *file, const char *name, tn_tensor **tensor) {
+  if (!file) return tni_no_such_tensor(NULL, name);
+  const tni_row *row = tni_table_find(&file->listings, name);
+  const tni_listing *listing = row ? row->value : NULL;
+  tn_error *error = !listing           ? tni_no_such_tensor(file->contents, name)
+                    : listing->refusal ? tni_error_retain(listing->refusal)
+                                       : file->format->read(file, listing, tensor);
+  return error ? tni_error_about(file->path, error) : NULL;
+}
+
+tn_tensor *tn_file_read(tn_file *file, const char *name) {
+  tn_tensor *tensor = NULL;
+  tn_error *error = tni_file_read(file, name, &tensor);
+  return tni_deliver(tensor, error);
+}
+
+/* Puts each tensor in the place of its description. */
+static tn_error *read_all(tn_file *file) {
+  file->sharing = true;
+  tn_error *error = NULL;
+  for (int64_t i = 0; !error && i < tn_dict_count(file->contents); i++) {
+    const char *name = tn_dict_name(file->contents, i);
+    tn_tensor *tensor = NULL;
+    TNI_TRY(tni_file_read(file, name, &tensor));
+    tn_dict_set(file->contents, name, tensor, &error);
+    tn_release(tensor);
+  }
+  return error;
+}
+
+tn_dict *tn_load(const char *path, tn_error **error) {
+  tn_file *file = NULL;
+  tn_dict *tensors = NULL;
+  tn_error *failure = tni_check_path("load", path);
+  if (!failure) failure = tni_file_open(path, (tn_file_options){0}, &file);
+  if (!failure) failure = read_all(file);
+  if (!failure) {
+    tensors = file->contents;
+    file->contents = NULL;
+  }
+  tn_file_close(file);
+  tni_report(failure, error);
+  return tensors;
+}

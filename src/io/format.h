@@ -1,0 +1,70 @@
+/* What a file format implements, and what it has to work with. formats.c lists them.
+ *
+ * A format's messages go on from the path, which is put before them: "is truncated: ...". */
+#ifndef TENON_IO_FORMAT_H
+#define TENON_IO_FORMAT_H
+
+#include <tenon/files.h>
+
+#include "base/table.h"
+#include "io/archive.h"
+#include "tensor/tensor.h"
+
+/* A line of the table of contents. */
+typedef struct tni_listing {
+  const char *name;
+  tni_view view;     /* as it was given to tni_file_add */
+  int64_t place;     /* likewise */
+  tn_error *refusal; /* instead, for a tensor that cannot be read */
+} tni_listing;
+
+typedef struct tni_format {
+  const char *name;
+
+  /* Looks only at `file->input.start`, or at `file->archive`. */
+  bool (*recognises)(const tn_file *file);
+
+  /* Checks the table of contents, and gives each tensor to tni_file_add or tni_file_refuse, and any
+   * metadata to `file->contents`. */
+  tn_error *(*open)(tn_file *file);
+
+  /* The tensor as the file has it, whatever was done to those read before. */
+  tn_error *(*read)(tn_file *file, const tni_listing *listing, tn_tensor **tensor);
+
+  /* Frees a `file->state` that is not NULL, even if `open` failed. May be NULL. */
+  void (*close)(void *state);
+
+  /* NULL if the format is only read. The tensors are strided, and on the cpu. */
+  tn_error *(*write)(const tn_dict *tensors, const tn_save_options *options, tni_writer *writer);
+} tni_format;
+
+struct tn_file {
+  const tni_format *format;
+  void *state; /* the format's own */
+  char *path;
+  tn_file_options options;
+  /* Set by tn_load, which reads each tensor once: those that share memory in the file should. */
+  bool sharing;
+  tni_input input;
+  tni_archive *archive; /* NULL unless the file is a zip archive */
+  tn_dict *contents;
+  tni_table listings;
+  tni_table skipped; /* the names of the listings that have a refusal */
+};
+
+/* Lists a tensor, whose strides and offset must not be negative. `place` is any number by which the
+ * format will find it again. Fails if the name is taken, or the sizes overflow. */
+tn_error *tni_file_add(tn_file *file, const char *name, const tni_view *view, int64_t place);
+
+/* For a sound tensor that Tenon cannot hold, such as one of a dtype that it lacks. Takes over
+ * `reason`, which should name the tensor, and returns it unless the user wants these skipped. */
+tn_error *tni_file_refuse(tn_file *file, const char *name, tn_error *reason);
+
+/* Gives `view`, whose spec is set, strides without gaps, and finds its bytes; false on overflow. */
+bool tni_lay_out(tni_view *view, bool column_major, int64_t *bytes);
+
+/* Finds the format of a file whose input is open, and opens its archive if it is one. The failure
+ * says what the file is instead. */
+tn_error *tni_recognise(tn_file *file);
+
+#endif
