@@ -13,23 +13,23 @@ enum {
 
 struct tni_archive {
   zip_t *zip;
-  const tni_input *input;
+  const tni_raw_file *raw;
   int64_t position;
   int64_t last_read;   /* where libzip last read */
-  tn_error *failure;   /* of the input, which says more than libzip would */
+  tn_error *failure;   /* of the raw file, which says more than libzip would */
   zip_error_t refusal; /* the same, as libzip is told it */
 };
 
-bool tni_is_archive(const tni_input *input) {
-  size_t length = input->start_length < 4 ? input->start_length : 4;
-  return length >= 2 && (memcmp(input->start, "PK\3\4", length) == 0 ||
-                         memcmp(input->start, "PK\5\6", length) == 0);
+bool tni_is_archive(const tni_raw_file *raw) {
+  size_t length = raw->start_length < 4 ? raw->start_length : 4;
+  return length >= 2 &&
+         (memcmp(raw->start, "PK\3\4", length) == 0 || memcmp(raw->start, "PK\5\6", length) == 0);
 }
 
 static zip_int64_t serve_bytes(tni_archive *archive, void *data, zip_uint64_t wanted) {
-  int64_t left = archive->input->size - archive->position;
+  int64_t left = archive->raw->size - archive->position;
   int64_t bytes = wanted < (uint64_t)left ? (int64_t)wanted : left;
-  tn_error *error = tni_input_read(archive->input, archive->position, data, bytes);
+  tn_error *error = tni_raw_read(archive->raw, archive->position, data, bytes);
   if (error) {
     tn_error_release(archive->failure);
     archive->failure = error;
@@ -45,7 +45,7 @@ static zip_int64_t serve_bytes(tni_archive *archive, void *data, zip_uint64_t wa
  * leads to. */
 static zip_int64_t serve(void *context, void *data, zip_uint64_t length, zip_source_cmd_t command) {
   tni_archive *archive = context;
-  uint64_t size = (uint64_t)archive->input->size;
+  uint64_t size = (uint64_t)archive->raw->size;
   switch (command) {
   case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_SEEKABLE;
   case ZIP_SOURCE_OPEN: return archive->position = 0;
@@ -116,16 +116,16 @@ static tn_error *list_members(tni_archive *archive) {
   tn_error *error = archive->zip ? NULL : explain(archive, &cause, NULL);
   if (!archive->zip) zip_source_free(served);
   zip_error_fini(&cause);
-  uint64_t room = (uint64_t)archive->input->size;
+  uint64_t room = (uint64_t)archive->raw->size;
   for (int64_t index = 0; !error && index < tni_archive_count(archive); index++)
     error = check_member(archive, index, &room);
   return error;
 }
 
-tn_error *tni_archive_open(const tni_input *input, tni_archive **archive) {
+tn_error *tni_archive_open(const tni_raw_file *raw, tni_archive **archive) {
   tni_archive *made = tni_allocate(sizeof *made);
   if (!made) return tni_out_of_memory();
-  *made = (tni_archive){.input = input};
+  *made = (tni_archive){.raw = raw};
   zip_error_init(&made->refusal);
   tn_error *error = list_members(made);
   if (error)
@@ -212,8 +212,7 @@ tn_error *tni_archive_offset(tni_archive *archive, int64_t index, int64_t *offse
   TNI_TRY(read_part(archive, index, 0, NULL, 1, false));
   if (archive->position != archive->last_read + 1) return NULL; /* it read ahead */
   *offset = archive->last_read;
-  return *offset <= archive->input->size - member.bytes ? NULL
-                                                        : wrong_length(member.name, "shorter");
+  return *offset <= archive->raw->size - member.bytes ? NULL : wrong_length(member.name, "shorter");
 }
 
 tn_error *tni_archive_storage(tni_archive *archive, int64_t index, int64_t offset,

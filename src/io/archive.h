@@ -2,7 +2,7 @@
 #ifndef TENON_IO_ARCHIVE_H
 #define TENON_IO_ARCHIVE_H
 
-#include "io/input.h"
+#include "io/raw_file.h"
 
 typedef struct tni_archive tni_archive;
 
@@ -13,11 +13,11 @@ typedef struct tni_member {
 } tni_member;
 
 /* Whether a file starts as a zip archive does, as far as it goes. */
-bool tni_is_archive(const tni_input *input);
+bool tni_is_archive(const tni_raw_file *raw);
 
-/* `input` must outlast the archive. Refuses repeated names, encryption, methods other than storing
+/* `raw` must outlast the archive. Refuses repeated names, encryption, methods other than storing
  * and deflating, and sizes that the file could not hold: so a member's size is safe to allocate. */
-tn_error *tni_archive_open(const tni_input *input, tni_archive **archive);
+tn_error *tni_archive_open(const tni_raw_file *raw, tni_archive **archive);
 void tni_archive_close(tni_archive *archive);
 
 int64_t tni_archive_count(const tni_archive *archive);
@@ -30,7 +30,7 @@ int64_t tni_archive_find(const tni_archive *archive, const char *name);
 tn_error *tni_archive_read(tni_archive *archive, int64_t index, int64_t offset, void *buffer,
                            int64_t bytes);
 
-/* Where a member's bytes start in the input, for tni_input_read, which looks at no checksum; or
+/* Where a member's bytes start in the raw file, for tni_raw_read, which looks at no checksum; or
  * -1 if it is compressed or empty. */
 tn_error *tni_archive_offset(tni_archive *archive, int64_t index, int64_t *offset);
 

@@ -10,7 +10,7 @@ tn_error *tni_check_path(const char *function, const char *path) {
 }
 
 static tn_error *read_contents(tn_file *file, const char *path) {
-  TNI_TRY(tni_input_open(&file->input, path));
+  TNI_TRY(tni_raw_open(&file->raw, path));
   if (!(file->path = tni_copy_text(path))) return tni_out_of_memory();
   tn_error *error = NULL;
   if (!(file->contents = tn_dict_new(&error))) return error;
@@ -64,7 +64,7 @@ void tn_file_close(tn_file *file) {
   tni_table_free(&file->skipped);
   tn_dict_free(file->contents);
   tni_archive_close(file->archive);
-  tni_input_close(&file->input);
+  tni_raw_close(&file->raw);
   tni_free(file->path);
   tni_free(file);
 }

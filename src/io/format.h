@@ -21,7 +21,7 @@ typedef struct tni_listing {
 typedef struct tni_format {
   const char *name;
 
-  /* Looks only at `file->input.start`, or at `file->archive`. */
+  /* Looks only at `file->raw.start`, or at `file->archive`. */
   bool (*recognises)(const tn_file *file);
 
   /* Checks the table of contents, and gives each tensor to tni_file_add or tni_file_refuse, and any
@@ -45,7 +45,7 @@ struct tn_file {
   tn_file_options options;
   /* Set by tn_load, which reads each tensor once: those that share memory in the file should. */
   bool sharing;
-  tni_input input;
+  tni_raw_file raw;
   tni_archive *archive; /* NULL unless the file is a zip archive */
   tn_dict *contents;
   tni_table listings;
@@ -63,8 +63,8 @@ tn_error *tni_file_refuse(tn_file *file, const char *name, tn_error *reason);
 /* Gives `view`, whose spec is set, strides without gaps, and finds its bytes; false on overflow. */
 bool tni_lay_out(tni_view *view, bool column_major, int64_t *bytes);
 
-/* Finds the format of a file whose input is open, and opens its archive if it is one. The failure
- * says what the file is instead. */
+/* Finds the format of a file whose raw file is open, and opens its archive if it is one. The
+ * failure says what the file is instead. */
 tn_error *tni_recognise(tn_file *file);
 
 #endif

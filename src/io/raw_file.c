@@ -1,4 +1,4 @@
-#include "io/input.h"
+#include "io/raw_file.h"
 
 #include <inttypes.h>
 
@@ -8,16 +8,15 @@
 /* Below this, a mapping costs more than a copy: a page fault brings in as much. */
 enum { SMALLEST_MAPPING = 1 << 16 };
 
-tn_error *tni_input_open(tni_input *input, const char *path) {
-  *input = (tni_input){0};
-  TNI_TRY(tni_reader_open(&input->reader, path));
-  return tni_reader_read(&input->reader, input->start, TNI_START_BYTES, &input->start_length);
+tn_error *tni_raw_open(tni_raw_file *raw, const char *path) {
+  *raw = (tni_raw_file){0};
+  TNI_TRY(tni_reader_open(&raw->reader, path));
+  return tni_reader_read(&raw->reader, raw->start, TNI_START_BYTES, &raw->start_length);
 }
 
-tn_error *tni_input_settle(tni_input *input) {
-  if (input->reader.size < 0)
-    TNI_TRY(tni_reader_spool(&input->reader, input->start, input->start_length));
-  input->size = input->reader.size;
+tn_error *tni_raw_settle(tni_raw_file *raw) {
+  if (raw->reader.size < 0) TNI_TRY(tni_reader_spool(&raw->reader, raw->start, raw->start_length));
+  raw->size = raw->reader.size;
   return NULL;
 }
 
@@ -27,15 +26,14 @@ tn_error *tni_truncated(const char *what, int64_t needed, int64_t found) {
                   needed, found);
 }
 
-tn_error *tni_input_expect(const tni_input *input, const char *what, int64_t offset,
-                           int64_t bytes) {
-  int64_t left = offset < input->size ? input->size - offset : 0;
+tn_error *tni_raw_expect(const tni_raw_file *raw, const char *what, int64_t offset, int64_t bytes) {
+  int64_t left = offset < raw->size ? raw->size - offset : 0;
   return bytes <= left ? NULL : tni_truncated(what, bytes, left);
 }
 
-tn_error *tni_input_read(const tni_input *input, int64_t offset, void *buffer, int64_t bytes) {
+tn_error *tni_raw_read(const tni_raw_file *raw, int64_t offset, void *buffer, int64_t bytes) {
   size_t got;
-  TNI_TRY(tni_reader_read_at(&input->reader, offset, buffer, (size_t)bytes, &got));
+  TNI_TRY(tni_reader_read_at(&raw->reader, offset, buffer, (size_t)bytes, &got));
   return got < (size_t)bytes ? tni_truncated("a part of it", bytes, (int64_t)got) : NULL;
 }
 
@@ -53,18 +51,18 @@ void tni_make_native(char *data, int64_t bytes, tni_encoding encoding) {
 }
 
 /* To touch a mapping past the end of its file is fatal, so the size is asked for again. */
-static bool can_map(const tni_input *input, int64_t offset, int64_t bytes, tni_encoding encoding) {
+static bool can_map(const tni_raw_file *raw, int64_t offset, int64_t bytes, tni_encoding encoding) {
   return encoding.mappable && !encoding.swapped && encoding.dtype != TN_BOOL &&
          bytes >= SMALLEST_MAPPING &&
          offset % tni_element_bytes(tni_real_dtype(encoding.dtype)) == 0 &&
-         offset + bytes <= tni_reader_size_now(&input->reader);
+         offset + bytes <= tni_reader_size_now(&raw->reader);
 }
 
-tn_error *tni_input_storage(const tni_input *input, int64_t offset, int64_t bytes,
-                            tni_encoding encoding, tni_storage **storage) {
-  TNI_TRY(tni_input_expect(input, "a tensor", offset, bytes));
-  tni_mapping *mapping = can_map(input, offset, bytes, encoding)
-                             ? tni_map(input->reader.descriptor, offset, (size_t)bytes)
+tn_error *tni_raw_storage(const tni_raw_file *raw, int64_t offset, int64_t bytes,
+                          tni_encoding encoding, tni_storage **storage) {
+  TNI_TRY(tni_raw_expect(raw, "a tensor", offset, bytes));
+  tni_mapping *mapping = can_map(raw, offset, bytes, encoding)
+                             ? tni_map(raw->reader.descriptor, offset, (size_t)bytes)
                              : NULL;
   if (mapping) {
     tn_error *error = tni_storage_borrow(mapping->data, bytes, tni_unmap, mapping, storage);
@@ -73,7 +71,7 @@ tn_error *tni_input_storage(const tni_input *input, int64_t offset, int64_t byte
   }
   tni_storage *made;
   TNI_TRY(tni_storage_new(&tni_cpu_device, bytes, &made));
-  tn_error *error = tni_input_read(input, offset, made->memory, bytes);
+  tn_error *error = tni_raw_read(raw, offset, made->memory, bytes);
   if (error) {
     tni_storage_release(made);
     return error;
@@ -83,6 +81,6 @@ tn_error *tni_input_storage(const tni_input *input, int64_t offset, int64_t byte
   return NULL;
 }
 
-void tni_input_close(tni_input *input) {
-  tni_reader_close(&input->reader);
+void tni_raw_close(tni_raw_file *raw) {
+  tni_reader_close(&raw->reader);
 }

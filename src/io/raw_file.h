@@ -1,30 +1,30 @@
 /* The bytes of an open file, at any offset. Messages leave it to the caller to name the file. */
-#ifndef TENON_IO_INPUT_H
-#define TENON_IO_INPUT_H
+#ifndef TENON_IO_RAW_FILE_H
+#define TENON_IO_RAW_FILE_H
 
 #include "base/file.h"
 #include "tensor/storage.h"
 
 enum { TNI_START_BYTES = 512 };
 
-typedef struct tni_input {
+typedef struct tni_raw_file {
   tni_reader reader;
   int64_t size;
   size_t start_length;
   char start[TNI_START_BYTES + 1]; /* the first bytes, and then zeros */
-} tni_input;
+} tni_raw_file;
 
-/* Reads only the start, so that a pipe can be refused before it is drained. Close the input even
+/* Reads only the start, so that a pipe can be refused before it is drained. Close the raw file even
  * after a failure. */
-tn_error *tni_input_open(tni_input *input, const char *path);
+tn_error *tni_raw_open(tni_raw_file *raw, const char *path);
 
 /* Finds the size, which for a pipe means taking all of it into memory. What follows needs this. */
-tn_error *tni_input_settle(tni_input *input);
+tn_error *tni_raw_settle(tni_raw_file *raw);
 
 /* Fails, saying that the file is truncated, unless it holds these bytes, which `what` names. */
-tn_error *tni_input_expect(const tni_input *input, const char *what, int64_t offset, int64_t bytes);
+tn_error *tni_raw_expect(const tni_raw_file *raw, const char *what, int64_t offset, int64_t bytes);
 
-tn_error *tni_input_read(const tni_input *input, int64_t offset, void *buffer, int64_t bytes);
+tn_error *tni_raw_read(const tni_raw_file *raw, int64_t offset, void *buffer, int64_t bytes);
 
 /* How elements lie in a file, and how they may be had. */
 typedef struct tni_encoding {
@@ -35,10 +35,10 @@ typedef struct tni_encoding {
 
 /* A new storage that shares nothing with any other. It is mapped only if it is large, aligned, and
  * needs no tni_make_native. */
-tn_error *tni_input_storage(const tni_input *input, int64_t offset, int64_t bytes,
-                            tni_encoding encoding, tni_storage **storage);
+tn_error *tni_raw_storage(const tni_raw_file *raw, int64_t offset, int64_t bytes,
+                          tni_encoding encoding, tni_storage **storage);
 
-void tni_input_close(tni_input *input);
+void tni_raw_close(tni_raw_file *raw);
 
 /* Puts bytes in this processor's order, and makes every bool 0 or 1, as kernels assume. */
 void tni_make_native(char *data, int64_t bytes, tni_encoding encoding);
