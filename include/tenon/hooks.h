@@ -12,8 +12,9 @@ typedef struct tn_hook_options {
    * place with tn_give_gradient(call, 0, ...). */
   tn_callback *callback;
   void *context;
-  tn_deleter
-      deleter;   /* if given, runs exactly once: when the hook can run no more, or on failure */
+  /* If given, runs exactly once: when the hook can run no more and its handle has been given up, or
+   * on failure. A context that holds the tensor keeps both alive until the hook is removed. */
+  tn_deleter deleter;
   bool unscoped; /* the callback runs with no scope open, as bindings expect */
 } tn_hook_options;
 #define TN_HOOK_FIELDS 4

@@ -4,6 +4,8 @@
 #include <tenon/autograd.h>
 
 #include "autograd/callback_step.h"
+#include "autograd/hooks.h"
+#include "autograd/recompute.h"
 #include "autograd/schedule.h"
 #include "autograd/step.h"
 #include "base/memory.h"
@@ -11,6 +13,7 @@
 #include "dispatch/naming.h"
 #include "generated/entries.h"
 #include "shape/rules.h"
+#include "tensor/checks.h"
 #include "tensor/overlap.h"
 #include "tensor/scope.h"
 
@@ -60,6 +63,7 @@ static tn_error *send(pass *pass, const tni_edge *edge, tn_tensor *grad) {
 
 static tn_error *run_task(pass *pass, tni_task *task) {
   tni_node *node = task->node;
+  if (node->region) TNI_TRY(tni_recompute_saved(node));
   size_t count = (size_t)node->input_count;
   char space[256] __attribute__((aligned(8)));
   tni_arena arena = {space, sizeof space, NULL};
@@ -86,17 +90,45 @@ static tn_error *run_task(pass *pass, tni_task *task) {
   }
   tni_arena_free(&arena);
   if (!error && !pass->options->retain_graph) tni_node_forget(node);
+  if (node->region) tni_node_hollow(node);
   return error;
+}
+
+/* For a task to which no more gradients will be sent. */
+static tn_error *complete(pass *pass, tni_task *task) {
+  if (task->is_complete) return NULL;
+  task->is_complete = true;
+  for (int32_t i = 0; i < (task->node ? task->node->output_count : 1); i++) {
+    tni_history *hooks = task->node ? task->node->outputs[i].hooks : task->leaf->tracking.hooks;
+    if (hooks && task->grads[i])
+      TNI_TRY(tni_run_hooks(&pass->context, hooks,
+                            tni_edge_spec(&(tni_edge){task->node, task->leaf, .output = i}),
+                            &task->grads[i]));
+  }
+  return NULL;
+}
+
+/* Leaves come last in the order, but their hooks are to run as early as they can. */
+static tn_error *complete_leaves_behind(pass *pass, const tni_task *task) {
+  for (int32_t i = 0; task->node && i < task->node->input_count; i++) {
+    const tni_edge *edge = &task->node->inputs[i].edge;
+    if (!edge->leaf || !edge->leaf->tracking.hooks) continue;
+    tni_task *behind = tni_schedule_find(&pass->schedule, edge);
+    if (behind->oldest_user == task) TNI_TRY(complete(pass, behind));
+  }
+  return NULL;
 }
 
 static tn_error *run_tasks(pass *pass) {
   tni_schedule_order(&pass->schedule);
   for (size_t at = pass->schedule.count; at-- > 0;) {
     tni_task *task = pass->schedule.tasks[at];
+    TNI_TRY(complete(pass, task));
     bool reached = false;
     for (int32_t i = 0; task->passes_on && i < task->node->output_count; i++)
       reached |= task->grads[i] != NULL;
     if (reached) TNI_TRY(run_task(pass, task));
+    TNI_TRY(complete_leaves_behind(pass, task));
   }
   return NULL;
 }
@@ -241,25 +273,14 @@ static tn_error *run_pass(pass *pass, tn_tensors outputs, tn_tensor **grads) {
   return error;
 }
 
-static tn_error *check_list(tn_tensors list, const char *name, bool may_be_null) {
-  if (list.count < 0 || (list.count && !list.data))
-    return tni_fail(TN_ERROR_ARGUMENT, "backward: %s is not a valid list", name);
-  for (int32_t i = 0; i < list.count; i++)
-    if (list.data[i] || !may_be_null) TNI_TRY(tni_check_given(list.data[i], "backward", name));
-  return NULL;
-}
-
 static tn_error *differentiate(tn_tensors outputs, const tn_backward_options *options,
                                tn_tensor **grads) {
-  if (options->field_count != TN_BACKWARD_FIELDS)
-    return tni_fail(TN_ERROR_ARGUMENT,
-                    "backward: the options have %u fields, but this library knows %d",
-                    options->field_count, TN_BACKWARD_FIELDS);
+  TNI_TRY(tni_check_fields(options, TN_BACKWARD_FIELDS, "backward"));
   for (int32_t i = 0; grads && i < options->inputs.count; i++)
     grads[i] = NULL;
-  TNI_TRY(check_list(outputs, "the output", false));
-  TNI_TRY(check_list(options->inputs, "an input", false));
-  TNI_TRY(check_list(options->output_grads, "a gradient", true));
+  TNI_TRY(tni_check_list(outputs, "backward", "the output", false));
+  TNI_TRY(tni_check_list(options->inputs, "backward", "an input", false));
+  TNI_TRY(tni_check_list(options->output_grads, "backward", "a gradient", true));
   pass pass = {.context = {.grad = options->create_graph, .in_backward = true}, .options = options};
   tn_error *error = run_pass(&pass, outputs, grads);
   tni_schedule_free(&pass.schedule);

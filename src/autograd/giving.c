@@ -4,8 +4,9 @@
 
 /* The first of the node's inputs that belong to argument `index`, and how many do. */
 static int32_t inputs_of_argument(const tni_node *node, int32_t index, int32_t *first) {
-  *first = node->custom ? index : 0;
-  if (node->custom) return 1;
+  *first = index;
+  if (!node || node->custom) return 1;
+  *first = 0;
   while (*first < node->input_count && node->inputs[*first].param < index)
     ++*first;
   return tni_tensors_in(&node->args[index]).count;

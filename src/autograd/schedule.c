@@ -70,8 +70,10 @@ void tni_schedule_order(tni_schedule *schedule) {
   for (size_t at = 0; at < schedule->count; at++) {
     tni_task *task = schedule->tasks[at];
     for (int32_t i = 0; task->node && i < task->node->input_count; i++) {
-      const tni_task *behind = tni_schedule_find(schedule, &task->node->inputs[i].edge);
-      task->passes_on |= behind && (behind->is_goal || behind->passes_on);
+      tni_task *behind = tni_schedule_find(schedule, &task->node->inputs[i].edge);
+      if (!behind) continue;
+      task->passes_on |= behind->is_goal || behind->passes_on;
+      if (!behind->oldest_user) behind->oldest_user = task;
     }
   }
 }

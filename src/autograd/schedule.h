@@ -9,9 +9,11 @@
 typedef struct tni_task {
   tni_node *node;
   tn_tensor *leaf;
-  tn_tensor **grads; /* the sum so far for each result; owned */
-  bool is_goal;      /* the caller asked for a gradient here */
-  bool passes_on;    /* a goal lies behind it */
+  tn_tensor **grads;                  /* the sum so far for each result; owned */
+  const struct tni_task *oldest_user; /* the last to send it a gradient */
+  bool is_complete;                   /* its hooks have run */
+  bool is_goal;                       /* the caller asked for a gradient here */
+  bool passes_on;                     /* a goal lies behind it */
 } tni_task;
 
 /* All zeros is an empty one. */
@@ -29,7 +31,8 @@ tn_error *tni_schedule_add(tni_schedule *schedule, const tni_edge *edge);
 /* NULL if the edge leads nowhere, or to nothing that was added. */
 tni_task *tni_schedule_find(const tni_schedule *schedule, const tni_edge *edge);
 
-/* Sets `passes_on`, and sorts the tasks: leaves first, then nodes from the oldest. */
+/* Sets `passes_on` and `oldest_user`, and sorts the tasks: leaves first, then nodes from the
+ * oldest. */
 void tni_schedule_order(tni_schedule *schedule);
 
 void tni_schedule_free(tni_schedule *schedule);

@@ -236,9 +236,7 @@ static tn_error *admit_and_call(const tn_op *op, given given, tn_value *admitted
   TNI_TRY(choose_overload(op, &given, &match, &result->overload));
 
   const tni_overload *overload = &op->overloads[result->overload];
-  tni_context context = {.grad = options->grad_mode == TN_GRAD_OF_THREAD
-                                     ? tn_grad_enabled()
-                                     : options->grad_mode == TN_GRAD_ON,
+  tni_context context = {.grad = tni_grad_mode_is_on(options->grad_mode),
                          .generator = options->generator,
                          .before_long_work = options->before_long_work,
                          .data = options->data};

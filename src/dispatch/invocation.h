@@ -10,7 +10,8 @@ typedef enum tni_stage {
   TNI_IN_SHAPE,
   TNI_IN_FORWARD,
   TNI_IN_BACKWARD,
-  TNI_IN_BACKWARD_KERNEL
+  TNI_IN_BACKWARD_KERNEL,
+  TNI_IN_SEGMENT
 } tni_stage;
 
 typedef struct tni_invocation {
@@ -20,7 +21,7 @@ typedef struct tni_invocation {
   bool read_elements; /* the callback looked at floating numbers where no gradient can follow */
   tn_error *mistake;  /* the first in giving something back */
   tn_tensor **given;  /* for each result, or each of the node's inputs; the caller releases them */
-  tni_node *node;     /* of a backward */
+  tni_node *node;     /* of a backward; NULL in a hook */
 } tni_invocation;
 
 tn_error *tni_run_callback(tni_context *context, tni_invocation *invocation, tn_callback *callback,

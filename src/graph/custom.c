@@ -1,7 +1,6 @@
 /* tn_record: nodes for computations that the caller ran. */
-#include <tenon/autograd.h>
-
 #include "graph/views.h"
+#include "tensor/checks.h"
 #include "tensor/overlap.h"
 #include "tensor/scope.h"
 
@@ -127,19 +126,10 @@ static tn_error *fill_outputs(const tn_computation *computation, tni_node *node,
 }
 
 static bool is_recorded(const tn_computation *computation) {
-  bool grad = computation->grad_mode == TN_GRAD_OF_THREAD ? tn_grad_enabled()
-                                                          : computation->grad_mode == TN_GRAD_ON;
+  bool grad = tni_grad_mode_is_on(computation->grad_mode);
   for (int32_t i = 0; grad && i < computation->inputs.count; i++)
     if (computation->inputs.data[i] && tni_is_tracked(computation->inputs.data[i])) return true;
   return false;
-}
-
-static tn_error *check_list(const char *name, tn_tensors list, const char *role) {
-  if (list.count < 0 || (list.count && !list.data))
-    return tni_fail(TN_ERROR_ARGUMENT, "%s: %s is not a valid list", name, role);
-  for (int32_t i = 0; i < list.count; i++)
-    if (list.data[i]) TNI_TRY(tni_check_given(list.data[i], name, role));
-  return NULL;
 }
 
 static tn_error *check_computation(const tn_computation *computation, tn_tensor **outputs) {
@@ -150,9 +140,9 @@ static tn_error *check_computation(const tn_computation *computation, tn_tensor 
                     !computation->name       ? "name"
                     : !computation->backward ? "backward"
                                              : "outputs");
-  TNI_TRY(check_list(computation->name, computation->inputs, "inputs"));
-  TNI_TRY(check_list(computation->name, computation->results, "results"));
-  return check_list(computation->name, computation->saved, "saved");
+  TNI_TRY(tni_check_list(computation->inputs, computation->name, "inputs", true));
+  TNI_TRY(tni_check_list(computation->results, computation->name, "results", true));
+  return tni_check_list(computation->saved, computation->name, "saved", true);
 }
 
 /* `*node`, if one is made, has taken over the context. */
@@ -170,13 +160,10 @@ static tn_error *record(const tn_computation *computation, tni_node **node, tn_t
 }
 
 tn_status tn_record(const tn_computation *computation, tn_tensor **outputs, tn_error **error) {
-  if (!computation || computation->field_count != TN_COMPUTATION_FIELDS)
-    return tni_report(tni_fail(TN_ERROR_ARGUMENT,
-                               "record: the computation has %u fields, but this library knows %d",
-                               computation ? computation->field_count : 0, TN_COMPUTATION_FIELDS),
-                      error);
+  tn_error *failure = tni_check_fields(computation, TN_COMPUTATION_FIELDS, "record");
+  if (failure) return tni_report(failure, error);
   tni_node *node = NULL;
-  tn_error *failure = check_computation(computation, outputs);
+  failure = check_computation(computation, outputs);
   if (!failure && (failure = record(computation, &node, outputs))) {
     failure = tni_error_about(computation->name, failure);
     for (int32_t i = 0; i < computation->results.count; i++) {

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/system.h"
+#include "graph/region.h"
 #include "graph/views.h"
 
 static _Atomic uint64_t nodes_made;
@@ -15,14 +16,17 @@ bool tni_is_differentiable(const tni_entry *entry, const tni_case *form, int32_t
 }
 
 static void free_node(tni_node *node) {
+  if (node->region) tni_region_leave(node);
   const tni_input *end = node->inputs + node->input_count + node->extra_count;
   for (const tni_input *input = node->inputs; input < end; input++) {
     tni_node_release(input->edge.node);
     tn_release(input->edge.leaf);
     tn_release(input->saved.tensor);
   }
-  for (int32_t i = 0; i < node->output_count; i++)
+  for (int32_t i = 0; i < node->output_count; i++) {
     tn_release(node->outputs[i].saved.tensor);
+    tni_history_release(node->outputs[i].hooks);
+  }
   if (node->custom && node->custom->deleter) node->custom->deleter(node->custom->context);
   tni_free(node);
 }
@@ -56,11 +60,14 @@ static void forget(tni_saved *saved) {
   tn_release(tensor);
 }
 
+void tni_node_hollow(tni_node *node) {
+  for (int32_t i = 0; i < tni_saved_count(node); i++)
+    forget(tni_saved_at(node, i));
+}
+
 void tni_node_forget(tni_node *node) {
-  for (int32_t i = 0; i < node->input_count + node->extra_count; i++)
-    forget(&node->inputs[i].saved);
-  for (int32_t i = 0; i < node->output_count; i++)
-    forget(&node->outputs[i].saved);
+  if (node->region) tni_region_leave(node);
+  tni_node_hollow(node);
 }
 
 static tn_error *save(const tni_node *node, tni_uses use, const tn_tensor *tensor,
@@ -175,6 +182,7 @@ tn_error *tni_custom_node_new(const tni_custom *custom, int32_t input_count, int
 
 void tni_node_date(tni_node *node) {
   node->age = atomic_fetch_add_explicit(&nodes_made, 1, memory_order_relaxed);
+  tni_region_join(node);
 }
 
 tn_error *tni_node_describe_output(tni_node *node, int32_t index, const tn_tensor *result) {

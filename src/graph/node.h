@@ -102,7 +102,7 @@ tn_error *tni_node_new(const tni_entry *entry, const tni_case *form, const tn_va
 tn_error *tni_custom_node_new(const tni_custom *custom, int32_t input_count, int32_t extra_count,
                               int32_t output_count, tni_node **node);
 
-/* Gives a node its age, once it has all its edges. */
+/* Gives a node its age, and its place in any open region, once it has all its edges. */
 void tni_node_date(tni_node *node);
 
 /* Records a result of the call, once it has been computed. */
@@ -115,8 +115,23 @@ void tni_node_release(tni_node *node);
 tn_error *tni_unpack_saved(const tni_saved *saved, const tni_edge *edge, const char *name,
                            tn_tensor **tensor);
 
-/* Lets go of the saved elements, after which a gradient that needs them is an error. */
+/* Everything that a node may have saved: for its inputs, its extras and then its results. */
+static inline int32_t tni_saved_count(const tni_node *node) {
+  return node->input_count + node->extra_count + node->output_count;
+}
+
+static inline tni_saved *tni_saved_at(tni_node *node, int32_t index) {
+  int32_t inputs = node->input_count + node->extra_count;
+  return index < inputs ? &node->inputs[index].saved : &node->outputs[index - inputs].saved;
+}
+
+/* Both let go of the saved elements. After the first, the node's region can make them again; after
+ * the second, a gradient that needs them is an error. */
+void tni_node_hollow(tni_node *node);
 void tni_node_forget(tni_node *node);
+
+/* Whether a tn_grad_mode has gradients recorded on this thread. */
+bool tni_grad_mode_is_on(int32_t mode);
 
 /* Makes `tensor` result `output` of `node`, in place of its history so far. */
 void tni_set_history(tn_tensor *tensor, tni_node *node, int32_t output);

@@ -9,6 +9,7 @@ struct tn_generator {
 };
 
 static tn_generator default_generator;
+static _Thread_local tni_draws *open_draws;
 
 tn_generator *tn_generator_new(uint64_t seed) {
   tn_generator *generator = tni_allocate(sizeof *generator);
@@ -20,7 +21,7 @@ void tn_generator_free(tn_generator *generator) {
   tni_free(generator);
 }
 
-tni_random_blocks tni_generator_reserve(tn_generator *generator, uint64_t count) {
+static tni_random_blocks advance(tn_generator *generator, uint64_t count) {
   if (!generator) generator = &default_generator;
   tni_lock(TNI_LOCK_GENERATORS);
   if (!generator->seeded) *generator = (tn_generator){{tni_entropy(), 0}, true};
@@ -30,8 +31,39 @@ tni_random_blocks tni_generator_reserve(tn_generator *generator, uint64_t count)
   return reserved;
 }
 
+static tni_random_blocks repeat(tni_draws *draws, uint64_t count) {
+  const tni_draws *original = draws->original;
+  draws->strayed |= draws->count == original->count || original->log[draws->count].count != count;
+  return draws->strayed ? (tni_random_blocks){0} : original->log[draws->count++].blocks;
+}
+
+static tni_random_blocks draw(tni_draws *draws, tn_generator *generator, uint64_t count) {
+  if (!draws) return advance(generator, count);
+  if (draws->original) return repeat(draws, count);
+  tni_random_blocks blocks = draw(draws->outer, generator, count);
+  if (tni_reserve(&draws->log, &draws->capacity, draws->count + 1, sizeof(tni_draw)))
+    draws->log[draws->count++] = (tni_draw){blocks, count};
+  else
+    draws->lacks_memory = true;
+  return blocks;
+}
+
+tni_random_blocks tni_generator_reserve(tn_generator *generator, uint64_t count) {
+  return draw(open_draws, generator, count);
+}
+
+void tni_draws_open(tni_draws *draws) {
+  draws->outer = open_draws;
+  open_draws = draws;
+}
+
+bool tni_draws_close(tni_draws *draws) {
+  open_draws = draws->outer;
+  return !draws->lacks_memory;
+}
+
 void tn_generator_get_state(tn_generator *generator, uint64_t *seed, uint64_t *position) {
-  tni_random_blocks next = tni_generator_reserve(generator, 0);
+  tni_random_blocks next = advance(generator, 0);
   if (seed) *seed = next.seed;
   if (position) *position = next.first;
 }

@@ -23,7 +23,7 @@ static inline void tni_history_release(tni_history *history) {
 /* A tensor's place in the gradient graph; src/graph maintains it. */
 typedef struct tni_tracking {
   tni_history *history; /* NULL for a leaf */
-  tni_history *hooks;   /* of a leaf: the latest, which holds those before it */
+  tni_history *hooks;   /* of a leaf */
   tn_tensor *grad;
   tn_tensor *base;       /* of a view that passes gradients; never a view itself */
   uint64_t view_version; /* of the storage when a view's history was last right */

@@ -49,16 +49,6 @@ static tn_error *backward(tn_invocation *call, void *context) {
   return error;
 }
 
-/* Puts the tensors of `tuple` at the front of `*room`, with NULL for its other items. */
-static tn_tensors read_tensors(PyObject *tuple, tn_tensor ***room) {
-  tn_tensors list = {*room, (int32_t)PyTuple_Size(tuple)};
-  for (int32_t i = 0; i < list.count; i++) {
-    PyObject *item = PyTuple_GetItem(tuple, i);
-    *(*room)++ = tnpy_is_tensor(item) ? tnpy_unwrap(item) : NULL;
-  }
-  return list;
-}
-
 /* `results`, with the tensors that tn_record chose. Takes over `outputs`. */
 static PyObject *outputs_tuple(PyObject *results, tn_tensor **outputs) {
   PyObject *tuple = PyTuple_New(PyTuple_Size(results));
@@ -97,9 +87,9 @@ static PyObject *record(PyObject *Py_UNUSED(module), PyObject *args) {
   tn_tensor **block = (tn_tensor **)PyMem_Calloc((size_t)count, sizeof(tn_tensor *));
   if (!block) return PyErr_NoMemory();
   tn_tensor **room = block;
-  computation.inputs = read_tensors(inputs, &room);
-  computation.results = read_tensors(results, &room);
-  computation.saved = read_tensors(saved, &room);
+  computation.inputs = tnpy_read_tensors(inputs, &room);
+  computation.results = tnpy_read_tensors(results, &room);
+  computation.saved = tnpy_read_tensors(saved, &room);
   computation.context = Py_NewRef(context);
   computation.sparing = sparing;
   tn_error *error;

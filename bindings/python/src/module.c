@@ -5,6 +5,7 @@
 #include "dtype.h"
 #include "function.h"
 #include "generator.h"
+#include "hooks.h"
 #include "inference.h"
 #include "native.h"
 #include "nested.h"
@@ -27,7 +28,7 @@ PyMODINIT_FUNC PyInit__core(void) {
       tnpy_generator_init(module) && tnpy_operator_init(module) && tnpy_autograd_init(module) &&
       tnpy_nested_init(module) && tnpy_buffer_init(module) && tnpy_dlpack_init(module) &&
       tnpy_runtime_init(module) && tnpy_sizes_init(module) && tnpy_inference_init(module) &&
-      tnpy_function_init(module) && tnpy_native_init(module)) {
+      tnpy_function_init(module) && tnpy_hooks_init(module) && tnpy_native_init(module)) {
     return module;
   }
   Py_DECREF(module);

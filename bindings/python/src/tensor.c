@@ -108,3 +108,12 @@ bool tnpy_tensor_init(PyObject *module) {
   }
   return PyModule_AddType(module, tnpy_tensor_type) == 0;
 }
+
+tn_tensors tnpy_read_tensors(PyObject *tuple, tn_tensor ***room) {
+  tn_tensors list = {*room, (int32_t)PyTuple_Size(tuple)};
+  for (int32_t i = 0; i < list.count; i++) {
+    PyObject *item = PyTuple_GetItem(tuple, i);
+    *(*room)++ = tnpy_is_tensor(item) ? tnpy_unwrap(item) : NULL;
+  }
+  return list;
+}

@@ -24,6 +24,9 @@ static inline tn_tensor *tnpy_unwrap(PyObject *object) {
 /* Takes over `tensor`, which may be the NULL of a failure. */
 PyObject *tnpy_wrap(tn_tensor *tensor);
 
+/* Puts the tensors of `tuple` at the front of `*room`, with NULL for its other items. */
+tn_tensors tnpy_read_tensors(PyObject *tuple, tn_tensor ***room);
+
 /* Raises unless the elements of `tensor` lie in this process's memory. */
 bool tnpy_require_cpu(const char *context, const tn_tensor *tensor);
 

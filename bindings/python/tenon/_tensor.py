@@ -1,11 +1,13 @@
 """The members of Tensor that are conveniences over the extension's own."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeGuard
 
 from . import _core, _creation, _named, autograd
 from ._core import Tensor
 from ._exchange import ExchangeMembers
+from ._handles import RemovableHandle
 from ._pickling import PicklingMembers
 from .errors import ArgumentError
 
@@ -125,6 +127,10 @@ class _Members:
     ) -> None:
         """Adds the gradient of this tensor to `.grad` of every leaf, or of `inputs`."""
         autograd.backward(self, gradient, retain_graph, create_graph, inputs=inputs)
+
+    def register_hook(self: Any, hook: Callable[[Tensor], Tensor | None]) -> RemovableHandle:
+        """Has `hook(grad)` see this tensor's gradient in each pass, and perhaps return another."""
+        return RemovableHandle(partial(_core.remove_hook, _core.add_hook(self, hook)))
 
     def __format__(self: Any, spec: str) -> str:
         if self.ndim == 0 and self._device_name != "meta":

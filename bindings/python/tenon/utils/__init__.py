@@ -1,0 +1,5 @@
+"""Aids to training."""
+
+from . import checkpoint
+
+__all__ = ["checkpoint"]
