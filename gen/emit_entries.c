@@ -235,6 +235,7 @@ static void emit_params(writer *writer) {
     }
     OUT(out, ", ");
     emit_value(out, param->fallback);
+    OUT(out, ", 0x%x", param->layouts);
     OUT(out, i + 1 < entry->param_count ? "},\n" : "}},\n");
   }
 }
@@ -253,8 +254,8 @@ static void emit_entry(writer *writer) {
   const tni_roles *roles = &entry->roles;
   OUT(out, "const tni_entry tni_entry_%s = {\n",
       tni_entry_c_name(writer->compiler, writer->declaration));
-  OUT(out, "    .name = \"%s\", .is_private = %d, .layouts = 0x%x, .operands = 0x%x,\n",
-      entry->name, entry->is_private, entry->layouts, entry->operands);
+  OUT(out, "    .name = \"%s\", .is_private = %d, .operands = 0x%x,\n", entry->name,
+      entry->is_private, entry->operands);
   OUT(out, "    .kind = TNI_%s,\n", kind_names[entry->kind]);
   if (entry->returns_views) OUT(out, "    .returns_views = true,\n");
   if (entry->writes) OUT(out, "    .writes = true,\n");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dispatch/naming.h"
+#include "tensor/layout.h"
 
 static bool is_lone_number(const tn_tensor *tensor) {
   return tensor->spec.rank == 0 && !tni_is_tracked(tensor);
@@ -161,16 +162,14 @@ static tn_error *check_sizes(const tni_frame *frame, const tni_param *param, tn_
                   value_phrase(*value).text);
 }
 
-static tn_error *check_tensors(const tni_entry *entry, const tni_param *param,
-                               const tn_value *value) {
+static tn_error *check_tensors(const tni_param *param, const tn_value *value) {
   tn_tensors tensors = tni_tensors_in(value);
   for (int32_t i = 0; i < tensors.count; i++) {
     const tn_tensor *tensor = tensors.data[i];
     if (!tensor)
       return tni_fail(TN_ERROR_ARGUMENT, "item %d of %s must be a tensor, got none", i,
                       param->name);
-    if (!(entry->layouts >> tensor->layout & 1))
-      return tni_fail(TN_ERROR_ARGUMENT, "%s has a layout that this does not take", param->name);
+    TNI_TRY(tni_check_layout(tensor, param->layouts, param->name));
     if (param->flags & TNI_IS_MASK && tensor->spec.dtype != TN_BOOL)
       return tni_fail(TN_ERROR_DTYPE, "%s must be a bool tensor, got %s", param->name,
                       tni_describe(tensor).text);
@@ -191,7 +190,7 @@ tn_error *tni_convert_arguments(tni_frame *frame, bool numbers_for_tensors) {
     }
     switch (value->tag) {
     case TN_TAG_TENSOR:
-    case TN_TAG_TENSORS: TNI_TRY(check_tensors(entry, param, value)); break;
+    case TN_TAG_TENSORS: TNI_TRY(check_tensors(param, value)); break;
     case TN_TAG_INT:
     case TN_TAG_INTS:
       TNI_TRY(check_sizes(frame, param, value));

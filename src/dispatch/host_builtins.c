@@ -12,6 +12,7 @@ static tn_value fact(tni_builtin code, const tn_tensor *tensor) {
   case TNI_BUILTIN_numel: return tni_size_value(tensor->numel);
   case TNI_BUILTIN_dtype: return tn_value_dtype(tensor->spec.dtype);
   case TNI_BUILTIN_device: return tn_value_string(tni_device_of(tensor)->name);
+  case TNI_BUILTIN_layout: return tn_value_string(tn_tensor_layout(tensor));
   case TNI_BUILTIN_strides: return tn_value_ints(tensor->strides, tensor->spec.rank);
   case TNI_BUILTIN_offset: return tni_size_value(tensor->offset);
   case TNI_BUILTIN_contiguous: return tn_value_bool(tensor->contiguous);

@@ -319,6 +319,21 @@ static void refuse_unused(const tni_checker *checker, const tni_declaration *dec
   }
 }
 
+/* Formulas, views and callbacks find elements by their strides. */
+static void check_layouts(const tni_checker *checker, tni_declaration *declaration) {
+  const tni_entry *entry = &declaration->entry;
+  for (const tni_param *param = entry->params; param < entry->params + entry->param_count;
+       param++) {
+    if (param->layouts <= 1) continue;
+    declaration->infers_kind = false;
+    for (const tni_case *form = entry->cases; form < entry->cases + entry->case_count; form++)
+      if (is_formula(form->kind) || form->view.arguments || has_callbacks(checker))
+        tni_reject(checker->compiler, declaration->place,
+                   "'%s' can only be strided in a formula, a view or an entry with callbacks",
+                   param->name);
+  }
+}
+
 void tni_check_entry(tni_compiler *compiler, tni_declaration *declaration) {
   tni_entry *entry = &declaration->entry;
   const tni_clauses *own = &declaration->own;
@@ -342,5 +357,6 @@ void tni_check_entry(tni_compiler *compiler, tni_declaration *declaration) {
   }
   entry->cases = cases;
   entry->case_count = count;
+  check_layouts(&checker, declaration);
   if (!has_callbacks(&checker)) refuse_unused(&checker, declaration);
 }

@@ -38,6 +38,7 @@ typedef struct tni_param {
   int32_t choice_count;
   const char *const *choices; /* of an enum */
   tn_value fallback;
+  uint8_t layouts; /* a bit for each that it takes; none stands for strided alone */
 } tni_param;
 
 typedef struct tni_result {
@@ -173,7 +174,6 @@ typedef struct tni_entry {
   bool returns_views; /* which a composite's own backward merely describes */
   bool exact_out;     /* `out` must have the dtype of the result */
   bool writes;        /* to a mut parameter */
-  uint8_t layouts;    /* one bit for each */
   tni_roles roles;
   uint32_t operands; /* the parameters that take a tensor */
   int32_t param_count, result_count, step_count, case_count, local_count;

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/layout.h"
 #include "base/memory.h"
 #include "lang/advice.h"
 #include "lang/parser.h"
@@ -220,6 +221,23 @@ static void parse_offer(tni_parser *parser, tni_declaration *declaration) {
   declaration->is_attribute = offer == ATTRIBUTE;
 }
 
+static void parse_layouts(tni_parser *parser, tni_entry *entry) {
+  const tni_token *name = tni_peek(parser, 0);
+  tni_param *param = (tni_param *)&entry->params[expect_param(parser, entry)];
+  if (!(param->types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS)))
+    tni_reject(parser->compiler, &name->place, "'%s' is not a tensor, so it has no layout",
+               param->name);
+  if (param->layouts)
+    tni_reject(parser->compiler, &name->place, "'%s' already has its layouts", param->name);
+  word layouts[TNI_COUNT_OF(tni_layout_names) + 1] = {{NULL, 0}};
+  for (size_t i = 0; i < TNI_COUNT_OF(tni_layout_names); i++)
+    layouts[i] = (word){tni_layout_names[i], 1 << i};
+  tni_expect(parser, ":");
+  do {
+    param->layouts |= (uint8_t)expect_word(parser, layouts);
+  } while (tni_accept(parser, "|"));
+}
+
 static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration) {
   tni_entry *entry = &declaration->entry;
   const tni_token *token = tni_peek(parser, 0);
@@ -250,7 +268,7 @@ static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration)
   } else if (tni_accept(parser, "out")) {
     entry->exact_out = expect_word(parser, WORDS({"exact", true}));
   } else if (tni_accept(parser, "layouts")) {
-    entry->layouts = (uint8_t)expect_word(parser, WORDS({"strided", 1}));
+    parse_layouts(parser, entry);
   } else if (!parse_case_clause(parser, &declaration->own)) {
     refuse_clause(parser, "a clause, or '}'");
   }
@@ -283,7 +301,6 @@ static void parse_entry(tni_parser *parser) {
   declaration->doc = parse_description(parser);
   int32_t first = parser->at;
   declaration->entry.is_private = tni_accept(parser, "private");
-  declaration->entry.layouts = 1;
   expect_op(parser);
   parser->entry = NULL;
   tni_parse_signature(parser, declaration);

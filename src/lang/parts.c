@@ -40,7 +40,6 @@ tni_declaration *tni_new_part(tni_compiler *compiler, const tni_declaration *own
   tni_declaration *part = tni_make(compiler, 1, sizeof *part);
   part->entry = (tni_entry){.name = owner->entry.name,
                             .is_private = true,
-                            .layouts = owner->entry.layouts,
                             .result_count = 1,
                             .params = tni_make(compiler, TNI_MAX_PARAMS, sizeof(tni_param)),
                             .results = &tensor};
@@ -59,6 +58,7 @@ const tni_expr *tni_add_param(tni_compiler *compiler, tni_declaration *part, tni
   tni_entry *entry = &part->entry;
   if (entry->param_count == TNI_MAX_PARAMS)
     tni_reject(compiler, part->place, "a formula cannot use so many operands");
+  param.layouts = 0; /* a formula reads elements by their strides */
   ((tni_param *)entry->params)[entry->param_count] = param;
   if (param.types & TNI_TYPE_TENSOR) entry->operands |= 1u << entry->param_count;
   return tni_make_param(compiler, entry, entry->param_count++, part->place);

@@ -1,6 +1,7 @@
 /* The public ways to read a tensor. */
 #include "tensor/accessors.h"
 
+#include "base/layout.h"
 #include "tensor/scalar.h"
 #include "tensor/scope.h"
 
@@ -48,7 +49,7 @@ bool tn_tensor_is_contiguous(const tn_tensor *tensor) {
 }
 
 const char *tn_tensor_layout(const tn_tensor *tensor) {
-  return or_nothing(tensor)->layout == TNI_PACKED ? "packed" : "strided";
+  return tni_layout_names[or_nothing(tensor)->layout];
 }
 
 bool tn_tensor_is_immutable(const tn_tensor *tensor) {
@@ -61,7 +62,8 @@ const char *tn_tensor_device(const tn_tensor *tensor) {
 
 void *tn_tensor_data(const tn_tensor *tensor) {
   tni_element_reads += tni_is_inexact(tn_tensor_dtype(tensor));
-  return or_nothing(tensor)->storage && tensor->storage->memory ? tni_data(tensor) : NULL;
+  bool has_data = or_nothing(tensor)->storage && tensor->storage->memory;
+  return has_data && tensor->layout == TNI_STRIDED ? tni_data(tensor) : NULL;
 }
 
 static tn_error *read_item(const tn_tensor *tensor, tn_value *item) {
