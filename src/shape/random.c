@@ -89,3 +89,10 @@ tn_error *tni_shape_samples(tni_spec *results, const tn_tensor *input, int64_t c
   results[0].names[input->spec.rank - 1] = 0;
   return NULL;
 }
+
+tn_error *tni_shape_tokens(tni_spec *results, const tn_tensor *logits) {
+  results[0] = logits->spec;
+  results[0].dtype = TN_INT64;
+  results[0].rank--;
+  return NULL;
+}

@@ -20,9 +20,8 @@ TNI_INLINE T V(keep)(T a, int64_t count) {
   return count >= LANES ? a : V(select)(V(mask_first)(count), a, V(splat)(0));
 }
 
-/* The sum of the lanes, by halves. For short rows, this is most of the work. */
-TNI_INLINE ELEMENT V(fold)(T a) {
-  V(part) whole = a.low + a.high;
+/* The sum of the short runs of one register. */
+TNI_INLINE V(short_run) V(fold_part)(V(part) whole) {
   const V(short_run) *runs = (const V(short_run) *)&whole;
   V(short_run) sum = runs[0];
 #if TNI_PART_BYTES == 32
@@ -30,6 +29,12 @@ TNI_INLINE ELEMENT V(fold)(T a) {
 #elif TNI_PART_BYTES == 64
   sum = (sum + runs[2]) + (runs[1] + runs[3]);
 #endif
+  return sum;
+}
+
+/* The sum of the lanes, by halves. For short rows, this is most of the work. */
+TNI_INLINE ELEMENT V(fold)(T a) {
+  V(short_run) sum = V(fold_part)(a.low + a.high);
   sum +=
       PICK(__builtin_shufflevector(sum, sum, 2, 3, 0, 1), __builtin_shufflevector(sum, sum, 1, 0));
   return PICK(sum[0] + sum[1], sum[0]);

@@ -101,6 +101,10 @@ void tni_begin_differentiating(tni_attention_block *block, tni_queries queries, 
 bool tni_differentiate(tni_attention_block *block, const tni_keys *keys, tni_rows gradients);
 void tni_finish_differentiating(tni_attention_block *block, tni_operand query_gradient);
 
+const tni_attention_loops *tni_attention_loops_for(const tni_attention_form *form);
+
+void tni_cast_rows(tni_operand to, tni_operand from, int64_t rows, int64_t columns);
+
 /* Casts rows of the form's dtype into `to`. */
 void tni_store_rows(const tni_attention_form *form, tni_operand to, tni_rows from, int64_t rows,
                     int64_t columns);

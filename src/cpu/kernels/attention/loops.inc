@@ -183,26 +183,34 @@ TNI_INLINE void V(add_values)(const tni_lone_query *query, const ELEMENT *weight
     V(store)(to + i * LANES, V(fma)(V(load)(to + i * LANES), carry, sums[i]));
 }
 
-static void V(absorb_lone)(const tni_lone_query *query) {
-  _Alignas(64) ELEMENT scores[TNI_KEY_BLOCK];
-  int64_t count = query->count;
-  V(dots)(scores, (tni_rows){(char *)query->query, 0}, query->keys, count, query->width);
-  T old_peak = V(splat)(*(ELEMENT *)query->peak), peak = old_peak, sum = V(splat)(0);
+/* Raises `highest` to the peak of one query's scores plus any `bias`, turns them into weights, and
+ * gives their sum. The scores have room for whole vectors. */
+static ELEMENT V(weigh_scores)(ELEMENT *scores, const ELEMENT *bias, int64_t count,
+                               ELEMENT *highest) {
+  T peak = V(splat)(*highest), sum = V(splat)(0);
   for (int64_t at = 0; at < count; at += LANES) {
     T some = V(read)(scores + at, count - at, -INFINITY);
-    if (query->bias) some = V(add)(some, V(read)((const ELEMENT *)query->bias + at, count - at, 0));
+    if (bias) some = V(add)(some, V(read)(bias + at, count - at, 0));
     V(store)(scores + at, some);
     peak = V(larger)(some, peak);
   }
-  *(ELEMENT *)query->peak = V(max_lanes)(peak);
-  peak = V(splat)(*(ELEMENT *)query->peak);
+  *highest = V(max_lanes)(peak);
+  peak = V(splat)(*highest);
   for (int64_t at = 0; at < count; at += LANES) {
     T weight = V(weight)(V(sub)(V(load)(scores + at), peak));
     V(store)(scores + at, weight);
     sum = V(add)(sum, weight);
   }
-  T carry = V(weight)(V(sub)(old_peak, peak));
-  *(ELEMENT *)query->total = *(ELEMENT *)query->total * carry.low[0] + V(fold)(sum);
+  return V(fold)(sum);
+}
+
+static void V(absorb_lone)(const tni_lone_query *query) {
+  _Alignas(64) ELEMENT scores[TNI_KEY_BLOCK];
+  V(dots)(scores, (tni_rows){(char *)query->query, 0}, query->keys, query->count, query->width);
+  ELEMENT *peak = query->peak, old_peak = *peak;
+  ELEMENT sum = V(weigh_scores)(scores, query->bias, query->count, peak);
+  T carry = V(weight)(V(splat)(old_peak - *peak));
+  *(ELEMENT *)query->total = *(ELEMENT *)query->total * carry.low[0] + sum;
 
   int64_t column = 0, width = query->value_width;
   for (; column + 4 * LANES <= width; column += 4 * LANES)

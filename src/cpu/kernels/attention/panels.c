@@ -26,13 +26,13 @@ void tni_draw_dropped(uint8_t *flags, const tni_attention_dropout *dropout, int6
 
 /* Memory. */
 
-static const tni_attention_loops *loops_for(const tni_attention_form *form) {
+const tni_attention_loops *tni_attention_loops_for(const tni_attention_form *form) {
   return form->dtype == TN_FLOAT64 ? TNI_FOR_ISA(tni_attention_loops_f64)
                                    : TNI_FOR_ISA(tni_attention_loops_f32);
 }
 
 int64_t tni_padded_width(const tni_attention_form *form, int64_t width) {
-  int64_t lanes = loops_for(form)->lanes;
+  int64_t lanes = tni_attention_loops_for(form)->lanes;
   return tni_parts_covering(width, lanes) * lanes;
 }
 
@@ -66,8 +66,9 @@ static void lay_out(tni_attention_block *block, bool backward) {
 
 bool tni_attention_block_open(tni_attention_block *block, const tni_attention_form *form,
                               bool backward) {
-  *block = (tni_attention_block){
-      .form = *form, .loops = loops_for(form), .element_bytes = tni_element_bytes(form->dtype)};
+  *block = (tni_attention_block){.form = *form,
+                                 .loops = tni_attention_loops_for(form),
+                                 .element_bytes = tni_element_bytes(form->dtype)};
   /* An expanded tensor can be wider than any memory. */
   if (form->width > INT32_MAX || form->value_width > INT32_MAX) return false;
   /* The gap spreads a column over the sets of the cache. */
@@ -85,7 +86,7 @@ void tni_attention_block_close(tni_attention_block *block) {
 
 /* Loading and storing. */
 
-static void cast_rows(tni_operand to, tni_operand from, int64_t rows, int64_t columns) {
+void tni_cast_rows(tni_operand to, tni_operand from, int64_t rows, int64_t columns) {
   tni_cast_loop *cast = tni_cast_between(to.dtype, from.dtype);
   int64_t to_bytes = tni_element_bytes(to.dtype), from_bytes = tni_element_bytes(from.dtype);
   for (int64_t row = 0; row < rows; row++)
@@ -95,7 +96,7 @@ static void cast_rows(tni_operand to, tni_operand from, int64_t rows, int64_t co
 
 void tni_store_rows(const tni_attention_form *form, tni_operand to, tni_rows from, int64_t rows,
                     int64_t columns) {
-  cast_rows(to, (tni_operand){from.data, form->dtype, from.stride, 1}, rows, columns);
+  tni_cast_rows(to, (tni_operand){from.data, form->dtype, from.stride, 1}, rows, columns);
 }
 
 static bool is_usable(const tni_attention_block *block, tni_operand operand) {
@@ -106,8 +107,8 @@ tni_rows tni_load_rows(const tni_attention_block *block, tni_operand from, int64
                        int64_t columns, tni_rows room) {
   if (is_usable(block, from)) return (tni_rows){from.data, from.row_stride};
   if (from.row_stride == 0) room.stride = 0;
-  cast_rows((tni_operand){room.data, block->form.dtype, room.stride, 1}, from,
-            room.stride ? rows : 1, columns);
+  tni_cast_rows((tni_operand){room.data, block->form.dtype, room.stride, 1}, from,
+                room.stride ? rows : 1, columns);
   return room;
 }
 
