@@ -15,8 +15,9 @@ TNI_INLINE V(part) V(load_listed)(const char *row, int64_t column, tn_dtype dtyp
 }
 
 TNI_INLINE void V(prefetch)(const char *row, int64_t column, int64_t count, tn_dtype dtype) {
+  int64_t bytes = count * BYTES(dtype);
 #pragma GCC unroll 4
-  for (int64_t at = 0; at < count * BYTES(dtype); at += 64)
+  for (int64_t at = 0; at < bytes; at += 64)
     __builtin_prefetch(row + column * BYTES(dtype) + at);
 }
 
@@ -43,8 +44,9 @@ TNI_INLINE V(short_run) V(fold_each)(const V(part) * parts) {
 TNI_INLINE void V(score_tile)(ELEMENT *scores, tni_rows queries, int64_t first, int count,
                               const char *const *keys, int64_t width, tn_dtype dtype) {
   V(part) sums[4][SQUARE];
+  int all = count * SQUARE;
 #pragma GCC unroll 16
-  for (int i = 0; i < count * SQUARE; i++)
+  for (int i = 0; i < all; i++)
     sums[i / SQUARE][i % SQUARE] = V(part_splat)(0);
   for (int64_t at = 0; at < width; at += UNIT)
 #pragma GCC unroll 4
@@ -110,8 +112,9 @@ typedef struct V(value_tile) {
 
 TNI_INLINE void V(add_tile)(const V(value_tile) * tile, int count, int parts, tn_dtype dtype) {
   V(part) sums[SUMS];
+  int all = count * parts;
 #pragma GCC unroll 16
-  for (int i = 0; i < count * parts; i++)
+  for (int i = 0; i < all; i++)
     sums[i] = V(part_splat)(0);
   for (int64_t key = 0; key < tile->keys; key++) {
     if (tile->prefetches)
@@ -127,9 +130,10 @@ TNI_INLINE void V(add_tile)(const V(value_tile) * tile, int count, int parts, tn
     }
   }
 #pragma GCC unroll 16
-  for (int i = 0; i < count * parts; i++) {
+  for (int i = 0; i < all; i++) {
     V(part_unaligned) *to = (V(part_unaligned) *)(ROW(tile->sums, i / parts) + tile->column);
-    to[i % parts] = tile->starts ? sums[i] : to[i % parts] + sums[i];
+    if (!tile->starts) sums[i] += to[i % parts];
+    to[i % parts] = sums[i];
   }
 }
 
