@@ -10,14 +10,16 @@
 #include <tenon/dict.h>
 
 /* Every tensor of a file, with its metadata; NULL after a failure. The format is told from the
- * contents. `path` may also be the index of a sharded model, or a folder that holds one model.
+ * contents. `path` may also be a pipe, the index of a sharded model, or a folder that holds one
+ * model.
  *
  * Where it can be, a tensor is mapped from the file, and so read when first used. Writing to it
  * does not change the file. While it lives, the file may be replaced or deleted, but not rewritten
  * in place; tn_file_open can copy instead. */
 TN_API tn_dict *tn_load(const char *path, tn_error **error);
 
-/* Writes .npy or .npz if `path` ends so, and otherwise safetensors. Axis names are not stored.
+/* Writes .npy or .npz if `path` ends so, and otherwise safetensors. Axis names are not stored,
+ * and tensors that share memory are each stored whole. What the format cannot hold is an error.
  *
  * The file appears whole or not at all: until then, and after a failure, one that was at `path`
  * stays as it was. The new file takes over its permissions. A symbolic link is followed, and a pipe
@@ -36,7 +38,7 @@ typedef struct tn_save_options {
 TN_API tn_status tn_save_with(const tn_dict *tensors, const char *path,
                               const tn_save_options *options, tn_error **error);
 
-/* The same for the one array of a .npy file, which may be a pipe. An array in Fortran order keeps
+/* The same for the one array of a .npy file, which is never mapped. An array in Fortran order keeps
  * its strides. The format has no bfloat16. */
 TN_API tn_tensor *tn_load_npy(const char *path);
 TN_API tn_status tn_save_npy(const tn_tensor *tensor, const char *path, tn_error **error);

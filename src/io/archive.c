@@ -20,7 +20,9 @@ struct tni_archive {
   zip_error_t refusal; /* the same, as libzip is told it */
 };
 
+/* The length of a safetensors header could spell the same, but its brace is no method of zip's. */
 bool tni_is_archive(const tni_raw_file *raw) {
+  if (raw->start[8] == '{') return false;
   size_t length = raw->start_length < 4 ? raw->start_length : 4;
   return length >= 2 &&
          (memcmp(raw->start, "PK\3\4", length) == 0 || memcmp(raw->start, "PK\5\6", length) == 0);

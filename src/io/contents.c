@@ -16,6 +16,12 @@ static tn_error *new_listing(tn_file *file, const char *name, tni_listing **list
   return NULL;
 }
 
+tn_error *tni_tensor_taking(tni_storage *storage, const tni_view *view, tn_tensor **tensor) {
+  tn_error *error = tni_tensor_over(storage, view, tensor);
+  tni_storage_release(storage);
+  return error;
+}
+
 /* The storage is borrowed, so that it does not count towards the meta device's bytes. */
 static tn_error *describe(const char *name, const tni_view *view, tn_tensor **tensor) {
   tni_view dense = *view;
@@ -33,9 +39,7 @@ static tn_error *describe(const char *name, const tni_view *view, tn_tensor **te
   tni_storage *storage;
   TNI_TRY(tni_storage_borrow(NULL, bytes, NULL, NULL, &storage));
   storage->device = &tni_meta_device;
-  tn_error *error = tni_tensor_over(storage, view, tensor);
-  tni_storage_release(storage);
-  return error;
+  return tni_tensor_taking(storage, view, tensor);
 }
 
 tn_error *tni_file_add(tn_file *file, const char *name, const tni_view *view, int64_t place) {

@@ -1,12 +1,28 @@
 #include "io/file.h"
 
 #include "base/memory.h"
+#include "io/folder.h"
+#include "tensor/checks.h"
 #include "tensor/dict.h"
 #include "tensor/scope.h"
 
 tn_error *tni_check_path(const char *function, const char *path) {
   if (path && *path) return NULL;
   return tni_fail(TN_ERROR_ARGUMENT, "%s: path is %s", function, path ? "empty" : "NULL");
+}
+
+tn_error *tni_about_file(const char *path, tn_error *error) {
+  if (!error) return NULL;
+  error = tni_error_about(path, error);
+  char *line = tni_copy_text(tn_error_message(error));
+  tn_status status = tn_error_status(error);
+  tn_error_release(error);
+  if (!line) return tni_out_of_memory();
+  for (char *at = line; *at; at++)
+    if ((unsigned char)*at < ' ' || *at == '\x7f') *at = '?';
+  error = tni_fail(status, "%s", line);
+  tni_free(line);
+  return error;
 }
 
 static tn_error *read_contents(tn_file *file, const char *path) {
@@ -18,36 +34,40 @@ static tn_error *read_contents(tn_file *file, const char *path) {
   return file->format->open(file);
 }
 
-tn_error *tni_file_open(const char *path, tn_file_options options, tn_file **file) {
+static tn_error *open_file(const char *path, tn_file_options options, bool is_shard,
+                           tn_file **file) {
   tn_file *made = tni_allocate_zeroed(1, sizeof *made);
   if (!made) return tni_out_of_memory();
   made->options = options;
+  made->is_shard = is_shard;
   tn_error *error = read_contents(made, path);
-  if (error) {
+  if (error)
     tn_file_close(made);
-    return tni_error_about(path, error);
-  }
-  *file = made;
-  return NULL;
+  else
+    *file = made;
+  return tni_about_file(path, error);
 }
 
-static tn_error *take_options(const tn_file_options *given, tn_file_options *options) {
-  *options = (tn_file_options){.field_count = TN_FILE_FIELDS};
-  if (!given) return NULL;
-  if (given->field_count != TN_FILE_FIELDS)
-    return tni_fail(TN_ERROR_ARGUMENT,
-                    "file_open: the options have a field_count of %u, and not TN_FILE_FIELDS, %d",
-                    given->field_count, TN_FILE_FIELDS);
-  *options = *given;
-  return NULL;
+tn_error *tni_file_open_shard(const char *path, tn_file_options options, tn_file **file) {
+  return open_file(path, options, true, file);
+}
+
+tn_error *tni_file_open(const char *path, tn_file_options options, tn_file **file) {
+  if (!tni_is_folder(path)) return open_file(path, options, false, file);
+  tni_text model = {0};
+  tn_error *error = tni_about_file(path, tni_find_model(path, &model));
+  if (!error) error = open_file(model.data, options, false, file);
+  tni_text_free(&model);
+  return error;
 }
 
 tn_file *tn_file_open(const char *path, const tn_file_options *options, tn_error **error) {
+  static const tn_file_options plain = {.field_count = TN_FILE_FIELDS};
+  if (!options) options = &plain;
   tn_file *file = NULL;
-  tn_file_options taken;
-  tn_error *failure = take_options(options, &taken);
+  tn_error *failure = tni_check_fields(options, TN_FILE_FIELDS, "file_open");
   if (!failure) failure = tni_check_path("file_open", path);
-  if (!failure) failure = tni_file_open(path, taken, &file);
+  if (!failure) failure = tni_file_open(path, *options, &file);
   tni_report(failure, error);
   return file;
 }
@@ -70,7 +90,7 @@ void tn_file_close(tn_file *file) {
 }
 
 const char *tn_file_format(const tn_file *file) {
-  return file ? file->format->name : "";
+  return file ? file->format_name : "";
 }
 
 const tn_dict *tn_file_contents(const tn_file *file) {
@@ -89,7 +109,7 @@ tn_error *tni_file_read(tn_file *file, const char *name, tn_tensor **tensor) {
   tn_error *error = !listing           ? tni_no_such_tensor(file->contents, name)
                     : listing->refusal ? tni_error_retain(listing->refusal)
                                        : file->format->read(file, listing, tensor);
-  return error ? tni_error_about(file->path, error) : NULL;
+  return tni_about_file(file->path, error);
 }
 
 tn_tensor *tn_file_read(tn_file *file, const char *name) {

@@ -7,6 +7,7 @@
 #include <tenon/files.h>
 
 #include "base/table.h"
+#include "base/writer.h"
 #include "io/archive.h"
 #include "tensor/tensor.h"
 
@@ -34,13 +35,19 @@ typedef struct tni_format {
   /* Frees a `file->state` that is not NULL, even if `open` failed. May be NULL. */
   void (*close)(void *state);
 
-  /* NULL if the format is only read. The tensors are strided, and on the cpu. */
+  /* The rest is only for a format that can be written, whose name is then the ending of its files.
+   * `check` refuses what it cannot hold. The tensors are strided and on the cpu, and all text is
+   * UTF-8. */
+  tn_error *(*check)(const tn_dict *tensors);
   tn_error *(*write)(const tn_dict *tensors, const tn_save_options *options, tni_writer *writer);
+  bool holds_metadata, compresses;
 } tni_format;
 
 struct tn_file {
   const tni_format *format;
-  void *state; /* the format's own */
+  const char *format_name; /* for an index, that of its shards */
+  void *state;             /* the format's own */
+  bool is_shard;
   char *path;
   tn_file_options options;
   /* Set by tn_load, which reads each tensor once: those that share memory in the file should. */
@@ -63,8 +70,14 @@ tn_error *tni_file_refuse(tn_file *file, const char *name, tn_error *reason);
 /* Gives `view`, whose spec is set, strides without gaps, and finds its bytes; false on overflow. */
 bool tni_lay_out(tni_view *view, bool column_major, int64_t *bytes);
 
+/* A tensor over a storage whose reference the caller gives up, even if this fails. */
+tn_error *tni_tensor_taking(tni_storage *storage, const tni_view *view, tn_tensor **tensor);
+
 /* Finds the format of a file whose raw file is open, and opens its archive if it is one. The
  * failure says what the file is instead. */
 tn_error *tni_recognise(tn_file *file);
+
+/* The format in which to write: that of `name`, or if that is NULL, the one that suits `path`. */
+tn_error *tni_choose_format(const char *name, const char *path, const tni_format **format);
 
 #endif

@@ -71,7 +71,7 @@ static tn_error *refuse_dtype(const char *descr, char kind) {
 }
 
 static tn_error *parse_descr(const char **at, tni_npy_header *header) {
-  if (take(at, "[") || take(at, "("))
+  if ((header->foreign = take(at, "[") || take(at, "(")))
     return tni_fail(TN_ERROR_FILE, "holds records of a structured dtype; save each field alone");
   word descr;
   TNI_TRY(parse_string(at, &descr));
@@ -82,6 +82,7 @@ static tn_error *parse_descr(const char **at, tni_npy_header *header) {
     if (spellings[dtype].code &&
         (strcmp(type, spellings[dtype].code) == 0 || strcmp(type, spellings[dtype].letter) == 0))
       header->spec.dtype = (tn_dtype)dtype;
+  header->foreign = !header->spec.dtype;
   return header->spec.dtype ? NULL : refuse_dtype(descr.text, type[0]);
 }
 
@@ -108,7 +109,7 @@ static tn_error *parse_shape(const char **at, tni_npy_header *header) {
     if (!more) return expected("a comma or the end of the sizes", *at);
     int64_t size = 0;
     TNI_TRY(parse_size(at, &size));
-    if (header->spec.rank == TN_MAX_RANK)
+    if ((header->foreign = header->spec.rank == TN_MAX_RANK))
       return tni_fail(TN_ERROR_FILE, "holds an array of more than %d axes, the most for a tensor",
                       TN_MAX_RANK);
     tni_spec_push(&header->spec, size, 0);
@@ -154,7 +155,7 @@ tn_error *tni_npy_parse_header(const char *text, tni_npy_header *header) {
 tn_error *tni_npy_print_header(const tni_spec *spec, tni_text *text) {
   const char *code = spellings[spec->dtype].code;
   if (!code)
-    return tni_fail(TN_ERROR_DTYPE, "a .npy file cannot hold %s; convert the tensor to float32",
+    return tni_fail(TN_ERROR_DTYPE, "NumPy's files cannot hold %s; convert the tensor to float32",
                     tn_dtype_name(spec->dtype));
   tni_text_add(text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
                tni_element_bytes(spec->dtype) == 1 ? '|' : OWN_ORDER, code);

@@ -8,6 +8,7 @@ typedef struct tni_npy_header {
   tni_spec spec;
   bool fortran_order;
   bool swapped; /* the bytes are not in this processor's order */
+  bool foreign; /* after a failure: nothing is damaged, but no tensor could hold the array */
 } tni_npy_header;
 
 tn_error *tni_npy_parse_header(const char *text, tni_npy_header *header);

@@ -1,9 +1,11 @@
 #include "io/raw_file.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/dtype.h"
 #include "base/mapping.h"
+#include "base/writer.h"
 
 /* Below this, a mapping costs more than a copy: a page fault brings in as much. */
 enum { SMALLEST_MAPPING = 1 << 16 };
@@ -11,13 +13,29 @@ enum { SMALLEST_MAPPING = 1 << 16 };
 tn_error *tni_raw_open(tni_raw_file *raw, const char *path) {
   *raw = (tni_raw_file){0};
   TNI_TRY(tni_reader_open(&raw->reader, path));
-  return tni_reader_read(&raw->reader, raw->start, TNI_START_BYTES, &raw->start_length);
+  raw->size = tni_reader_size(&raw->reader);
+  return tni_reader_read(&raw->reader, TNI_NEXT, raw->start, TNI_START_BYTES, &raw->start_length);
+}
+
+int tni_raw_mark_bytes(const tni_raw_file *raw) {
+  return memcmp(raw->start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+const char *tni_raw_text(const tni_raw_file *raw) {
+  const char *text = raw->start + tni_raw_mark_bytes(raw);
+  return text + strspn(text, " \t\r\n");
 }
 
 tn_error *tni_raw_settle(tni_raw_file *raw) {
-  if (raw->reader.size < 0) TNI_TRY(tni_reader_spool(&raw->reader, raw->start, raw->start_length));
-  raw->size = raw->reader.size;
+  if (raw->size >= 0) return NULL;
+  TNI_TRY(tni_spool(&raw->reader, raw->start, raw->start_length));
+  raw->size = tni_reader_size(&raw->reader);
   return NULL;
+}
+
+tn_error *tni_too_long(const char *what, uint64_t bytes, int limit) {
+  return tni_fail(TN_ERROR_FILE, "%s claims %" PRIu64 " bytes, and the limit is %d", what, bytes,
+                  limit);
 }
 
 tn_error *tni_truncated(const char *what, int64_t needed, int64_t found) {
@@ -33,7 +51,7 @@ tn_error *tni_raw_expect(const tni_raw_file *raw, const char *what, int64_t offs
 
 tn_error *tni_raw_read(const tni_raw_file *raw, int64_t offset, void *buffer, int64_t bytes) {
   size_t got;
-  TNI_TRY(tni_reader_read_at(&raw->reader, offset, buffer, (size_t)bytes, &got));
+  TNI_TRY(tni_reader_read(&raw->reader, offset, buffer, (size_t)bytes, &got));
   return got < (size_t)bytes ? tni_truncated("a part of it", bytes, (int64_t)got) : NULL;
 }
 
@@ -55,7 +73,7 @@ static bool can_map(const tni_raw_file *raw, int64_t offset, int64_t bytes, tni_
   return encoding.mappable && !encoding.swapped && encoding.dtype != TN_BOOL &&
          bytes >= SMALLEST_MAPPING &&
          offset % tni_element_bytes(tni_real_dtype(encoding.dtype)) == 0 &&
-         offset + bytes <= tni_reader_size_now(&raw->reader);
+         offset + bytes <= tni_reader_size(&raw->reader);
 }
 
 tn_error *tni_raw_storage(const tni_raw_file *raw, int64_t offset, int64_t bytes,

@@ -2,7 +2,7 @@
 #ifndef TENON_IO_RAW_FILE_H
 #define TENON_IO_RAW_FILE_H
 
-#include "base/file.h"
+#include "base/reader.h"
 #include "tensor/storage.h"
 
 enum { TNI_START_BYTES = 512 };
@@ -17,6 +17,10 @@ typedef struct tni_raw_file {
 /* Reads only the start, so that a pipe can be refused before it is drained. Close the raw file even
  * after a failure. */
 tn_error *tni_raw_open(tni_raw_file *raw, const char *path);
+
+/* Of a file of text: the length of any byte order mark, and the start after that and any spaces. */
+int tni_raw_mark_bytes(const tni_raw_file *raw);
+const char *tni_raw_text(const tni_raw_file *raw);
 
 /* Finds the size, which for a pipe means taking all of it into memory. What follows needs this. */
 tn_error *tni_raw_settle(tni_raw_file *raw);
@@ -50,6 +54,14 @@ static inline uint64_t tni_little_endian(const void *data, int bytes) {
     number |= (uint64_t)((const unsigned char *)data)[i] << 8 * i;
   return number;
 }
+
+static inline void tni_put_little_endian(char *data, int bytes, uint64_t number) {
+  for (int i = 0; i < bytes; i++)
+    data[i] = (char)(number >> 8 * i & 0xff);
+}
+
+/* The error for a part of a file that is over a limit. */
+TNI_MAKES_ERROR tn_error *tni_too_long(const char *what, uint64_t bytes, int limit);
 
 /* The error for a file that has only `found` of the `needed` bytes of `what`. */
 TNI_MAKES_ERROR tn_error *tni_truncated(const char *what, int64_t needed, int64_t found);
