@@ -120,13 +120,20 @@ static bool has_callbacks(const tni_checker *checker) {
   return checker->entry == (const tni_entry *)checker->compiler->served;
 }
 
+static bool writes_beside_results(const tni_entry *entry) {
+  int32_t written = 0;
+  for (int32_t i = 0; i < entry->param_count; i++)
+    written += (entry->params[i].flags & TNI_WRITTEN) != 0;
+  return written > (entry->results[0].written == TNI_NO_PARAM ? 0 : entry->result_count);
+}
+
 static const char *missing_or_stray(const tni_checker *checker, const tni_case *form,
                                     bool has_rule) {
   const tni_entry *entry = checker->entry;
   bool folds = form->kind == TNI_REDUCTION || form->kind == TNI_SCAN;
   bool has_native = form->shape.arguments || form->kernel.arguments || form->strides;
   if (form->kind == TNI_NO_KIND) return "'kind' is missing";
-  if (entry->writes && entry->results[0].written == TNI_NO_PARAM && form->kind != TNI_COMPOSITE)
+  if (writes_beside_results(entry) && form->kind != TNI_COMPOSITE)
     return "only a composite can have a mut parameter that is not a result";
   if (is_formula(form->kind) && !has_rule) return "'dtypes SET -> RULE' is missing";
   if (is_formula(form->kind) && !entry->operands) return "a formula needs a tensor parameter";

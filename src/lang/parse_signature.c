@@ -205,10 +205,10 @@ static void parse_results(tni_parser *parser, tni_entry *entry) {
     entry->result_count++;
   } while (several && tni_more_items(parser, ")", 1));
 
-  int32_t written = 0;
+  int32_t written = 0; /* but for the optional ones, which cannot be results */
   int32_t returned = 0;
   for (int32_t i = 0; i < entry->param_count; i++)
-    written += (entry->params[i].flags & TNI_WRITTEN) != 0;
+    written += entry->params[i].flags & TNI_WRITTEN && !(entry->params[i].types & TNI_TYPE_NONE);
   for (int32_t i = 0; i < entry->result_count; i++)
     returned += results[i].written != TNI_NO_PARAM;
   if (returned && (written != returned || written != entry->result_count))

@@ -154,6 +154,8 @@ static void mistakes_give_their_place_and_cause(void **state) {
        "must be just the mut parameters, or all new"},
       {"op f(*x: Tensor) -> Tensor = x", "t.ops:1:7: only a positional Tensor[] without a default"},
       {"op f(x: mut Tensor?) -> x = x", "must be mut, and not optional, to be a result"},
+      {"op f(x: mut Tensor, y: mut Tensor?) -> x { kind native kernel f(y) }",
+       "only a composite can have a mut parameter"},
       {"op f(x: mut Tensor) -> Tensor { kind native shape like(x) }",
        "only a composite can have a mut parameter"},
       {"op f(x: Tensor) -> Tensor { kind composite body g(x) forward x }",
