@@ -1,18 +1,20 @@
 /* Trains a 784-256-10 GELU network on Fashion-MNIST.
  *
- *     fashion_mnist [FOLDER]
+ *     fashion_mnist [--checkpoint FILE] [FOLDER]
  *
- * FOLDER holds the four IDX files, gzipped or not. By default, they are Debian's. */
+ * FOLDER holds the four IDX files, gzipped or not. By default, they are Debian's. FILE is saved
+ * after each epoch, and a later run goes on from it as if it had never stopped. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <tenon/tenon.h>
 
 #include "idx.h"
 #include "progress.h"
 
 enum { SIDE = 28, PIXELS = SIDE * SIDE, HIDDEN = 256, CLASSES = 10, BATCH = 128, EPOCHS = 6 };
-static const double LEARNING_RATE = 2e-3;
+static const char DEBIAN_FOLDER[] = "/usr/share/datasets/fashion-mnist";
 
 typedef struct dataset {
   tn_tensor *images; /* float32 [count, PIXELS], from 0 to 1 */
@@ -20,64 +22,41 @@ typedef struct dataset {
   int64_t count;
 } dataset;
 
-/* A tensor to learn, with AdamW's running averages of its gradient and squared gradient. */
-typedef struct parameter {
-  tn_tensor *value;
-  tn_tensor *average;
-  tn_tensor *square_average;
-} parameter;
-
 typedef struct layer {
-  parameter weight;
-  parameter bias;
+  tn_tensor *weight;
+  tn_tensor *bias;
 } layer;
 
 typedef struct network {
+  tn_parameters *parameters;
+  tn_optimizer *optimizer;
   layer hidden;
   layer output;
-  int64_t steps;
 } network;
 
-static parameter new_parameter(tn_ints sizes, double bound) {
-  tn_tensor *value = tn_uniform_(tn_zeros(sizes), .from = -bound, .to = bound);
-  return (parameter){tn_requires_grad_(value, true), tn_zeros(sizes), tn_zeros(sizes)};
-}
-
-static layer new_layer(int64_t inputs, int64_t outputs) {
-  double bound = 1 / sqrt((double)inputs);
-  parameter weight = new_parameter(TN_INTS(outputs, inputs), bound);
-  parameter bias = new_parameter(TN_INTS(outputs), bound);
-  return (layer){weight, bias};
-}
-
-static tn_tensor *apply(const layer *l, tn_tensor *x) {
-  return tn_linear(x, l->weight.value, .bias = l->bias.value);
+static layer new_layer(tn_parameters *all, const char *weight, const char *bias, int64_t inputs,
+                       int64_t outputs) {
+  double b = 1 / sqrt((double)inputs);
+  layer l;
+  l.weight =
+      tn_parameters_create(all, weight, TN_INTS(outputs, inputs), "uniform", .a = -b, .b = b);
+  l.bias = tn_parameters_create(all, bias, TN_INTS(outputs), "uniform", .a = -b, .b = b);
+  return l;
 }
 
 static tn_tensor *predict(const network *net, tn_tensor *images) {
-  return apply(&net->output, tn_gelu(apply(&net->hidden, images)));
-}
-
-static void descend(network *net, double rate) {
-  parameter all[] = {net->hidden.weight, net->hidden.bias, net->output.weight, net->output.bias};
-  net->steps++;
-  tn_set_grad_enabled(false);
-  for (size_t i = 0; i < sizeof all / sizeof all[0]; i++) {
-    parameter p = all[i];
-    tn_tensor *grad = tn_tensor_grad(p.value);
-    tn_adamw_step(p.value, grad, p.average, p.square_average, net->steps, .lr = rate);
-    tn_tensor_set_grad(p.value, NULL, NULL);
-  }
-  tn_set_grad_enabled(true);
+  tn_tensor *hidden = tn_gelu(tn_linear(images, net->hidden.weight, net->hidden.bias));
+  return tn_linear(hidden, net->output.weight, net->output.bias);
 }
 
 /* Learns from the given rows of `data`, and returns their loss. */
-static double train_step(network *net, const dataset *data, tn_tensor *rows, double rate) {
+static double train_step(network *net, const dataset *data, tn_tensor *rows) {
   tn_scope *scope = tn_scope_open();
   tn_tensor *logits = predict(net, tn_index_select(data->images, 0, rows));
   tn_tensor *loss = tn_cross_entropy(logits, tn_index_select(data->labels, 0, rows));
   tn_backward(loss);
-  descend(net, rate);
+  tn_optimizer_step(net->optimizer, NULL);
+  tn_parameters_zero_grad(net->parameters);
   double value = tn_item(loss);
   tn_scope_close(scope);
   return value;
@@ -92,8 +71,8 @@ static void train_epoch(network *net, const dataset *data, int epoch) {
   for (int64_t start = 0; start < data->count && !tn_scope_error(scope); start += BATCH) {
     int64_t size = data->count - start < BATCH ? data->count - start : BATCH;
     double done = (double)start / (double)data->count;
-    double rate = LEARNING_RATE * (1 - (epoch + done) / EPOCHS);
-    total_loss += (double)size * train_step(net, data, tn_narrow(order, 0, start, size), rate);
+    tn_optimizer_set_lr_factor(net->optimizer, 1 - (epoch + done) / EPOCHS, NULL);
+    total_loss += (double)size * train_step(net, data, tn_narrow(order, 0, start, size));
     progress_show(&bar, done);
   }
   progress_finish(&bar, total_loss / (double)data->count);
@@ -122,35 +101,47 @@ static bool load(dataset *data, const char *folder, const char *split) {
   return true;
 }
 
-static bool train_and_test(const tn_scope *scope, const char *folder) {
+static bool train_and_test(const tn_scope *scope, const char *folder, const char *checkpoint) {
   dataset train;
   dataset test;
   if (!load(&train, folder, "train") || !load(&test, folder, "t10k")) return false;
 
   tn_manual_seed(0);
-  network net = {.steps = 0};
-  net.hidden = new_layer(PIXELS, HIDDEN);
-  net.output = new_layer(HIDDEN, CLASSES);
-  for (int epoch = 0; epoch < EPOCHS && !tn_scope_error(scope); epoch++) {
-    train_epoch(&net, &train, epoch);
+  network net = {.parameters = tn_parameters_new(NULL)};
+  net.hidden = new_layer(net.parameters, "hidden.weight", "hidden.bias", PIXELS, HIDDEN);
+  net.output = new_layer(net.parameters, "output.weight", "output.bias", HIDDEN, CLASSES);
+  net.optimizer = tn_optimizer_new(net.parameters, "adamw", .lr = 2e-3);
+  int64_t epoch = 0;
+  if (checkpoint)
+    epoch = tn_checkpoint_load(net.parameters, checkpoint, net.optimizer, .missing_ok = true);
+  while (epoch < EPOCHS && !tn_scope_error(scope)) {
+    train_epoch(&net, &train, (int)epoch++);
+    if (checkpoint) tn_checkpoint_save(net.parameters, checkpoint, net.optimizer, .step = epoch);
   }
 
   double score = accuracy(&net, &test);
-  if (tn_scope_error(scope)) {
-    fprintf(stderr, "%s\n", tn_error_message(tn_scope_error(scope)));
-    return false;
-  }
-  printf("test accuracy %.3f\n", score);
-  return true;
+  tn_optimizer_free(net.optimizer);
+  tn_parameters_free(net.parameters);
+  if (!tn_scope_error(scope)) printf("test accuracy %.3f\n", score);
+  return !tn_scope_error(scope);
 }
 
 int main(int argc, char **argv) {
-  if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
-    fprintf(stderr, "usage: %s [FOLDER with the Fashion-MNIST files]\n", argv[0]);
-    return EXIT_FAILURE;
+  const char *folder = NULL;
+  const char *checkpoint = NULL;
+  for (int i = 1; i < argc; i++) {
+    if (strcmp(argv[i], "--checkpoint") == 0 && i + 1 < argc) {
+      checkpoint = argv[++i];
+    } else if (argv[i][0] != '-' && !folder) {
+      folder = argv[i];
+    } else {
+      fprintf(stderr, "usage: %s [--checkpoint FILE] [FOLDER with Fashion-MNIST]\n", argv[0]);
+      return EXIT_FAILURE;
+    }
   }
   tn_scope *scope = tn_scope_open();
-  bool trained = train_and_test(scope, argc == 2 ? argv[1] : "/usr/share/datasets/fashion-mnist");
+  bool trained = train_and_test(scope, folder ? folder : DEBIAN_FOLDER, checkpoint);
+  if (tn_scope_error(scope)) fprintf(stderr, "%s\n", tn_error_message(tn_scope_error(scope)));
   tn_scope_close(scope);
   return trained ? EXIT_SUCCESS : EXIT_FAILURE;
 }

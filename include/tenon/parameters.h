@@ -8,8 +8,9 @@
  * the caller to release, or recorded on the scope if `error` is NULL. Options may be NULL, or given
  * as keywords: see training_keywords.h.
  *
- * In a pattern, `*` stands for any text, dots included, `?` for one byte, and `[0-5]` or `[!0-5]`
- * for one of a set. It must match a whole name, and one that matches no parameter is an error. */
+ * In a pattern, `*` stands for any text, dots included, `?` for one character, and `[0-5]` or
+ * `[!0-5]` for one of a set. It must match a whole name, and one that matches no parameter is an
+ * error. */
 #ifndef TENON_PARAMETERS_H
 #define TENON_PARAMETERS_H
 

@@ -1,5 +1,6 @@
 #include "base/system.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sys/random.h>
 #include <time.h>
@@ -39,6 +40,10 @@ __attribute__((constructor(101))) static void prepare_locks(void) {
 
 bool tni_was_forked(void) {
   return forked;
+}
+
+bool tni_is_missing(const char *path) {
+  return access(path, F_OK) != 0 && errno == ENOENT;
 }
 
 int64_t tni_nanoseconds(void) {

@@ -24,6 +24,9 @@ void tni_unlock(tni_lock_name name);
 /* Whether this process is a fork of the one that loaded the library. */
 bool tni_was_forked(void);
 
+/* Whether nothing is at `path`, as against something that cannot be reached. */
+bool tni_is_missing(const char *path);
+
 int64_t tni_nanoseconds(void);
 
 /* A different number in every process. */
