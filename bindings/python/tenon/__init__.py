@@ -164,6 +164,7 @@ __all__ = [
 # Subpackages that are imported when first used, so that `import tenon` stays quick.
 _DEFERRED = (
     "nn",
+    "optim",
     "utils",
 )  # fmt: skip
 __all__ += _DEFERRED
