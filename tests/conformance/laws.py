@@ -86,6 +86,23 @@ def ordered_pairs():
     return [Law(f"first two of {n}", draw(n), table(*chances)) for n in (2, 3, 5)]
 
 
+def sampled(chances, **options):
+    def draw():
+        return F.sample(weight_rows().log(), **options)
+
+    return law(str(options), table(*chances), draw)
+
+
+def sampled_among_many():
+    """Of 700 tokens, whose weights are 1, 2, 3 and so on, the last 206 pass half of the sum."""
+    logits = tn.arange(1.0, 701).log().expand(9001, 700)
+    chances = [weight * (weight >= 495) for weight in range(1, 701)]
+    return [
+        *law("many", table(*range(1, 701)), lambda: F.sample(logits)),
+        *law("nucleus of many", table(*chances), lambda: F.sample(logits, top_p=0.5)),
+    ]
+
+
 def dropping(function, sizes, drawn_axes, saturates=False):
     """Whether each part of the input was kept; NaN if it is not all kept or all dropped, at the
     right values."""
@@ -229,6 +246,14 @@ LAWS = {
         *law("many", stats.randint(0, COUNT), lambda: tn.multinomial(full(1e308), COUNT, True)),
         *law("few of many", stats.uniform(0, COUNT), lambda: tn.multinomial(full(1e-320), 2000)),
         *ordered_pairs(),
+    ],
+    "nn.functional.sample": [
+        *sampled(WEIGHTS),
+        *sampled([weight**2 for weight in WEIGHTS], temperature=0.5),
+        *sampled((1, 0, 5, 2.5, 0), top_k=3),
+        *sampled((0, 0, 5, 2.5, 0), top_p=0.8),
+        *sampled((0, 0, 5**0.5, 2.5**0.5, 0), temperature=2, top_k=3, top_p=0.75),
+        *sampled_among_many(),
     ],
     "dropout": dropping(tn.dropout, (COUNT,), 1),
     "alpha_dropout": dropping(tn.alpha_dropout, (COUNT,), 1, saturates=True),

@@ -3,6 +3,15 @@
 
 typedef ELEMENT V(short_run) __attribute__((vector_size(16), aligned(1), may_alias));
 
+/* The first halves of two runs, or their second halves, with the lanes of each in turn. */
+TNI_INLINE V(short_run) V(weave_low)(V(short_run) a, V(short_run) b) {
+  return PICK(__builtin_shufflevector(a, b, 0, 4, 1, 5), __builtin_shufflevector(a, b, 0, 2));
+}
+
+TNI_INLINE V(short_run) V(weave_high)(V(short_run) a, V(short_run) b) {
+  return PICK(__builtin_shufflevector(a, b, 2, 6, 3, 7), __builtin_shufflevector(a, b, 1, 3));
+}
+
 /* Up to `count` elements. */
 TNI_INLINE T V(read)(const ELEMENT *from, int64_t count, ELEMENT fill) {
   return count >= LANES ? V(load)(from) : V(load_first)(from, count, fill);

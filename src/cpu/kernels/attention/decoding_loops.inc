@@ -34,9 +34,7 @@ TNI_INLINE V(short_run) V(fold_each)(const V(part) * parts) {
 #pragma GCC unroll 2
     for (int i = 0; i < half; i++) {
       V(short_run) a = runs[i], b = runs[i + half];
-      runs[i] =
-          PICK(__builtin_shufflevector(a, b, 0, 4, 1, 5), __builtin_shufflevector(a, b, 0, 2)) +
-          PICK(__builtin_shufflevector(a, b, 2, 6, 3, 7), __builtin_shufflevector(a, b, 1, 3));
+      runs[i] = V(weave_low)(a, b) + V(weave_high)(a, b);
     }
   return runs[0];
 }

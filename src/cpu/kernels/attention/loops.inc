@@ -25,10 +25,8 @@ TNI_INLINE void V(transpose_square)(ELEMENT *to, int64_t to_stride, const ELEMEN
 #pragma GCC unroll 2
     for (int i = 0; i < SQUARE / 2; i++) {
       V(short_run) a = runs[i], b = runs[i + SQUARE / 2];
-      woven[2 * i] =
-          PICK(__builtin_shufflevector(a, b, 0, 4, 1, 5), __builtin_shufflevector(a, b, 0, 2));
-      woven[2 * i + 1] =
-          PICK(__builtin_shufflevector(a, b, 2, 6, 3, 7), __builtin_shufflevector(a, b, 1, 3));
+      woven[2 * i] = V(weave_low)(a, b);
+      woven[2 * i + 1] = V(weave_high)(a, b);
     }
 #pragma GCC unroll 4
     for (int i = 0; i < SQUARE; i++)
