@@ -108,8 +108,9 @@ def require_close(actual, expected, dtype):
     """Within one rounding to `dtype`, and a few of the dtype that is computed in."""
     require(actual.dtype == dtype and actual.shape == expected.shape, f"got {actual.shape}")
     working = torch.finfo(torch.promote_types(dtype, torch.float32)).eps
-    excess = (actual - expected).abs() - torch.finfo(dtype).eps * expected.abs()
-    require((excess <= 64 * working).all(), f"the result is off by {excess.max():.3g}")
+    torch.testing.assert_close(
+        actual.double(), expected, rtol=torch.finfo(dtype).eps, atol=64 * working
+    )
 
 
 def check_whole(case):
