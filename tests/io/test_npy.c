@@ -1,45 +1,11 @@
 /* .npy files, made here byte by byte from the format's description. tests/cli compares with NumPy.
  */
-#include <dirent.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/memory.h"
-#include "support/checks.h"
+#include "support/folder.h"
 
-#define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, leave_folder)
 #define FILE_NAME "array.npy"
-
-static char folder[64];
-
-static int enter_folder(void **state) {
-  (void)snprintf(folder, sizeof folder, "npy-XXXXXX");
-  return !mkdtemp(folder) || chdir(folder) || open_scope(state);
-}
-
-static int count_files(bool removing) {
-  int count = 0;
-  DIR *listing = opendir(".");
-  for (struct dirent *entry; listing && (entry = readdir(listing));)
-    if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-      count += !removing || remove(entry->d_name) == 0;
-  if (listing) closedir(listing);
-  return count;
-}
-
-static int leave_folder(void **state) {
-  count_files(true);
-  return close_scope(state) | chdir("..") | rmdir(folder);
-}
-
-typedef struct bytes {
-  char data[1024];
-  size_t length;
-} bytes;
 
 static bytes npy(int version, const char *header, const void *elements, size_t element_bytes) {
   size_t length = strlen(header);
@@ -54,22 +20,14 @@ static bytes npy(int version, const char *header, const void *elements, size_t e
 }
 
 static tn_tensor *load(bytes contents) {
-  FILE *file = fopen(FILE_NAME, "wb");
-  assert_non_null(file);
-  assert_int_equal(fwrite(contents.data, 1, contents.length, file), contents.length);
-  assert_int_equal(fclose(file), 0);
+  put_file(FILE_NAME, contents);
   return tn_load_npy(FILE_NAME);
 }
 
 static tn_tensor *load_through_pipe(bytes contents) {
-  int ends[2];
-  assert_int_equal(pipe(ends), 0);
-  assert_int_equal(write(ends[1], contents.data, contents.length), contents.length);
-  close(ends[1]);
-  char path[32];
-  (void)snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
-  tn_tensor *tensor = tn_load_npy(path);
-  close(ends[0]);
+  pipe_end end = pipe_of(contents);
+  tn_tensor *tensor = tn_load_npy(end.path);
+  close(end.descriptor);
   return tensor;
 }
 
@@ -206,7 +164,6 @@ static void a_failed_save_leaves_the_old_file_and_nothing_else(void **state) {
   tn_tensor *large = tn_zeros(TN_INTS(10000));
   struct rlimit old;
   assert_int_equal(getrlimit(RLIMIT_FSIZE, &old), 0);
-  (void)signal(SIGXFSZ, SIG_IGN);
   assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, old.rlim_max}), 0);
   tn_save_npy(large, FILE_NAME, NULL);
   assert_int_equal(setrlimit(RLIMIT_FSIZE, &old), 0);
@@ -224,7 +181,7 @@ static void a_failed_save_leaves_the_old_file_and_nothing_else(void **state) {
   tn_save_npy(large, ".", NULL);
   assert_failed(state, TN_ERROR_FILE, "cannot be written");
   assert_values(tn_load_npy(FILE_NAME), 1, 2);
-  assert_int_equal(count_files(false), 1);
+  assert_int_equal(count_files("."), 1);
 }
 
 static void saving_follows_links_and_keeps_permissions(void **state) {
@@ -255,7 +212,8 @@ static void survives_each_allocation_failing(void **state) {
       break;
     }
     assert_failed(state, TN_ERROR_MEMORY, "memory");
-    assert_int_equal(count_files(true), saved);
+    assert_int_equal(count_files("."), saved);
+    (void)remove(FILE_NAME);
   }
 }
 
