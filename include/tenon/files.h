@@ -72,4 +72,16 @@ TN_API const char *tn_file_skipped(const tn_file *file, int64_t index);
  * an error, which suggests one that is there. */
 TN_API tn_tensor *tn_file_read(tn_file *file, const char *name);
 
+/* Every tensor, with the metadata, as tn_load gives them: those that share memory in a PyTorch
+ * checkpoint share it here too. For the caller to free; NULL after a failure. */
+TN_API tn_dict *tn_file_read_all(tn_file *file, tn_error **error);
+
+/* How the tensors are nested, with the plain values beside them, as JSON that docs/files.md
+ * specifies. Borrowed. NULL if the file has only tensors by name, and is no PyTorch checkpoint.
+ *
+ * Unless the names say it all, the metadata has the same text under TN_STRUCTURE_KEY, so that
+ * tn_save keeps it. Remove that key if you add, remove or rename tensors. */
+TN_API const char *tn_file_structure(const tn_file *file);
+#define TN_STRUCTURE_KEY "tenon.structure"
+
 #endif

@@ -85,6 +85,7 @@ void tn_file_close(tn_file *file) {
   tn_dict_free(file->contents);
   tni_archive_close(file->archive);
   tni_raw_close(&file->raw);
+  tni_free(file->structure);
   tni_free(file->path);
   tni_free(file);
 }
@@ -118,31 +119,44 @@ tn_tensor *tn_file_read(tn_file *file, const char *name) {
   return tni_deliver(tensor, error);
 }
 
-/* Puts each tensor in the place of its description. */
-static tn_error *read_all(tn_file *file) {
-  file->sharing = true;
+const char *tn_file_structure(const tn_file *file) {
+  if (file && file->structure) return file->structure;
+  return tn_dict_metadata(tn_file_contents(file), TN_STRUCTURE_KEY);
+}
+
+static tn_error *read_all(tn_file *file, tn_dict *tensors) {
+  const tn_dict *contents = tn_file_contents(file);
   tn_error *error = NULL;
-  for (int64_t i = 0; !error && i < tn_dict_count(file->contents); i++) {
-    const char *name = tn_dict_name(file->contents, i);
+  for (int64_t i = 0; !error && i < tn_dict_metadata_count(contents); i++) {
+    const char *key = tn_dict_metadata_key(contents, i);
+    tn_dict_set_metadata(tensors, key, tn_dict_metadata(contents, key), &error);
+  }
+  for (int64_t i = 0; !error && i < tn_dict_count(contents); i++) {
+    const char *name = tn_dict_name(contents, i);
     tn_tensor *tensor = NULL;
     TNI_TRY(tni_file_read(file, name, &tensor));
-    tn_dict_set(file->contents, name, tensor, &error);
+    tn_dict_set(tensors, name, tensor, &error);
     tn_release(tensor);
   }
   return error;
 }
 
+tn_dict *tn_file_read_all(tn_file *file, tn_error **error) {
+  tn_dict *tensors = tn_dict_new(error);
+  if (!tensors || !file) return tensors;
+  file->sharing = ++file->passes;
+  tn_error *failure = read_all(file, tensors);
+  file->sharing = 0;
+  if (tni_report(failure, error) == TN_OK) return tensors;
+  tn_dict_free(tensors);
+  return NULL;
+}
+
 tn_dict *tn_load(const char *path, tn_error **error) {
   tn_file *file = NULL;
-  tn_dict *tensors = NULL;
   tn_error *failure = tni_check_path("load", path);
   if (!failure) failure = tni_file_open(path, (tn_file_options){0}, &file);
-  if (!failure) failure = read_all(file);
-  if (!failure) {
-    tensors = file->contents;
-    file->contents = NULL;
-  }
+  tn_dict *tensors = tni_report(failure, error) == TN_OK ? tn_file_read_all(file, error) : NULL;
   tn_file_close(file);
-  tni_report(failure, error);
   return tensors;
 }

@@ -50,11 +50,13 @@ struct tn_file {
   bool is_shard;
   char *path;
   tn_file_options options;
-  /* Set by tn_load, which reads each tensor once: those that share memory in the file should. */
-  bool sharing;
+  /* While every tensor is read once, the number of that pass, and otherwise 0. Within a pass,
+   * tensors that share memory in the file should share it. */
+  int64_t sharing, passes;
   tni_raw_file raw;
   tni_archive *archive; /* NULL unless the file is a zip archive */
   tn_dict *contents;
+  char *structure; /* where a format has more to say than the metadata's TN_STRUCTURE_KEY */
   tni_table listings;
   tni_table skipped; /* the names of the listings that have a refusal */
 };

@@ -5,15 +5,14 @@
 #include "base/memory.h"
 #include "io/impostors.h"
 #include "io/npy.h"
+#include "io/pytorch.h"
 #include "io/safetensors.h"
 #include "io/shards.h"
 
 /* The first that recognises a file reads it. */
 static const tni_format *const formats[] = {
-    &tni_npy_format,
-    &tni_safetensors_format,
-    &tni_npz_format,
-    &tni_shards_format,
+    &tni_npy_format, &tni_safetensors_format, &tni_pytorch_format,
+    &tni_npz_format, &tni_shards_format,
 };
 
 tn_error *tni_recognise(tn_file *file) {
