@@ -38,6 +38,7 @@ from ._core import (
 )
 from ._creation import as_tensor, from_dlpack, from_numpy, tensor
 from ._define import define
+from ._files import TensorFile, load, save
 from ._grad_mode import enable_grad, no_grad, set_grad_enabled
 from ._inference import Spec, from_spec, infer
 from ._limits import finfo, iinfo
@@ -53,6 +54,7 @@ from ._named import (
     strided,
 )
 from ._native import define_native
+from ._opaque import Opaque
 from ._schema import schema
 from ._size import Size
 from ._symbolic import SymInt, sym_max, sym_min, symbol
@@ -78,11 +80,13 @@ set_rng_state = default_generator.set_state
 # The table's functions and namespaces join these.
 __all__ = [
     "Generator",
+    "Opaque",
     "Size",
     "Spec",
     "SymInt",
     "TenonError",
     "Tensor",
+    "TensorFile",
     "as_tensor",
     "autograd",
     "bfloat16",
@@ -136,6 +140,7 @@ __all__ = [
     "isa",
     "layout",
     "live_bytes",
+    "load",
     "long",
     "manual_seed",
     "memory_format",
@@ -147,6 +152,7 @@ __all__ = [
     "preserve_format",
     "promote_types",
     "reset_peak_memory_stats",
+    "save",
     "schema",
     "set_grad_enabled",
     "set_num_threads",

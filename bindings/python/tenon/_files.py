@@ -8,7 +8,7 @@ from typing import Any, Self, TypeAlias
 from . import _core
 from ._core import Tensor
 from ._named import device
-from .errors import ArgumentError, FileError, InvalidValueError, MissingFileError
+from .errors import ArgumentError, DeviceError, FileError, InvalidValueError, MissingFileError
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
@@ -24,9 +24,9 @@ def _encoded(function: str, path: object) -> bytes:
     return encoded
 
 
-def _open(path: bytes, copy: bool) -> object:
+def _open(path: bytes, copy: bool, skip_unreadable: bool) -> object:
     try:
-        return _core.file_open(path, copy)
+        return _core.file_open(path, copy, skip_unreadable)
     except FileError as error:
         try:
             os.stat(path)
@@ -41,30 +41,33 @@ class TensorFile(Mapping[str, Tensor]):
     """An open file, which maps flat names to tensors and reads each when it is asked for.
 
     `format` is "safetensors", "npy", "npz" or "pytorch". `metadata` is a dict of text. `contents`
-    has each tensor on the meta device, for its dtype and shape. `mmap` is as for `load`. Tensors
-    outlive the file.
+    has each tensor on the meta device, for its dtype and shape. `skipped` lists the names that
+    `skip_unreadable` left out. The options are those of `load`. Tensors outlive the file.
     """
 
     __module__ = "tenon"
 
-    format: str
-    contents: dict[str, Tensor]
-    metadata: dict[str, str]
-
-    def __init__(self, path: Path, *, mmap: bool | None = None) -> None:
+    def __init__(
+        self, path: Path, *, mmap: bool | None = None, skip_unreadable: bool = False
+    ) -> None:
         encoded = _encoded("load", path)
         self._path = os.fsdecode(encoded)
         self._lock = allocate_lock()  # the library reads a file on one thread at a time
-        self._file: object = _open(encoded, mmap is not None and not mmap)
-        self.format, self.contents, self.metadata = _core.file_contents(self._file)
-        if mmap is None and self.format != "safetensors" and os.path.isfile(encoded):
-            # numpy.save and torch.save rewrite a file in place, which a mapping does not survive.
-            self._file = _open(encoded, True)
-            self.format, self.contents, self.metadata = _core.file_contents(self._file)
+        self._file = _open(encoded, not mmap, skip_unreadable)
+        # numpy.save and torch.save rewrite a file in place, which a mapping does not survive. So
+        # only safetensors are mapped unasked. A pipe can be neither mapped nor opened twice.
+        if (
+            mmap is None
+            and _core.file_format(self._file) == "safetensors"
+            and (os.path.isfile(encoded) or os.path.isdir(encoded))
+        ):
+            self._file = _open(encoded, False, skip_unreadable)
+        self.format = _core.file_format(self._file)
+        self.contents, self.metadata, self.skipped = _core.file_contents(self._file)
         self.metadata.pop(_STRUCTURE_KEY, None)
 
     def __getitem__(self, name: str) -> Tensor:
-        if name not in self.contents:
+        if name not in self.contents and name not in self.skipped:
             raise KeyError(name)
         with self._lock:
             if self._file is None:
@@ -99,7 +102,10 @@ def _destination(map_location: object) -> device | None:
     if map_location is None:
         return None
     if isinstance(map_location, str | device):
-        return device(map_location)
+        try:
+            return device(map_location)
+        except DeviceError as error:
+            raise DeviceError(f"load: map_location: {error}") from None
     if isinstance(map_location, Mapping) and all(str(to) == "cpu" for to in map_location.values()):
         return None
     raise ArgumentError(
@@ -109,10 +115,12 @@ def _destination(map_location: object) -> device | None:
 
 
 def _read_all(file: TensorFile, destination: device | None) -> dict[str, Tensor]:
-    if destination is None:
-        return dict(file)
-    source = file.contents if destination.type == "meta" else file
-    return {name: tensor.to(destination) for name, tensor in source.items()}
+    if destination == device("meta"):
+        return file.contents
+    tensors = _core.file_read_all(file._file)
+    if destination is None or destination.type == "cpu":
+        return tensors
+    return {name: tensor.to(destination) for name, tensor in tensors.items()}
 
 
 def load(
@@ -121,6 +129,7 @@ def load(
     *,
     weights_only: bool | None = None,
     mmap: bool | None = None,
+    skip_unreadable: bool = False,
 ) -> Any:
     """What a file holds: a dict of tensors, the tensor of a .npy file, or nested containers.
 
@@ -130,13 +139,16 @@ def load(
 
     `mmap=True` maps tensors from the file where it can, and False copies them; by default only
     safetensors are mapped. A mapped file may be replaced, as `save` does, but not rewritten.
+
+    A tensor that Tenon cannot hold, such as a sparse or float8 one, is an error. With
+    `skip_unreadable`, it is left out; in a PyTorch checkpoint, an `Opaque` takes its place.
     """
     destination = _destination(map_location)
-    with TensorFile(path, mmap=mmap) as file:
+    with TensorFile(path, mmap=mmap, skip_unreadable=skip_unreadable) as file:
         structure = _core.file_structure(file._file)
         tensors = _read_all(file, destination)
     if structure is None:
-        return next(iter(tensors.values())) if file.format == "npy" else tensors
+        return next(iter(tensors.values())) if file.format == "npy" and tensors else tensors
     from . import _structure  # here, since it imports json
 
     try:
@@ -149,8 +161,10 @@ def load(
 
 def _is_text(text: object) -> bool:
     """Whether the library can take `text`: UTF-8 that ends at its first zero."""
-    return isinstance(text, str) and "\0" not in text and (
-        text.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in text)
+    return (
+        isinstance(text, str)
+        and "\0" not in text
+        and (text.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in text))
     )
 
 
@@ -167,12 +181,14 @@ def _checked_metadata(metadata: object) -> dict[str, str]:
     return dict(metadata)
 
 
-def save(tensors: Any, path: Path, *, metadata: Mapping[str, str] | None = None) -> None:
+def save(
+    tensors: Any, path: Path, *, metadata: Mapping[str, str] | None = None, compress: bool = False
+) -> None:
     """Writes .npy or .npz if `path` ends so, and otherwise safetensors, whole or not at all.
 
     `tensors` is a dict of tensors, or one tensor. For safetensors it may also be any nesting of
     dicts, lists, tuples, sets, tensors and plain values, which `load` gives back. Of a tensor, only
-    its dtype, shape and elements are stored.
+    its dtype, shape and elements are stored. `compress` is for .npz files.
     """
     encoded = _encoded("save", path)
     texts = {} if metadata is None else _checked_metadata(metadata)
@@ -190,4 +206,4 @@ def save(tensors: Any, path: Path, *, metadata: Mapping[str, str] | None = None)
                 f"save: {os.fsdecode(encoded)} can hold only tensors by name; "
                 "for nested containers or plain values, save to a .safetensors file"
             )
-    _core.file_save(encoded, (*tensors.items(), *texts.items()))
+    _core.file_save(encoded, (*tensors.items(), *texts.items()), compress)

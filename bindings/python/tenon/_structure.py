@@ -40,7 +40,7 @@ def _name_part(key: object, position: int) -> str:
     if isinstance(key, str) and "\0" not in key and _is_unicode(key):
         return str.__str__(key)
     is_number = isinstance(key, int) and not isinstance(key, bool) and _is_int64(key)
-    return int.__repr__(key) if is_number else str(position)  # type: ignore[arg-type]
+    return int.__repr__(key) if is_number else str(position)
 
 
 def _plain_node(value: object) -> Any:
@@ -165,7 +165,8 @@ _PLAIN: dict[str, Callable[[Any], object]] = {
 
 class _Rebuilding:
     def __init__(self, tensors: Mapping[str, Tensor], weights_only: bool) -> None:
-        self.unused = dict(tensors)
+        self.used: set[str] = set()
+        self._tensors = tensors
         self._weights_only = weights_only
 
     def value(self, node: Any) -> Any:
@@ -196,9 +197,10 @@ class _Rebuilding:
 
     def _tensor(self, node: dict[str, Any]) -> Tensor:
         name = node["tensor"]
-        if name not in self.unused:
-            raise Refusal(f"its structure needs a tensor {name!r}, which is missing or used twice")
-        tensor = self.unused.pop(name)
+        if name not in self._tensors:
+            raise Refusal(f"its structure needs the tensor {name!r}, which is not there")
+        self.used.add(name)
+        tensor = self._tensors[name]
         return tensor.requires_grad_() if node.get("requires_grad") else tensor
 
     def _mapping(self, node: dict[str, Any], tag: str) -> Any:
@@ -235,6 +237,6 @@ def rebuild(text: str, tensors: Mapping[str, Tensor], weights_only: bool) -> Any
         value = rebuilding.value(document["value"])
     except (ValueError, TypeError, KeyError, OverflowError, RuntimeError) as error:
         raise Refusal(f"its structure is damaged ({type(error).__name__}: {error})") from None
-    if rebuilding.unused:
-        raise Refusal(f"its structure has no place for the tensor {next(iter(rebuilding.unused))!r}")
+    if unused := tensors.keys() - rebuilding.used:
+        raise Refusal(f"its structure has no place for the tensor {min(unused)!r}")
     return value

@@ -57,6 +57,10 @@ class FileError(TenonError, OSError):
     """A file that cannot be read or written, or is not what it should be."""
 
 
+class MissingFileError(FileError, FileNotFoundError):
+    """A file that is not there to be read."""
+
+
 class CallbackError(TenonError, RuntimeError):
     """A callback that broke its contract, or failed outside Python."""
 
