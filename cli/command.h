@@ -15,6 +15,10 @@ typedef enum option {
   OPTION_OUTPUT,
   OPTION_SEED,
   OPTION_TARGET,
+  OPTION_DTYPE,
+  OPTION_COMPRESS,
+  OPTION_DROP_METADATA,
+  OPTION_SKIP_UNREADABLE,
   OPTION_HELP,
   OPTION_VERSION,
   OPTION_COUNT
@@ -37,8 +41,8 @@ typedef struct command {
   int (*run)(const invocation *invocation);
 } command;
 
-extern const command call_command, check_command, emit_command, infer_command, info_command,
-    ops_command, show_command;
+extern const command call_command, check_command, convert_command, emit_command, infer_command,
+    info_command, inspect_command, ops_command, show_command;
 
 static inline bool has_option(const invocation *invocation, option option) {
   return invocation->options[option].count > 0;

@@ -12,14 +12,14 @@
 #include "options.h"
 #include "spelling.h"
 
-static const command *const commands[] = {&call_command, &infer_command, &check_command,
-                                          &emit_command, &ops_command,   &show_command,
-                                          &info_command};
+static const command *const commands[] = {&call_command,    &infer_command,   &check_command,
+                                          &emit_command,    &ops_command,     &show_command,
+                                          &inspect_command, &convert_command, &info_command};
 
 static void print_overview(void) {
   puts("usage: tenon COMMAND [ARGUMENT...] [OPTION...]\n\ncommands:");
   for (size_t i = 0; i < COUNT_OF(commands); i++)
-    printf("  %-7s%s\n", commands[i]->name, commands[i]->summary);
+    printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);
   puts("\noptions, of which each command takes some:");
   print_options(~0u);
   puts("\n'tenon COMMAND --help' says more. The exit code is 1 after a failure, and 2 after "

@@ -19,9 +19,15 @@ static const struct {
     [OPTION_OPS] = {"--ops", NULL, "FILE", true, "first define the operators in FILE; repeatable"},
     [OPTION_JSON] = {"--json", NULL, NULL, true, "print JSON"},
     [OPTION_OUTPUT] = {"--output", "-o", "FILE", true,
-                       "save a result as .npy; one for each result"},
+                       "save a result as .npy, or all as .npz or .safetensors"},
     [OPTION_SEED] = {"--seed", NULL, "N", false, "the seed of random numbers"},
     [OPTION_TARGET] = {"--target", NULL, "NAME", false, "the language to write: c, the default"},
+    [OPTION_DTYPE] = {"--dtype", NULL, "NAME", false, "convert the floating tensors to this dtype"},
+    [OPTION_COMPRESS] = {"--compress", NULL, NULL, true, "deflate the arrays of a .npz file"},
+    [OPTION_DROP_METADATA] = {"--drop-metadata", NULL, NULL, true,
+                              "keep only the tensors and their flat names"},
+    [OPTION_SKIP_UNREADABLE] = {"--skip-unreadable", NULL, NULL, true,
+                                "leave out tensors that Tenon cannot hold"},
     [OPTION_HELP] = {"--help", "-h", NULL, true, "print this help"},
     [OPTION_VERSION] = {"--version", NULL, NULL, true, "print the version"},
 };
@@ -104,7 +110,7 @@ void print_options(unsigned set) {
     int width =
         printf("  %-2s%c %s %s", known[i].brief ? known[i].brief : "", known[i].brief ? ',' : ' ',
                known[i].name, known[i].value ? known[i].value : "");
-    printf("%*s%s\n", 22 - width, "", known[i].help);
+    printf("%*s%s\n", 26 - width, "", known[i].help);
   }
 }
 

@@ -1,10 +1,10 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <tenon/core.h>
 
 #include "arguments.h"
+#include "files.h"
 #include "options.h"
 #include "results.h"
 #include "schema.h"
@@ -32,9 +32,13 @@ static char *path_for(words paths, results results, int32_t index) {
 
 static void check_paths(words paths, bool as_json) {
   for (int i = 0; i < paths.count; i++) {
-    const char *ending = strrchr(paths.items[i], '.');
-    if (ending && !strchr(ending, '/') && strcasecmp(ending, ".npy") != 0)
-      fail(MISUSE, "-o writes .npy files, but '%s' has another ending", paths.items[i]);
+    const char *format = format_for(paths.items[i], "npy");
+    if (!format)
+      fail(MISUSE, "-o writes .npy, .npz or .safetensors, but '%s' has another ending",
+           paths.items[i]);
+    if (strcmp(format, "npy") != 0 && (paths.count > 1 || is_pattern(paths)))
+      fail(MISUSE, "-o %s would hold every result, so it takes no {} and no other -o",
+           paths.items[i]);
     if (as_json && strcmp(paths.items[i], "-") == 0)
       fail(MISUSE, "--json and -o - would both write to standard output");
     for (int earlier = 0; earlier < i; earlier++)
@@ -43,15 +47,36 @@ static void check_paths(words paths, bool as_json) {
   }
 }
 
+/* Each result goes by its name, or else its position. */
+static void save_together(results results, const char *path, const char *format) {
+  tn_error *error;
+  tn_dict *tensors = tn_dict_new(&error);
+  for (int32_t i = 0; !error && i < results.count; i++) {
+    char *name = path_for((words){(const char *[]){"{}"}, 1}, results, i);
+    tn_dict_set(tensors, name, result_tensor(&results.items[i]), &error);
+    free(name);
+  }
+  check(error);
+  save_file(tensors, path, format, false);
+  tn_dict_free(tensors);
+}
+
 static void save_results(const tn_op *op, results results, words paths) {
+  const char *format = format_for(paths.items[0], "npy");
+  if (strcmp(format, "npy") != 0) {
+    save_together(results, paths.items[0], format);
+    return;
+  }
   if (!is_pattern(paths) && paths.count != results.count)
-    fail(MISUSE, "%s gives %d result%s: use -o once for each, or a pattern such as -o 'out-{}.npy'",
+    fail(MISUSE,
+         "%s gives %d result%s: use -o once for each, a pattern such as -o 'out-{}.npy', or one "
+         ".npz or .safetensors file",
          tn_op_name(op), (int)results.count, results.count == 1 ? "" : "s");
   for (int32_t i = 0; i < results.count; i++) {
     char *path = path_for(paths, results, i);
     tn_error *error;
-    if (tn_save_npy(result_tensor(&results.items[i]), path, &error) != TN_OK)
-      fail(FAILURE, "%s", tn_error_message(error));
+    tn_save_npy(result_tensor(&results.items[i]), path, &error);
+    check(error);
     free(path);
   }
 }
@@ -95,6 +120,7 @@ const command call_command = {
         "parameter, which 'tenon show OP' gives. A tensor is a .npy file, a number, nested\n"
         "lists, or tensor(VALUES, DTYPE, names=[...]). Words need no quotes. In the path of -o,\n"
         "{} stands for each result's name or position. The path - is standard input or output.\n"
+        "A .npz or .safetensors file takes all the results.\n"
         "\n"
         "  tenon call add '[1.0, 2.0]' 10 alpha=-2\n"
         "  tenon call softmax logits.npy dim=-1 -o probabilities.npy\n"

@@ -85,7 +85,9 @@ def test_several_results_go_to_several_files(tenon):
     [
         (["-o", "a.npy"], "sort gives 2 results"),
         (["-o", "a.npy", "-o", "a.npy"], "given twice"),
-        (["-o", "a.npy", "-o", "b.npz"], "has another ending"),
+        (["-o", "a.npy", "-o", "b.txt"], "has another ending"),
+        (["-o", "a.npy", "-o", "b.npz"], "would hold every result"),
+        (["-o", "{}.safetensors"], "would hold every result"),
         (["-o", "a.npy", "-o", "-", "--json"], "both write to standard output"),
         (["out=a.npy"], "use -o"),
     ],
