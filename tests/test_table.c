@@ -85,6 +85,7 @@ static void expect_success(const sample *sample, tn_result *result) {
 }
 
 static bool takes_out(const sample *sample) {
+  if (strstr(text_of(sample->overload, "source"), "as_packed(")) return false;
   const json_t *results = json_object_get(sample->overload, "results");
   for (size_t i = 0; i < json_array_size(results); i++) {
     const json_t *tags = json_object_get(json_array_get(results, i), "tags");
@@ -162,6 +163,7 @@ static void check_example(const tn_op *op, const json_t *overload, const json_t 
   tensors outputs = call(&sample, &sample.inputs, NULL);
   check_inference(&sample, &outputs);
   check_without_memory(&sample);
+  check_layouts(&sample, in_place_form(&sample));
   if (expected) check_values(&sample, &outputs, expected);
   if (!expected && !json_is_true(json_object_get(overload, "random"))) {
     /* Only an uninitialised result has nothing to compare. */

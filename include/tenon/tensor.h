@@ -54,8 +54,8 @@ TN_API tn_ints tn_tensor_strides(const tn_tensor *tensor);
 TN_API int64_t tn_tensor_storage_offset(const tn_tensor *tensor);
 TN_API bool tn_tensor_is_contiguous(const tn_tensor *tensor);
 
-/* "strided"; or "packed" for a weight that only products can read, which has no strides or data to
- * show. */
+/* "strided"; or "packed" for a weight from tn_pack_weight, which has no data to show and whose
+ * strides are zero. */
 TN_API const char *tn_tensor_layout(const tn_tensor *tensor);
 
 /* Whether operators refuse to write to the tensor, as they do to a packed one. */
@@ -64,8 +64,8 @@ TN_API bool tn_tensor_is_immutable(const tn_tensor *tensor);
 /* "cpu", or "meta" for a tensor without data, whose sizes may not be numbers: see infer.h. */
 TN_API const char *tn_tensor_device(const tn_tensor *tensor);
 
-/* The address of the first element; NULL if there is no data. Autograd does not see writes made
- * through it. */
+/* The address of the first element; NULL if there is no data, or the layout is not strided.
+ * Autograd does not see writes made through it. */
 TN_API void *tn_tensor_data(const tn_tensor *tensor);
 
 /* The element of a one-element tensor, as a bool, int, float or complex value. On failure, stores

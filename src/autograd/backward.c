@@ -14,6 +14,7 @@
 #include "generated/entries.h"
 #include "shape/rules.h"
 #include "tensor/checks.h"
+#include "tensor/layout.h"
 #include "tensor/overlap.h"
 #include "tensor/scope.h"
 
@@ -262,6 +263,8 @@ static tn_error *run_pass(pass *pass, tn_tensors outputs, tn_tensor **grads) {
                     outputs.count, given.count);
   if (grads && !pass->options->inputs.count)
     return tni_fail(TN_ERROR_ARGUMENT, "inputs must not be empty");
+  for (int32_t i = 0; i < given.count; i++)
+    if (given.data[i]) TNI_TRY(tni_check_strided(given.data[i], "a gradient"));
   for (int32_t i = 0; i < outputs.count; i++)
     TNI_TRY(start_from(pass, outputs.data[i], given.count ? given.data[i] : NULL));
   TNI_TRY(choose_goals(pass));

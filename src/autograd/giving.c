@@ -1,5 +1,6 @@
 /* The functions that a backward callback calls. */
 #include "dispatch/invocation.h"
+#include "tensor/layout.h"
 #include "tensor/scope.h"
 
 /* The first of the node's inputs that belong to argument `index`, and how many do. */
@@ -27,6 +28,7 @@ static tn_error *give_gradients(tni_invocation *invocation, int32_t index, tn_te
   for (int32_t i = 0; i < count; i++) {
     tn_tensor *gradient = gradients.data[i];
     if (gradient && gradient->error) return tni_error_retain(gradient->error);
+    if (gradient) TNI_TRY(tni_check_strided(gradient, "a gradient"));
     tn_keep(gradient);
     tn_release(invocation->given[first + i]);
     invocation->given[first + i] = gradient;

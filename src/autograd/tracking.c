@@ -3,6 +3,7 @@
 
 #include "dispatch/call.h"
 #include "shape/rules.h"
+#include "tensor/layout.h"
 #include "tensor/scope.h"
 
 tn_tensor *tn_requires_grad_(tn_tensor *tensor, bool requires_grad) {
@@ -29,6 +30,8 @@ tn_tensor *tn_tensor_grad(const tn_tensor *tensor) {
 static tn_error *set_grad(tn_tensor *tensor, tn_tensor *grad) {
   TNI_TRY(tni_check_given(tensor, "set_grad", "tensor"));
   if (grad) TNI_TRY(tni_check_given(grad, "set_grad", "grad"));
+  if (grad) TNI_TRY(tni_check_strided(tensor, "set_grad: tensor"));
+  if (grad) TNI_TRY(tni_check_strided(grad, "set_grad: grad"));
   if (grad == tensor)
     return tni_fail(TN_ERROR_VALUE, "set_grad: a tensor cannot be its own gradient");
   if (grad &&

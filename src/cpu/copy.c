@@ -6,6 +6,7 @@
 #include "cpu/threads.h"
 #include "cpu/walk.h"
 #include "generated/natives.h"
+#include "tensor/layout.h"
 
 /* The side of a square that stays in the first cache. */
 enum { TILE = 32 };
@@ -173,6 +174,7 @@ void tni_copy_into_part(tn_tensor *to, int64_t offset, const tn_tensor *from) {
 }
 
 tn_error *tni_contiguous_as(const tn_tensor *source, tn_dtype dtype, tn_tensor **dense) {
+  TNI_TRY(tni_check_strided(source, "the tensor"));
   if (source->contiguous && source->spec.dtype == dtype) {
     *dense = tn_keep((tn_tensor *)source);
     return NULL;

@@ -5,6 +5,7 @@
 #include "cpu/copy.h"
 #include "dispatch/invocation.h"
 #include "dispatch/writing.h"
+#include "tensor/layout.h"
 #include "tensor/meta.h"
 #include "tensor/overlap.h"
 
@@ -24,6 +25,7 @@ static tn_error *give_result(tni_invocation *invocation, int32_t index, tn_tenso
     return tni_fail(TN_ERROR_INDEX, "result %d was given, but there are %d", index,
                     invocation->shown.result_count);
   TNI_TRY(tni_check_given(tensor, "give_result", "the result"));
+  TNI_TRY(tni_check_strided(tensor, "a result"));
   tn_keep(tensor);
   tn_release(invocation->given[index]);
   invocation->given[index] = tensor;

@@ -4,9 +4,11 @@
 #include "generated/entries.h"
 #include "graph/views.h"
 #include "shape/rules.h"
+#include "tensor/layout.h"
 #include "tensor/overlap.h"
 
 tn_error *tni_plain_copy(const tn_tensor *source, tn_dtype dtype, tn_tensor **copy) {
+  TNI_TRY(tni_check_strided(source, "a tensor that must be copied"));
   tni_spec spec = source->spec;
   spec.dtype = dtype;
   TNI_TRY(tni_tensor_new(tni_device_of(source), &spec, NULL, copy));
@@ -34,6 +36,9 @@ static tn_error *resize(tn_tensor *target, const tni_spec *sizes, const int64_t 
 static tn_error *check_target(const tn_tensor *target, const tni_spec *spec,
                               const tni_device *device, bool is_out) {
   const char *role = is_out ? "out " : "";
+  if (target->storage->immutable)
+    return tni_fail(TN_ERROR_VALUE, "cannot write to %sa %s %s, which is immutable",
+                    is_out ? "out, " : "", tn_tensor_layout(target), tni_describe(target).text);
   if (tni_device_of(target) != device)
     return tni_fail(TN_ERROR_DEVICE, "cannot store a result on %s in %s%s on %s", device->name,
                     role, tni_describe(target).text, tni_device_of(target)->name);
@@ -115,6 +120,9 @@ tn_error *tni_write_results(tni_context *context, const tn_value *destination, b
   for (int32_t i = 0; i < values.count; i++) {
     const tn_tensor *value = values.data[i];
     if (!value) return tni_fail(TN_ERROR_ARGUMENT, "there is no result %d to put in out", i);
+    if (value->layout != TNI_STRIDED)
+      return tni_fail(TN_ERROR_ARGUMENT, "a %s result cannot go in an existing tensor",
+                      tn_tensor_layout(value));
     if (is_out && context->grad && (tni_is_tracked(value) || tni_is_tracked(targets.data[i])))
       return tni_out_needs_no_grad();
     TNI_TRY(check_target(targets.data[i], &value->spec, tni_device_of(value), is_out));

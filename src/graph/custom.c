@@ -21,7 +21,7 @@ static bool is_written(const tn_computation *computation, int32_t result) {
 
 static bool has_gradient(const tn_computation *computation, int32_t result) {
   const tn_tensor *tensor = computation->results.data[result];
-  return tensor && tni_is_inexact(tensor->spec.dtype) &&
+  return tensor && tni_is_inexact(tensor->spec.dtype) && tensor->layout == TNI_STRIDED &&
          !has_flag(computation, result, TN_RESULT_CONSTANT);
 }
 
@@ -147,8 +147,15 @@ static tn_error *check_computation(const tn_computation *computation, tn_tensor 
 
 /* `*node`, if one is made, has taken over the context. */
 static tn_error *record(const tn_computation *computation, tni_node **node, tn_tensor **outputs) {
-  for (int32_t i = 0; i < computation->results.count; i++)
-    if (is_written(computation, i)) computation->results.data[i]->storage->version++;
+  for (int32_t i = 0; i < computation->results.count; i++) {
+    if (!is_written(computation, i)) continue;
+    const tn_tensor *result = computation->results.data[i];
+    if (result->storage->immutable)
+      return tni_fail(TN_ERROR_VALUE,
+                      "result %d cannot have been written: it is an immutable %s %s", i,
+                      tn_tensor_layout(result), tni_describe(result).text);
+    result->storage->version++;
+  }
   if (is_recorded(computation)) {
     tni_custom custom = {computation->name,    computation->backward, computation->context,
                          computation->deleter, computation->sparing,  computation->unscoped};

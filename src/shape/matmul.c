@@ -77,6 +77,26 @@ tn_error *tni_shape_linear(tni_spec *results, const tn_tensor *input, const tn_t
   return bias ? add_to_product(results, "bias", bias) : NULL;
 }
 
+tn_error *tni_shape_int8_matmul(tni_spec *results, const tn_tensor *input, const tn_tensor *other) {
+  TNI_TRY(tni_shape_matmul(results, input, other, "other"));
+  results->dtype = TN_INT32;
+  return NULL;
+}
+
+/* The three dtypes need not agree, and the result has that of `input`. */
+tn_error *tni_shape_packed_linear(tni_spec *results, const tn_tensor *input,
+                                  const tn_tensor *weight, const tn_tensor *bias) {
+  tni_spec matrix = weight->spec;
+  matrix.dtype = input->spec.dtype;
+  TNI_TRY(tni_explain_mismatch(contract(results, &input->spec, &matrix, true), "contract", "input",
+                               &input->spec, "weight", &weight->spec));
+  if (!bias) return NULL;
+  results->dtype = bias->spec.dtype;
+  TNI_TRY(add_to_product(results, "bias", bias));
+  results->dtype = input->spec.dtype;
+  return NULL;
+}
+
 tn_error *tni_shape_addmm(tni_spec *results, const tn_tensor *input, const tn_tensor *left,
                           const tn_tensor *right, const char *left_name, const char *right_name) {
   TNI_TRY(contract_named(results, left_name, left, right_name, right, false));

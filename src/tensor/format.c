@@ -221,6 +221,8 @@ static void print_notes(printer *printer, bool shows_elements) {
   bool evident = shows_elements && (dtype == TN_BOOL || dtype == TN_INT64 || dtype == TN_COMPLEX64);
   if (dtype != TN_FLOAT32 && !evident)
     add_note(printer, &column, "dtype=tenon.%s", tn_dtype_name(dtype));
+  if (tensor->layout != TNI_STRIDED)
+    add_note(printer, &column, "layout=tenon.%s", tn_tensor_layout(tensor));
   const char *grad_fn = tn_tensor_grad_fn(tensor);
   if (grad_fn)
     add_note(printer, &column, "grad_fn=<%s>", grad_fn);
@@ -231,7 +233,7 @@ static void print_notes(printer *printer, bool shows_elements) {
 
 static void print_tensor(printer *printer) {
   const tn_tensor *tensor = printer->tensor;
-  bool has_data = tni_device_of(tensor) != &tni_meta_device;
+  bool has_data = tni_device_of(tensor) != &tni_meta_device && tensor->layout == TNI_STRIDED;
   bool shows_elements = has_data && tensor->numel > 0;
   tni_text_add(&printer->text, "tensor(");
   if (shows_elements) {

@@ -7,7 +7,6 @@
 tn_error *tni_meta_twin(const tn_tensor *source, tn_tensor **twin) {
   TNI_TRY(tni_tensor_hollow(source, twin));
   (*twin)->storage->device = &tni_meta_device;
-  (*twin)->layout = source->layout;
   return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "tensor/half.h"
+#include "tensor/layout.h"
 
 tn_value tni_load_scalar(const void *element, tn_dtype dtype) {
   const float *floats = element;
@@ -78,6 +79,7 @@ bool tni_scalar_fits(tn_value scalar, tn_dtype dtype) {
 }
 
 tn_error *tni_read_item(const tn_tensor *tensor, tn_value *item) {
+  TNI_TRY(tni_check_strided(tensor, "the tensor"));
   if (tensor->numel != 1)
     return tni_fail(TN_ERROR_VALUE, "expected a tensor of one element, got %s",
                     tni_describe(tensor).text);

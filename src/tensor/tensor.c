@@ -116,17 +116,24 @@ tn_error *tni_tensor_over(tni_storage *storage, const tni_view *view, tn_tensor 
   return share(storage, view->offset, make_header(&view->spec, view->strides, numel), tensor);
 }
 
+static tn_tensor *copy_header(const tn_tensor *source) {
+  tn_tensor *header = make_header(&source->spec, source->strides, source->numel);
+  if (!header) return NULL;
+  header->layout = source->layout;
+  header->contiguous = source->contiguous;
+  return header;
+}
+
 tn_error *tni_tensor_alias(const tn_tensor *source, tn_tensor **alias) {
-  return share(source->storage, source->offset,
-               make_header(&source->spec, source->strides, source->numel), alias);
+  return share(source->storage, source->offset, copy_header(source), alias);
 }
 
 tn_error *tni_tensor_hollow(const tn_tensor *source, tn_tensor **hollow) {
   tni_storage *storage;
   TNI_TRY(tni_storage_borrow(NULL, source->storage->bytes, NULL, NULL, &storage));
   storage->device = tni_device_of(source);
-  tn_error *error = share(storage, source->offset,
-                          make_header(&source->spec, source->strides, source->numel), hollow);
+  storage->immutable = source->storage->immutable;
+  tn_error *error = share(storage, source->offset, copy_header(source), hollow);
   tni_storage_release(storage);
   return error;
 }
@@ -165,6 +172,7 @@ void tni_tensor_repoint(tn_tensor *tensor, const tn_tensor *source) {
   tensor->storage = source->storage;
   tensor->offset = source->offset;
   tensor->numel = source->numel;
+  tensor->layout = source->layout;
   tensor->contiguous = source->contiguous;
   tensor->spec = source->spec;
   memmove(tensor->strides, source->strides, (size_t)source->spec.rank * sizeof *source->strides);

@@ -149,7 +149,9 @@ static void check_aliased(const sample *sample, const tn_op *op, int32_t first, 
     fail_msg("%s, aliased: %s", text_of(sample->example, "text"), tn_error_message(result.error));
   tn_tensor *actual = adopt(tn_keep(tni_as_tensor(result.value)));
   tn_result_release(&result);
-  if (actual) assert_close(sample, "aliased", actual, expected.items[0], tolerance_for(&expected));
+  if (actual)
+    assert_close(sample, "aliased", tn_to_dense(actual), expected.items[0],
+                 tolerance_for(&expected));
 }
 
 static void vary_aliasing(const sample *sample, const tn_op *in_place, bool takes_out) {

@@ -133,7 +133,8 @@ void call_into(const sample *sample, const tn_op *op, const tensors *inputs, con
 tensors call(const sample *sample, const tensors *inputs, tn_status *failure) {
   tensors given = *inputs;
   for (int32_t i = 0; i < given.count; i++)
-    if (json_is_true(json_object_get(param_of(sample, i), "written")))
+    if (json_is_true(json_object_get(param_of(sample, i), "written")) &&
+        !tn_tensor_is_immutable(given.items[i]))
       given.items[i] = tn_clone(given.items[i]);
   tn_result result;
   call_into(sample, sample->op, &given, NULL, &result);
@@ -145,6 +146,8 @@ tensors call(const sample *sample, const tensors *inputs, tn_status *failure) {
   assert_true(returned.count <= MOST);
   for (int32_t i = 0; i < returned.count; i++)
     if (returned.data[i]) outputs.items[outputs.count++] = adopt(tn_keep(returned.data[i]));
+  for (int32_t i = 0; i < outputs.count; i++)
+    if (outputs.items[i]->layout != TNI_STRIDED) outputs.items[i] = tn_to_dense(outputs.items[i]);
   if (tni_is_scalar(result.value))
     outputs.items[outputs.count++] =
         tn_full(TN_EMPTY_INTS, result.value, .dtype = tni_exact_dtype(result.value));

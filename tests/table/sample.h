@@ -40,8 +40,8 @@ const json_t *param_of(const sample *sample, int32_t input);
 bool lists(const json_t *array, const char *text);
 
 /* Calls with `inputs` in place of the sample's, on copies of any that are written, and with the
- * same seed each time. A number comes back as a tensor. `failure` may be NULL if none is allowed.
- */
+ * same seed each time. A number comes back as a tensor, and any tensor strided. `failure` may be
+ * NULL if none is allowed. */
 tensors call(const sample *sample, const tensors *inputs, tn_status *failure);
 
 /* The same, as a function that has the gradient which the entry gives: a matrix that must be
@@ -72,6 +72,9 @@ void check_loops(const sample *sample);
 
 /* Varies dtypes, values, lengths and aliasing. `in_place` is that form of the operator, or NULL. */
 void check_edges(const sample *sample, const tn_op *in_place, bool takes_out);
+
+/* Gives a packed tensor for each input in turn, and for `out`. */
+void check_layouts(const sample *sample, const tn_op *in_place);
 
 bool is_view(const tensors *inputs, const tensors *outputs);
 bool is_differentiable(const sample *sample, int32_t input);

@@ -21,9 +21,17 @@ PyObject *tnpy_wrap(tn_tensor *tensor) {
   return PyObject_Init(&self->base, tnpy_tensor_type);
 }
 
+bool tnpy_require_strided(const char *context, const tn_tensor *tensor) {
+  const char *layout = tn_tensor_layout(tensor);
+  if (strcmp(layout, "strided") == 0) return true;
+  tnpy_raise(TN_ERROR_ARGUMENT, "%s: expected a strided tensor, got a %s one; use .to_dense()",
+             context, layout);
+  return false;
+}
+
 bool tnpy_require_cpu(const char *context, const tn_tensor *tensor) {
   const char *device = tn_tensor_device(tensor);
-  if (strcmp(device, "cpu") == 0) return true;
+  if (strcmp(device, "cpu") == 0) return tnpy_require_strided(context, tensor);
   tnpy_raise(TN_ERROR_DEVICE, "%s: expected a tensor on cpu, got one on %s", context, device);
   return false;
 }

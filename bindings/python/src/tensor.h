@@ -27,7 +27,10 @@ PyObject *tnpy_wrap(tn_tensor *tensor);
 /* Puts the tensors of `tuple` at the front of `*room`, with NULL for its other items. */
 tn_tensors tnpy_read_tensors(PyObject *tuple, tn_tensor ***room);
 
-/* Raises unless the elements of `tensor` lie in this process's memory. */
+/* Raises unless the strides of `tensor` say where its elements are. */
+bool tnpy_require_strided(const char *context, const tn_tensor *tensor);
+
+/* Raises unless they also lie in this process's memory. */
 bool tnpy_require_cpu(const char *context, const tn_tensor *tensor);
 
 /* What one file adds to the type. Each list ends with zeros, or is NULL. */

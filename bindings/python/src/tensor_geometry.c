@@ -28,6 +28,10 @@ static PyObject *get_device_name(PyObject *self, void *Py_UNUSED(closure)) {
   return PyUnicode_FromString(tn_tensor_device(tnpy_unwrap(self)));
 }
 
+static PyObject *get_layout_name(PyObject *self, void *Py_UNUSED(closure)) {
+  return PyUnicode_FromString(tn_tensor_layout(tnpy_unwrap(self)));
+}
+
 /* Reads the optional argument `dim`, which is Py_None if absent. */
 static PyObject *optional_dim(const char *method, PyObject *const *objects, Py_ssize_t count,
                               PyObject *names) {
@@ -54,7 +58,7 @@ static PyObject *size(PyObject *self, PyObject *const *objects, Py_ssize_t count
 static PyObject *stride(PyObject *self, PyObject *const *objects, Py_ssize_t count,
                         PyObject *names) {
   PyObject *dim = optional_dim("stride", objects, count, names);
-  if (!dim) return NULL;
+  if (!dim || !tnpy_require_strided("stride", tnpy_unwrap(self))) return NULL;
   if (dim == Py_None) return tnpy_int_tuple(tn_tensor_strides(tnpy_unwrap(self)));
   return entry_of_axis("stride", tn_tensor_strides, self, dim);
 }
@@ -76,6 +80,7 @@ static PyObject *is_row_major(PyObject *self, PyObject *Py_UNUSED(unused)) {
 }
 
 static PyObject *data_ptr(PyObject *self, PyObject *Py_UNUSED(unused)) {
+  if (!tnpy_require_strided("data_ptr", tnpy_unwrap(self))) return NULL;
   return PyLong_FromVoidPtr(tn_tensor_data(tnpy_unwrap(self)));
 }
 
@@ -108,6 +113,7 @@ static bool same_elements(const tn_tensor *a, const tn_tensor *b) {
 
 /* `x.data -= step` ends by assigning the elements of x to x, which leaves nothing to do. */
 static int set_data(PyObject *self, PyObject *value, void *Py_UNUSED(entry)) {
+  if (!tnpy_require_strided("data", tnpy_unwrap(self))) return -1;
   if (value && tnpy_is_tensor(value) && same_elements(tnpy_unwrap(self), tnpy_unwrap(value))) {
     return 0;
   }
@@ -123,6 +129,7 @@ static PyGetSetDef properties[] = {
     {"ndim", get_ndim, NULL, "The number of axes.", NULL},
     {"dtype", get_dtype, NULL, "The type of the elements.", NULL},
     {"_device_name", get_device_name, NULL, NULL, NULL},
+    {"_layout_name", get_layout_name, NULL, NULL, NULL},
     {"T", get_view, NULL, "A view with the axes reversed.", ENTRY("T")},
     {"mT", get_view, NULL, "A view with the last two axes swapped.", ENTRY("mT")},
     {"H", get_view, NULL, "The conjugate transpose of a matrix.", ENTRY("H")},

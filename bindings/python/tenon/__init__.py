@@ -50,6 +50,7 @@ from ._named import (
     device,
     layout,
     memory_format,
+    packed,
     preserve_format,
     strided,
 )
@@ -148,6 +149,7 @@ __all__ = [
     "nan",
     "no_grad",
     "numel",
+    "packed",
     "pi",
     "preserve_format",
     "promote_types",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import _core
+from . import _core, _named
 from ._core import Tensor
 from ._creation import as_tensor
 from ._inference import call_inferring
@@ -33,6 +33,7 @@ class ExchangeMembers:
         """A NumPy array over the same memory. `force` allows a tensor that requires grad."""
         import numpy
 
+        _named.require_strided("numpy", self)
         if self.requires_grad and _core.is_grad_enabled() and not force:
             raise AutogradError("numpy: the tensor requires grad; use .detach().numpy()")
         if self._device_name != "cpu":

@@ -1,5 +1,7 @@
 """Devices, layouts and memory formats: objects that operators take by name."""
 
+from typing import Any
+
 from .errors import ArgumentError, DeviceError
 
 _DEVICE_NAMES = ("cpu", "meta")
@@ -71,9 +73,19 @@ class device(Named):
         return None
 
 
+def require_strided(context: str, tensor: Any) -> None:
+    """Refuses a tensor whose elements cannot be found by its strides."""
+    if tensor.layout is not strided:
+        raise ArgumentError(
+            f"{context}: expected a strided tensor, got a {tensor._layout_name} one; use .to_dense()"
+        )
+
+
 DEVICES = {name: device(name) for name in _DEVICE_NAMES}
 
 strided = layout("strided")
+packed = layout("packed")
+LAYOUTS = {"strided": strided, "packed": packed}
 contiguous_format = memory_format("contiguous_format")
 preserve_format = memory_format("preserve_format")
 channels_last = memory_format("channels_last")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import _core
+from . import _core, _named
 from ._core import Tensor
 from ._inference import call_inferring
 from .errors import AutogradError
@@ -28,6 +28,7 @@ def rebuild(
 
 class PicklingMembers:
     def __reduce__(self: Any) -> tuple[Any, ...]:
+        _named.require_strided("pickle", self)
         device = self._device_name
         data = None
         if device != "meta":
@@ -35,10 +36,15 @@ class PicklingMembers:
         names = (self.names,) if any(self.names) else ()
         return rebuild, (data, self.dtype, tuple(self.shape), device, self.requires_grad, *names)
 
+    # Nothing can change a packed tensor, so it serves as its own copy.
     def __copy__(self: Any) -> Any:
+        if self.layout is _named.packed:
+            return self
         return self.detach().requires_grad_(self.requires_grad)
 
     def __deepcopy__(self: Any, memo: dict[int, object]) -> Any:
+        if self.layout is _named.packed:
+            return self
         if not self.is_leaf:
             raise AutogradError("deepcopy: only a leaf can be copied; use .detach()")
         twin = self.detach().clone().requires_grad_(self.requires_grad)

@@ -63,7 +63,6 @@ def _is_dense_in_order(tensor: Tensor, axes: Sequence[int]) -> bool:
 
 
 class _Members:
-    layout = _named.strided
     is_floating_point = is_floating_point
     is_complex = is_complex
     ndimension = Tensor.dim
@@ -74,6 +73,11 @@ class _Members:
     def device(self: Any) -> _named.device:
         """Where the elements are."""
         return _named.DEVICES[self._device_name]
+
+    @property
+    def layout(self: Any) -> _named.layout:
+        """How the elements are stored: `strided`, or `packed` for a weight from `pack_weight`."""
+        return _named.LAYOUTS[self._layout_name]
 
     @property
     def grad_fn(self: Any) -> autograd.Node | None:
@@ -88,6 +92,7 @@ class _Members:
     @property
     def nbytes(self: Any) -> Any:
         """Bytes in all the elements."""
+        _named.require_strided("nbytes", self)
         return self.numel() * self.dtype.itemsize
 
     def new_tensor(self: Any, data: Any, **options: Any) -> Tensor:

@@ -36,6 +36,9 @@ typedef bool tni_gemm_loops(const tni_gemm *gemm);
 TNI_DECLARE_PER_ISA(tni_gemm_loops, tni_real_gemm);
 tni_gemm_loops tni_complex_gemm;
 
+/* The same for int8 operands and an int32 result, without factors or an addend. */
+TNI_DECLARE_PER_ISA(tni_gemm_loops, tni_int8_gemm);
+
 /* Whether a library has this dtype, and can be told these sizes and strides. */
 bool tni_library_takes_gemm(const tni_gemm *gemm);
 

@@ -24,6 +24,7 @@ typedef struct batch {
   tni_gemm gemm; /* without data */
   tni_walk walk;
   tni_gemm_loops *multiply;
+  int64_t element_bytes[OPERAND_COUNT];
   atomic_bool out_of_memory;
 } batch;
 
@@ -76,9 +77,10 @@ static void describe_batch(batch *batch, const request *request) {
   for (int32_t array = 0; array < walk->arrays; array++) {
     int32_t matrix_axes = array == LEFT || array == RIGHT ? 2 : has_rows + has_columns;
     walk->data[array] = tni_data(operands[array]);
+    batch->element_bytes[array] = tni_element_bytes(operands[array]->spec.dtype);
     for (int32_t axis = 0; axis < walk->rank; axis++)
       walk->steps[array][axis] =
-          stride_from_end(operands[array], matrix_axes + axis) * tni_element_bytes(gemm->dtype);
+          stride_from_end(operands[array], matrix_axes + axis) * batch->element_bytes[array];
   }
   if (batch_rank > 1) tni_walk_merge(walk);
 }
@@ -90,12 +92,13 @@ static void fold_batch(batch *batch) {
   tni_walk *walk = &batch->walk;
   if (walk->sizes[0] == 1 || walk->steps[RIGHT][0] != 0) return;
   tni_matrix *matrices[OPERAND_COUNT] = {&gemm->result, &gemm->left, NULL, &gemm->addend};
-  int64_t bytes = tni_element_bytes(gemm->dtype);
+  const int64_t *bytes = batch->element_bytes;
   for (int32_t array = 0; array < walk->arrays && gemm->rows > 1; array++)
-    if (array != RIGHT && walk->steps[array][0] != gemm->rows * matrices[array]->row_stride * bytes)
+    if (array != RIGHT &&
+        walk->steps[array][0] != gemm->rows * matrices[array]->row_stride * bytes[array])
       return;
   for (int32_t array = 0; array < walk->arrays && gemm->rows == 1; array++)
-    if (array != RIGHT) matrices[array]->row_stride = walk->steps[array][0] / bytes;
+    if (array != RIGHT) matrices[array]->row_stride = walk->steps[array][0] / bytes[array];
   gemm->rows *= walk->sizes[0];
   walk->count /= walk->sizes[0];
   walk->sizes[0] = 1;
@@ -152,6 +155,7 @@ static tn_error *run_batch(batch *batch) {
   bool precise = gemm->dtype == TN_COMPLEX64 &&
                  tni_gemm_work(gemm) * (double)batch->walk.count < PRECISE_COMPLEX_WORK;
   batch->multiply = precise ? tni_complex_gemm : tni_choose_gemm(gemm, batch->walk.arrays > ADDEND);
+  if (batch->element_bytes[LEFT] == 1) batch->multiply = TNI_FOR_ISA(tni_int8_gemm);
   /* Threads take whole products, unless a few large ones would not go round evenly. */
   int64_t count = batch->walk.count;
   double work = tni_gemm_work(gemm);
@@ -198,7 +202,7 @@ static tn_error *multiply_through(request *request, tn_tensor **copies) {
   unsigned wanted = operands_to_copy(&batch, request);
   for (int i = LEFT; i <= RIGHT; i++)
     if (wanted >> i & 1 && !operands[i]->contiguous) {
-      TNI_TRY(tni_contiguous_as(operands[i], spec.dtype, &copies[i]));
+      TNI_TRY(tni_contiguous_as(operands[i], operands[i]->spec.dtype, &copies[i]));
       operands[i] = copies[i];
       plan_batch(&batch, request);
     }

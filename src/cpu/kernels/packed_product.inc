@@ -28,7 +28,7 @@ static void V(pack_panels)(void *context, int64_t begin, int64_t end) {
 
 static void V(pack)(const tni_gemm *gemm, void *packed) {
   tni_parallel_for(tni_parts_covering(gemm->columns, LANES), 4 * gemm->depth * LANES,
-                   V(pack_panels), &(product){gemm, packed, false});
+                   V(pack_panels), &(product){.gemm = gemm, .packed = packed});
 }
 
 TNI_INLINE void V(deliver)(ELEMENT *to, T sum, int64_t columns, bool adds) {
@@ -85,14 +85,17 @@ static void V(last_rows)(const product *job, int64_t first, int64_t row, int64_t
 /* An item is TILE_PANELS panels. */
 static void V(multiply_panels)(void *context, int64_t begin, int64_t end) {
   const product *job = context;
+  tni_span upcoming = job->upcoming;
   int64_t whole = job->gemm->rows / TILE_ROWS * TILE_ROWS;
   int64_t panels = tni_parts_covering(job->gemm->columns, LANES);
   for (int64_t panel = begin * TILE_PANELS; panel < end * TILE_PANELS; panel += TILE_PANELS) {
     int64_t last = panel + tni_part_size(panels, panel, TILE_PANELS);
     for (int64_t first = 0; first == 0 || first < job->gemm->depth; first += MOST_DEPTH) {
       for (int64_t at = panel; at < last; at++)
-        for (int64_t row = 0; row < whole; row += TILE_ROWS)
+        for (int64_t row = 0; row < whole; row += TILE_ROWS) {
+          prefetch_share(&upcoming, job->share);
           V(tile)(job, first, row, TILE_ROWS, at, 1);
+        }
       if (whole < job->gemm->rows) V(last_rows)(job, first, whole, panel, last);
     }
   }
@@ -101,7 +104,16 @@ static void V(multiply_panels)(void *context, int64_t begin, int64_t end) {
 static void V(multiply)(const tni_gemm *gemm, const void *packed, bool adds) {
   tni_parallel_for(tni_parts_covering(gemm->columns, TILE_PANELS * LANES),
                    4 * TILE_PANELS * (gemm->rows + 1) * gemm->depth, V(multiply_panels),
-                   &(product){gemm, (void *)packed, adds});
+                   &(product){gemm, (void *)packed, .adds = adds});
 }
 
-const tni_packed_loops TNI_PER_ISA(TNI_JOIN(tni_packed, T)) = {V(pack), V(multiply)};
+static void V(multiply_here)(const tni_gemm *gemm, const void *packed, bool adds,
+                             tni_span upcoming) {
+  int64_t tiles = gemm->rows / TILE_ROWS * tni_parts_covering(gemm->columns, LANES) *
+                  tni_parts_covering(gemm->depth, MOST_DEPTH);
+  product job = {gemm, (void *)packed, adds, upcoming, tiles ? upcoming.bytes / tiles : 0};
+  V(multiply_panels)(&job, 0, tni_parts_covering(gemm->columns, TILE_PANELS * LANES));
+}
+
+const tni_packed_loops TNI_PER_ISA(TNI_JOIN(tni_packed, T)) = {V(pack), V(multiply),
+                                                               V(multiply_here)};

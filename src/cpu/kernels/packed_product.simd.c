@@ -4,25 +4,37 @@
 #include <string.h>
 
 #include "cpu/kernels/lines.h"
-#include "cpu/math/vector.h"
+#include "cpu/math/narrow.h"
 #include "cpu/threads.h"
 
 enum {
   /* The sums of a tile stay in registers. A tile of few rows takes several panels, so that it too
    * has enough sums under way to keep the multipliers busy. */
-  TILE_ROWS = 6,
+  TILE_ROWS = TNI_PACKED_TILE_ROWS,
   TILE_PANELS = 4,
   /* This much of a panel stays in the first-level cache while the rows pass over it. */
   MOST_DEPTH = 16384 / (2 * TNI_PART_BYTES),
   /* This much of every column of a matrix is packed before the next: a cache line or two. */
   PACKED_DEPTH = 16,
+  CACHE_LINE = 64,
 };
 
 typedef struct product {
   const tni_gemm *gemm;
   void *packed;
   bool adds;
+  tni_span upcoming;
+  int64_t share; /* of that, for each tile */
 } product;
+
+/* Fetches a tile's share of what is upcoming into the second-level cache. */
+TNI_INLINE void prefetch_share(tni_span *upcoming, int64_t share) {
+  for (; share > 0 && upcoming->bytes > 0; share -= CACHE_LINE) {
+    __builtin_prefetch(upcoming->data, 0, 2);
+    upcoming->data += CACHE_LINE;
+    upcoming->bytes -= CACHE_LINE;
+  }
+}
 
 #define T f32
 #include "cpu/math/template.h"
@@ -31,4 +43,19 @@ typedef struct product {
 #undef T
 
 #define T f64
+#include "cpu/kernels/packed_product.inc"
+#undef T
+
+/* Pairs move as the bits of floats, and only their arithmetic differs. */
+typedef f32 pairs;
+#define PICK_pairs PICK_f32
+#define pairs_splat f32_splat
+#define pairs_load f32_load
+#define pairs_load_first f32_load_first
+#define pairs_store f32_store
+#define pairs_store_first f32_store_first
+#define pairs_add f32_bits_add
+#define pairs_fma i32_add_pair_products
+
+#define T pairs
 #include "cpu/kernels/packed_product.inc"

@@ -12,6 +12,7 @@
 #include <simde/x86/avx512/blend.h>
 #include <simde/x86/avx512/cmp.h>
 #include <simde/x86/avx512/fmadd.h>
+#include <simde/x86/avx512/madd.h>
 #include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/min.h>
 #include <simde/x86/avx512/roundscale.h>
@@ -27,6 +28,18 @@
 #define _mm512_mask_storeu_ps tni_emulate_store_floats
 #define _mm512_mask_storeu_pd tni_emulate_store_doubles
 #define _mm_test_epi8_mask tni_emulate_test_bytes
+#define _mm512_cvtepi8_epi32(a)                                                                    \
+  tni_emulate_join(_mm256_cvtepi8_epi32(a), _mm256_cvtepi8_epi32(_mm_srli_si128(a, 8)))
+#define _mm512_cvtepu16_epi32(a) TNI_EMULATE_WIDENING(_mm256_cvtepu16_epi32, a)
+#define _mm512_cvtph_ps(a) ((__m512)TNI_EMULATE_WIDENING(_mm256_cvtph_ps, a))
+
+#define TNI_EMULATE_WIDENING(widen, a)                                                             \
+  tni_emulate_join((__m256i)widen(_mm256_castsi256_si128(a)),                                      \
+                   (__m256i)widen(_mm256_extracti128_si256(a, 1)))
+
+static inline __m512i tni_emulate_join(__m256i low, __m256i high) {
+  return (__m512i){low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]};
+}
 
 static inline __m512 tni_emulate_scale_floats(__m512 a, __m512 n) {
   for (int lane = 0; lane < 16; lane++)
