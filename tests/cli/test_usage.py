@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-COMMANDS = ["call", "infer", "check", "emit", "ops", "show", "info"]
+COMMANDS = ["call", "infer", "check", "emit", "ops", "show", "inspect", "convert", "info"]
 SWISH = "op swish(x: Tensor, *, beta: Scalar = 1) -> Tensor = x * sigmoid(beta * x)\n"
 
 

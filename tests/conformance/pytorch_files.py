@@ -84,6 +84,11 @@ def loads_alike(path):
     return theirs
 
 
+def saved_alike(folder, value):
+    torch.save(value, folder / "saved.pt")
+    loads_alike(folder / "saved.pt")
+
+
 def round_trip(folder, value, protocol=2):
     """Also through Tenon's own format, whose tensors the safetensors package must read."""
     path, copy = folder / "saved.pt", folder / "copy.safetensors"
@@ -94,9 +99,8 @@ def round_trip(folder, value, protocol=2):
     same(tn.load(copy), dict(theirs) if is_flat else theirs, exactly=False)
     with tn.TensorFile(path) as original, tn.TensorFile(copy) as copied:
         require(list(original) == list(copied), "C and Python name the tensors differently")
-        if all(tensor.dtype != tn.complex128 for tensor in original.contents.values()):
-            for name, tensor in safetensors.torch.load_file(copy).items():
-                same_tensor(original[name], tensor, name, exactly=False)
+        for name, tensor in safetensors.torch.load_file(copy).items():
+            same_tensor(original[name], tensor, name, exactly=False)
 
 
 def any_bits(dtype, *shape):
@@ -126,7 +130,8 @@ def views(dtype):
 def lazy_bits():
     z = torch.randn(3, 4, dtype=torch.complex64)
     ints = torch.arange(-3, 3)
-    return [z, z.conj(), z.conj().T[1:], torch._neg_view(z.conj()), torch._neg_view(ints), z.clone().conj().resolve_conj(), torch._neg_view(torch.tensor([0.0, -1.5]))]  # fmt: skip
+    negated = [z.conj(), ints, torch.tensor([0.0, -1.5])]
+    return [z, z.conj(), z.conj().T[1:], *map(torch._neg_view, negated)]
 
 
 def plain_values():
@@ -314,11 +319,6 @@ def explains_torchscript(folder):
     refuses(folder / "script.pt", "is a TorchScript archive")
 
 
-def with_meta(folder):
-    torch.save({"a": torch.empty(3, 4, device="meta").T.requires_grad_()}, folder / "meta.pt")
-    loads_alike(folder / "meta.pt")
-
-
 ODD_TENSORS = (
     (lambda: torch.eye(2).to_sparse(), "sparse"),
     (lambda: torch.eye(2).to_sparse_csr(), "sparse"),
@@ -338,8 +338,10 @@ def check_files(dtypes, tally):
             tally.check("load", dtype, case, function, folder, *args)
 
         for dtype in (dtype for dtype in DTYPES if dtype in dtypes):
-            check("views", round_trip, views(dtype), dtype=dtype)
-            check("a lone tensor", round_trip, any_bits(dtype, 3), dtype=dtype)
+            # safetensors lacks complex128.
+            compare = saved_alike if dtype == torch.complex128 else round_trip
+            check("views", compare, views(dtype), dtype=dtype)
+            check("a lone tensor", compare, any_bits(dtype, 3), dtype=dtype)
             check("other writers", other_writers, dtype, dtype=dtype)
         for protocol in PROTOCOLS:
             for make in plain_values, training_checkpoint, parameters, lazy_bits:
@@ -347,7 +349,7 @@ def check_files(dtypes, tally):
             check(f"a call, protocol {protocol}", nothing_runs, protocol)
             check(f"objects, protocol {protocol}", objects_are_inert, protocol)
         check("tied weights", stays_tied)
-        check("the meta device", with_meta)
+        check("the meta device", saved_alike, [torch.empty(3, 4, device="meta").T.requires_grad_()])
         for make, words in ODD_TENSORS:
             check(words, explains_tensor, make, words)
         check("a whole model", explains, torch.nn.Linear(2, 2), "whole pickled model")

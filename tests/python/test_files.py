@@ -58,11 +58,13 @@ def write_checkpoint(path, value):
 
 
 def test_a_dict_of_tensors_comes_back_in_order(path, dtype_name):
+    if dtype_name == "complex128":  # which safetensors lacks
+        path = path.with_suffix(".npz")
     values = tn.arange(6).reshape(2, 3).to(getattr(tn, dtype_name))
     tensors = {"z": values.T, "é.a": values[1, 2], "": values[:0], "b": tn.ones(1, dtype=tn.int8)}
     tn.save(tensors, path)
     assert spelt(tn.load(path)) == spelt(tensors)
-    assert "tenon.structure" not in header_of(path).get("__metadata__", {})
+    assert b"tenon.structure" not in path.read_bytes()
 
 
 @pytest.mark.parametrize("spelling", [str, os.fsencode, lambda path: path])
