@@ -9,6 +9,7 @@
 #include <tenon/define.h>
 #include <tenon/dict.h>
 #include <tenon/emit.h>
+#include <tenon/extension.h>
 #include <tenon/files.h>
 #include <tenon/hooks.h>
 #include <tenon/infer.h>
