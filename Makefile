@@ -1,6 +1,7 @@
 # The front door. CMake does the building, and scripts/ the rest.
 #
 #   make run [DATA=folder]     train the example
+#   make run-mpi [RANKS=2]     the same on several processes; it takes DATA too
 #   make test                  every test that needs no other framework
 #   make conformance [ARGS=…]  compare with PyTorch; ARGS="gelu --reference", or --help
 #   make bench [ROWS=…]        time beside PyTorch; ROWS="exp matmul"
@@ -15,7 +16,7 @@
 BUILD ?= build
 export BUILD CMAKE_OPTIONS
 
-.PHONY: all run test conformance bench accuracy lint check-all clean
+.PHONY: all run run-mpi test conformance bench accuracy lint check-all clean
 .NOTPARALLEL:
 
 all:
@@ -26,6 +27,11 @@ run:
 	@scripts/install-packages.sh library $(if $(DATA),,dataset)
 	@scripts/build.sh "$(BUILD)" fashion_mnist
 	@"$(BUILD)/examples/fashion_mnist" $(if $(DATA),"$(DATA)")
+
+run-mpi:
+	@scripts/install-packages.sh library mpi $(if $(DATA),,dataset)
+	@scripts/build.sh "$(BUILD)" -DTENON_MPI=ON fashion_mnist_mpi
+	@scripts/mpirun-local.sh $(or $(RANKS),2) "$(BUILD)/examples/fashion_mnist_mpi" $(if $(DATA),"$(DATA)")
 
 test:
 	@scripts/test.sh

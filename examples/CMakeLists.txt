@@ -6,4 +6,10 @@ target_link_libraries(fashion_mnist PRIVATE tenon ZLIB::ZLIB m)
 set_target_properties(fashion_mnist PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
+if(TENON_MPI)
+  add_executable(fashion_mnist_mpi fashion_mnist.c idx.c progress.c)
+  target_compile_definitions(fashion_mnist_mpi PRIVATE _POSIX_C_SOURCE=200809L WITH_MPI)
+  target_link_libraries(fashion_mnist_mpi PRIVATE tenon_mpi ZLIB::ZLIB m)
+endif()
+
 add_subdirectory(own_operators)

@@ -3,7 +3,10 @@
  *     fashion_mnist [--checkpoint FILE] [FOLDER]
  *
  * FOLDER holds the four IDX files, gzipped or not. By default, they are Debian's. FILE is saved
- * after each epoch, and a later run goes on from it as if it had never stopped. */
+ * after each epoch, and a later run goes on from it as if it had never stopped.
+ *
+ * Built as fashion_mnist_mpi, it runs under mpirun. The lines marked MPI are all that this takes.
+ */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,9 +15,11 @@
 
 #include "idx.h"
 #include "progress.h"
+#include "ranks.h" /* MPI */
 
 enum { SIDE = 28, PIXELS = SIDE * SIDE, HIDDEN = 256, CLASSES = 10, BATCH = 128, EPOCHS = 6 };
 static const char DEBIAN_FOLDER[] = "/usr/share/datasets/fashion-mnist";
+static tn_group *group; /* MPI */
 
 typedef struct dataset {
   tn_tensor *images; /* float32 [count, PIXELS], from 0 to 1 */
@@ -30,6 +35,7 @@ typedef struct layer {
 typedef struct network {
   tn_parameters *parameters;
   tn_optimizer *optimizer;
+  tn_replica *replica; /* MPI */
   layer hidden;
   layer output;
 } network;
@@ -52,9 +58,10 @@ static tn_tensor *predict(const network *net, tn_tensor *images) {
 /* Learns from the given rows of `data`, and returns their loss. */
 static double train_step(network *net, const dataset *data, tn_tensor *rows) {
   tn_scope *scope = tn_scope_open();
+  rows = tn_slice(rows, .start = tn_group_rank(group), .step = tn_group_size(group)); /* MPI */
   tn_tensor *logits = predict(net, tn_index_select(data->images, 0, rows));
   tn_tensor *loss = tn_cross_entropy(logits, tn_index_select(data->labels, 0, rows));
-  tn_backward(loss);
+  loss = tn_replica_backward(net->replica, loss, tn_tensor_numel(rows)); /* MPI, for tn_backward */
   tn_optimizer_step(net->optimizer, NULL);
   tn_parameters_zero_grad(net->parameters);
   double value = tn_item(loss);
@@ -114,12 +121,15 @@ static bool train_and_test(const tn_scope *scope, const char *folder, const char
   int64_t epoch = 0;
   if (checkpoint)
     epoch = tn_checkpoint_load(net.parameters, checkpoint, net.optimizer, .missing_ok = true);
+  net.replica = tn_replica_new(group, net.parameters, NULL, NULL); /* MPI */
+  if (tn_group_rank(group) > 0) checkpoint = NULL;                 /* MPI: one rank saves */
   while (epoch < EPOCHS && !tn_scope_error(scope)) {
     train_epoch(&net, &train, (int)epoch++);
     if (checkpoint) tn_checkpoint_save(net.parameters, checkpoint, net.optimizer, .step = epoch);
   }
 
   double score = accuracy(&net, &test);
+  tn_replica_free(net.replica); /* MPI */
   tn_optimizer_free(net.optimizer);
   tn_parameters_free(net.parameters);
   if (!tn_scope_error(scope)) printf("test accuracy %.3f\n", score);
@@ -140,7 +150,10 @@ int main(int argc, char **argv) {
     }
   }
   tn_scope *scope = tn_scope_open();
+  group = tn_group_join(NULL);                                            /* MPI */
+  if (tn_group_rank(group) > 0) (void)!freopen("/dev/null", "w", stdout); /* MPI */
   bool trained = train_and_test(scope, folder ? folder : DEBIAN_FOLDER, checkpoint);
+  trained &= tn_group_leave(group, NULL) == TN_OK; /* MPI */
   if (tn_scope_error(scope)) fprintf(stderr, "%s\n", tn_error_message(tn_scope_error(scope)));
   tn_scope_close(scope);
   return trained ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -18,8 +18,8 @@ build_and_test_with_python() {
 }
 
 check_clang() {
-  scripts/install-packages.sh clang
-  build_and_test_with_python clang -DCMAKE_C_COMPILER=clang
+  scripts/install-packages.sh clang mpi
+  build_and_test_with_python clang -DCMAKE_C_COMPILER=clang -DTENON_MPI=ON
 }
 
 check_no_onednn() {

@@ -12,7 +12,7 @@ sources() {
 
 # Generated headers and compile_commands.json come from a build with every part turned on.
 build_everything() {
-  scripts/build.sh "$BUILD" -DTENON_PYTHON=ON -DTENON_TESTS=ON
+  scripts/build.sh "$BUILD" -DTENON_MPI=ON -DTENON_PYTHON=ON -DTENON_TESTS=ON
 }
 
 check_clang_format() {
@@ -53,14 +53,14 @@ check_layers() {
 
 check_exports() {
   local symbols
-  scripts/build.sh "$BUILD" tenon
-  symbols=$(nm --dynamic --defined-only --format=just-symbols "$BUILD/libtenon.so")
-  if grep -v '^tn_' <<<"$symbols"; then
-    echo "libtenon.so exports the symbols above, which do not start with tn_"
+  scripts/build.sh "$BUILD" -DTENON_MPI=ON tenon tenon_mpi
+  symbols=$(nm --dynamic --defined-only --format=just-symbols "$BUILD"/libtenon{,_mpi}.so)
+  if grep -Ev '^tn_|^$|\.so:$' <<<"$symbols"; then
+    echo "The libraries export the symbols above, which do not start with tn_"
     return 1
   fi
 }
 
-scripts/install-packages.sh library python test lint
+scripts/install-packages.sh library mpi python test lint
 tools=$(scripts/python-env.sh lint)/bin
 run_checks "clang-format ruff shellcheck layers exports mypy clang-tidy" "$@"

@@ -2,9 +2,9 @@
 # Runs the C tests, plain and under ASan and UBSan, then the Python tests, and prints one total.
 source "$(dirname "$0")/common.sh"
 
-scripts/install-packages.sh library dataset python test
-scripts/build.sh "$BUILD" -DTENON_PYTHON=ON -DTENON_TESTS=ON
-scripts/build.sh "$BUILD/sanitize" -DTENON_TESTS=ON -DTENON_SANITIZE=ON
+scripts/install-packages.sh library mpi dataset python test
+scripts/build.sh "$BUILD" -DTENON_MPI=ON -DTENON_PYTHON=ON -DTENON_TESTS=ON
+scripts/build.sh "$BUILD/sanitize" -DTENON_MPI=ON -DTENON_TESTS=ON -DTENON_SANITIZE=ON
 environment=$(scripts/python-env.sh test)
 
 results=$BUILD/results
@@ -27,7 +27,7 @@ ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=halt_on_error=1:print_sta
 
 say "Python tests"
 PYTHONPATH=$BUILD/python TENON_PROGRAM=$BUILD/tenon "$environment/bin/python" -m pytest -q \
-  tests/python tests/reference tests/cli --junit-xml "$results/python.xml" || status=1
+  tests/python tests/reference tests/cli tests/dist --junit-xml "$results/python.xml" || status=1
 
 "$environment/bin/python" scripts/count_tests.py "$results"/{c,sanitize,python}.xml || status=1
 exit "$status"

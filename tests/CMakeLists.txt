@@ -2,6 +2,7 @@
 # set, and so are the files of a folder NAME/.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS test_*.c)
+list(FILTER tests EXCLUDE REGEX "/tests/dist/[^/]*$")
 foreach(test IN LISTS tests)
   cmake_path(GET test STEM target)
   cmake_path(GET test PARENT_PATH folder)
@@ -19,3 +20,6 @@ endforeach()
 
 add_subdirectory(dispatch/module)
 add_subdirectory(emit)
+if(TENON_MPI)
+  add_subdirectory(dist)
+endif()
