@@ -153,7 +153,8 @@ tni_member tni_archive_member(const tni_archive *archive, int64_t index) {
   zip_stat_t facts;
   if (zip_stat_index(archive->zip, (uint64_t)index, 0, &facts) != 0)
     return (tni_member){.name = ""};
-  return (tni_member){facts.name, (int64_t)facts.size, facts.comp_method != ZIP_CM_STORE};
+  return (tni_member){facts.name, (int64_t)facts.size, facts.comp_method != ZIP_CM_STORE,
+                      facts.crc != 0};
 }
 
 int64_t tni_archive_find(const tni_archive *archive, const char *name) {
@@ -202,8 +203,9 @@ static tn_error *read_part(tni_archive *archive, int64_t index, int64_t offset, 
 
 tn_error *tni_archive_read(tni_archive *archive, int64_t index, int64_t offset, void *buffer,
                            int64_t bytes) {
-  bool to_end = offset + bytes == tni_archive_member(archive, index).bytes;
-  return read_part(archive, index, offset, buffer, bytes, to_end);
+  tni_member member = tni_archive_member(archive, index);
+  bool checked = offset + bytes == member.bytes && (member.has_checksum || member.compressed);
+  return read_part(archive, index, offset, buffer, bytes, checked);
 }
 
 /* libzip does not tell a member's offset, but shows it by where it goes for the first byte. */

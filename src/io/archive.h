@@ -10,6 +10,7 @@ typedef struct tni_member {
   const char *name; /* UTF-8, which lasts as long as the archive */
   int64_t bytes;    /* when unpacked */
   bool compressed;
+  bool has_checksum; /* torch.save can be told to write zeros instead */
 } tni_member;
 
 /* Whether a file starts as a zip archive does, as far as it goes. */
@@ -26,7 +27,7 @@ tni_member tni_archive_member(const tni_archive *archive, int64_t index);
 /* -1 if there is no such member. */
 int64_t tni_archive_find(const tni_archive *archive, const char *name);
 
-/* Unpacks a part of a member, which must have it. If that is its end, the checksum must hold. */
+/* Unpacks a part of a member, which must have it. If that is its end, any checksum must hold. */
 tn_error *tni_archive_read(tni_archive *archive, int64_t index, int64_t offset, void *buffer,
                            int64_t bytes);
 

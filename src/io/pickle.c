@@ -100,9 +100,13 @@ typedef struct machine {
   size_t memoised, spare;
 } machine;
 
-TNI_MAKES_ERROR static tn_error *damaged(const machine *m, const char *problem) {
+static tn_error *damaged(const machine *m, const char *problem) {
   return tni_fail(TN_ERROR_FILE, "its pickle is damaged at byte %td: %s", m->step - m->start,
                   problem);
+}
+
+static tn_error *too_few(const machine *m) {
+  return damaged(m, "a step needs more values than there are, or a mark");
 }
 
 static tn_error *take(machine *m, uint64_t count, const char **bytes) {
@@ -127,51 +131,47 @@ static tn_error *add(pile *pile, tni_pickled *value) {
   return NULL;
 }
 
-static tn_error *make(machine *m, tni_pickled value, tni_pickled **made) {
-  *made = tni_arena_take(m->arena, sizeof value);
-  if (!*made) return tni_out_of_memory();
-  **made = value;
-  return NULL;
+static tni_pickled *make(machine *m, tni_pickled value) {
+  tni_pickled *made = tni_arena_take(m->arena, sizeof value);
+  if (made) *made = value;
+  return made;
 }
 
 static tn_error *push(machine *m, tni_pickled value) {
-  tni_pickled *made;
-  TNI_TRY(make(m, value, &made));
-  return add(&m->stack, made);
+  tni_pickled *made = make(m, value);
+  return made ? add(&m->stack, made) : tni_out_of_memory();
 }
 
-/* The top `count` values, which must be above the last mark. */
-static tn_error *top(const machine *m, size_t count, tni_pickled ***values) {
-  size_t found = 0;
-  while (found < count && found < m->stack.count && m->stack.values[m->stack.count - 1 - found])
-    found++;
-  if (found < count) return damaged(m, "a step needs more values than there are");
-  *values = m->stack.values + m->stack.count - count;
-  return NULL;
+/* The top `count` values; NULL unless there are that many above the last mark. */
+static tni_pickled **top(const machine *m, size_t count) {
+  if (!m->stack.values || count > m->stack.count) return NULL;
+  tni_pickled **values = m->stack.values + m->stack.count - count;
+  for (size_t i = 0; i < count; i++)
+    if (!values[i]) return NULL;
+  return values;
 }
 
 /* Values that have left the stack, and last until the next push. */
 typedef struct popped {
-  tni_pickled **values;
+  tni_pickled **values; /* NULL if they were not there */
   size_t count;
 } popped;
 
 enum { TO_THE_MARK = 0 };
 
-static tn_error *pop(machine *m, size_t count, popped *taken) {
+static popped pop(machine *m, size_t count) {
   if (count != TO_THE_MARK) {
-    TNI_TRY(top(m, count, &taken->values));
-    taken->count = count;
-    m->stack.count -= count;
-    return NULL;
+    popped taken = {top(m, count), count};
+    if (taken.values) m->stack.count -= count;
+    return taken;
   }
-  size_t first = m->stack.count;
+  size_t first = m->stack.values ? m->stack.count : 0;
   while (first && m->stack.values[first - 1])
     first--;
-  if (!first) return damaged(m, "a step needs a mark, and there is none");
-  *taken = (popped){m->stack.values + first, m->stack.count - first};
+  if (!first) return (popped){0};
+  popped taken = {m->stack.values + first, m->stack.count - first};
   m->stack.count = first - 1;
-  return NULL;
+  return taken;
 }
 
 static tn_error *extend(machine *m, tni_pickled *container, popped more) {
@@ -192,24 +192,23 @@ static tn_error *extend(machine *m, tni_pickled *container, popped more) {
 
 /* Replaces the top values with one that holds them. */
 static tn_error *collect(machine *m, tni_pickled_kind kind, size_t count) {
-  popped items;
+  popped items = pop(m, count);
+  if (!items.values) return too_few(m);
   tni_pickled container = {.kind = kind};
-  TNI_TRY(pop(m, count, &items));
   TNI_TRY(extend(m, &container, items));
   return push(m, container);
 }
 
 /* Moves the top values into the list, dict or set below them. */
 static tn_error *fill(machine *m, tni_pickled_kind kind, size_t count) {
-  popped items;
-  tni_pickled **below;
-  TNI_TRY(pop(m, count, &items));
-  TNI_TRY(top(m, 1, &below));
+  popped items = pop(m, count);
+  tni_pickled **below = top(m, 1);
+  if (!items.values || !below) return too_few(m);
   tni_pickled *container = *below;
   if (container->kind == TNI_PICKLED_OBJECT && kind != TNI_PICKLED_SET) {
     tni_pickled **part = &container->items[kind == TNI_PICKLED_LIST ? TNI_APPENDED : TNI_ENTRIES];
-    if (!*part) TNI_TRY(make(m, (tni_pickled){.kind = kind}, part));
-    container = *part;
+    if (!*part) *part = make(m, (tni_pickled){.kind = kind});
+    if (!(container = *part)) return tni_out_of_memory();
   }
   bool fits = kind == TNI_PICKLED_DICT ? tni_pickled_is_mapping(container) && items.count % 2 == 0
                                        : container->kind == kind;
@@ -251,16 +250,16 @@ static tn_error *push_line(machine *m) {
 static tn_error *global(machine *m, bool in_lines) {
   for (int line = 0; in_lines && line < 2; line++)
     TNI_TRY(push_line(m));
-  tni_pickled **texts;
-  TNI_TRY(top(m, 2, &texts));
+  tni_pickled **texts = top(m, 2);
+  if (!texts) return too_few(m);
   if (texts[0]->kind != TNI_PICKLED_TEXT || texts[1]->kind != TNI_PICKLED_TEXT)
     return damaged(m, "the name of a class or function is not text");
   return collect(m, TNI_PICKLED_GLOBAL, 2);
 }
 
 static tn_error *call(machine *m) {
-  popped given;
-  TNI_TRY(pop(m, 2, &given));
+  popped given = pop(m, 2);
+  if (!given.values) return too_few(m);
   tni_pickled *parts[TNI_OBJECT_PARTS] = {given.values[0], given.values[1]};
   tni_pickled_kind callee = parts[TNI_CALLEE]->kind;
   if (callee != TNI_PICKLED_GLOBAL && callee != TNI_PICKLED_OBJECT)
@@ -280,8 +279,8 @@ static tn_error *call_with_keywords(machine *m) {
 }
 
 static tn_error *build(machine *m) {
-  tni_pickled **pair;
-  TNI_TRY(top(m, 2, &pair));
+  tni_pickled **pair = top(m, 2);
+  if (!pair) return too_few(m);
   bool has_state = pair[0]->kind == TNI_PICKLED_OBJECT || pair[0]->kind == TNI_PICKLED_ORDERED_DICT;
   if (!has_state || pair[0]->state) return damaged(m, "a state is given to what can take none");
   pair[0]->state = pair[1];
@@ -290,8 +289,8 @@ static tn_error *build(machine *m) {
 }
 
 static tn_error *put(machine *m, uint64_t index) {
-  tni_pickled **value;
-  TNI_TRY(top(m, 1, &value));
+  tni_pickled **value = top(m, 1);
+  if (!value) return too_few(m);
   if (index > (uint64_t)(m->end - m->start) || index > MOST_STEPS)
     return damaged(m, "it numbers more values than it has");
   while (m->memo.count <= index)
@@ -308,15 +307,14 @@ static tn_error *get(machine *m, uint64_t index) {
 }
 
 static tn_error *duplicate(machine *m) {
-  tni_pickled **value;
-  TNI_TRY(top(m, 1, &value));
+  tni_pickled **value = top(m, 1);
+  if (!value) return too_few(m);
   return add(&m->stack, *value);
 }
 
 static tn_error *discard(machine *m, bool to_the_mark) {
   bool at_a_mark = m->stack.count && !m->stack.values[m->stack.count - 1];
-  popped dropped;
-  return pop(m, to_the_mark || at_a_mark ? TO_THE_MARK : 1, &dropped);
+  return pop(m, to_the_mark || at_a_mark ? TO_THE_MARK : 1).values ? NULL : too_few(m);
 }
 
 static tn_error *check_protocol(uint64_t protocol) {

@@ -13,7 +13,7 @@ typedef struct tni_pickled_tensor {
   const tni_pickled *key; /* the text that names its storage; NULL on the meta device */
   int64_t storage_bytes;
   bool conjugated, negated; /* PyTorch does these only when the elements are used */
-  bool requires_grad;
+  bool requires_grad, is_parameter;
   const tni_pickled *subclass, *attributes; /* NULL for a Tensor or Parameter */
   tn_error *refusal; /* for the caller to take over: why Tenon cannot hold the tensor */
 } tni_pickled_tensor;

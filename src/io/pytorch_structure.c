@@ -178,8 +178,9 @@ static tn_error *claim_name(walk *w, const char *name, const tni_pickled *value,
 }
 
 static tn_error *put_tensor(const char *name, const tni_pickled_tensor *tensor, slot to) {
-  return put(to, json_pack("{ss so*}", "tensor", name, "requires_grad",
-                           tensor->requires_grad ? json_true() : NULL));
+  return put(to, json_pack("{ss so* so*}", "tensor", name, "requires_grad",
+                           tensor->requires_grad ? json_true() : NULL, "parameter",
+                           tensor->is_parameter ? json_true() : NULL));
 }
 
 static tn_error *visit_tensor(walk *w, const tni_pickled *value, place at, slot to) {

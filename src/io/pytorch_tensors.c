@@ -158,12 +158,15 @@ static tn_error *read_call(reading r, const tni_pickled *callee, const tni_pickl
 static tn_error *read_inner(reading r, const tni_pickled *data) {
   if (data->kind != TNI_PICKLED_OBJECT || !tni_is_pickled_tensor(data))
     return malformed(r, "wraps what is no tensor");
+  if (data->state || data->items[TNI_APPENDED] || data->items[TNI_ENTRIES])
+    return malformed(r, "is changed after it is rebuilt");
   return read_call(r, data->items[TNI_CALLEE], data->items[TNI_ARGUMENTS]);
 }
 
 /* (tensor, requires_grad, hooks[, attributes]) */
 static tn_error *read_parameter(reading r, const tni_pickled *arguments) {
   TNI_TRY(read_inner(r, arguments->items[0]));
+  r.tensor->is_parameter = true;
   return read_requires_grad(r, arguments->items[1]);
 }
 

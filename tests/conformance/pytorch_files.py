@@ -235,6 +235,24 @@ def other_writers(folder, dtype):
                 same(tn.load(path, mmap=mmap), value)
 
 
+def without_checksums(folder):
+    torch.serialization.set_crc32_options(False)
+    try:
+        saved_alike(folder, views(torch.float32))
+    finally:
+        torch.serialization.set_crc32_options(True)
+
+
+def beyond_four_gigabytes(folder):
+    """The elements are skipped, which leaves a hole in the file that reads as zeros."""
+    value = {"large": torch.empty(2**32 + 8, dtype=torch.uint8), "after": torch.ones(2**16)}
+    with torch.serialization.skip_data():
+        torch.save(value, folder / "large.pt")
+    loaded = tn.load(folder / "large.pt", mmap=True)
+    require(loaded["large"].shape == value["large"].shape, "the shape")
+    require(loaded["large"][-64:].sum().item() == loaded["after"].abs().sum().item() == 0, "zeros")
+
+
 class Touch:
     """Unpickling one creates a file."""
 
@@ -284,9 +302,9 @@ def objects_are_inert(folder, protocol):
     loaded = tn.load(folder / "objects.pt")
     require(all(isinstance(each, tn.Opaque) for each in loaded.values()), "one is not opaque")
     state = loaded["settings"].state
-    require(loaded["settings"].name == "argparse.Namespace" and state["lr"] == 0.1, "settings")
-    require(state["child"].state == {"parent": tn.Opaque("cycle")}, "the link to the parent")
-    require(loaded["class"] == tn.Opaque("torch.optim.sgd.SGD"), "the class")
+    require(loaded["settings"].qualname == "argparse.Namespace" and state["lr"] == 0.1, "settings")
+    require(state["child"].state["parent"].qualname == "cycle", "the link to the parent")
+    require(repr(loaded["class"]) == "tenon.Opaque('torch.optim.sgd.SGD')", "the class")
     same(loaded["config"].entries, list(value["config"].items()))
     same(loaded["image"].args, (torch.zeros(2),))
     names = list(tn.TensorFile(folder / "objects.pt"))
@@ -349,6 +367,8 @@ def check_files(dtypes, tally):
             check(f"a call, protocol {protocol}", nothing_runs, protocol)
             check(f"objects, protocol {protocol}", objects_are_inert, protocol)
         check("tied weights", stays_tied)
+        check("no checksums", without_checksums)
+        check("zip64", beyond_four_gigabytes)
         check("the meta device", saved_alike, [torch.empty(3, 4, device="meta").T.requires_grad_()])
         for make, words in ODD_TENSORS:
             check(words, explains_tensor, make, words)

@@ -198,7 +198,7 @@ static void damaged_pickles_are_refused(void **state) {
       {PICKLE("NN"), "does not end with one value"},
       {PICKLE("N."), "does not end with one value"},
       {PICKLE("N(\x85"), "more values than there are"},
-      {PICKLE("Nt"), "needs a mark"},
+      {PICKLE("Nt"), "or a mark"},
       {PICKLE("Nq\3h\2"), "has not made"},
       {PICKLE("Nr\377\377\377\177"), "numbers more values"},
       {PICKLE("\x8d\377\377\377\377\377\377\377\377"), "truncated"},
@@ -232,6 +232,7 @@ static void inconsistent_tensors_are_refused(void **state) {
       {PICKLE(REBUILD("tensor_v2", STORAGE ALL)), "too few or too many"},
       {PICKLE(REBUILD("parameter", WHOLE YES "}")), "requires gradients"},
       {PICKLE(REBUILD("parameter", "N" NO "}")), "wraps what is no tensor"},
+      {PICKLE(WHOLE ")b"), "changed after it is rebuilt"},
       {PICKLE(MAP(TEXT("\3", "a.b") WHOLE KEY("a") MAP(KEY("b") WHOLE))), "both be named 'a.b'"},
   };
   assert_refused(state, cases, TNI_COUNT_OF(cases));

@@ -33,7 +33,7 @@ def spelt(value):
         return type(value), [(spelt(key), spelt(item)) for key, item in value.items()]
     if isinstance(value, list | tuple):
         return type(value), [spelt(item) for item in value]
-    return type(value), repr(value) if isinstance(value, float | complex) else value
+    return type(value), repr(value) if isinstance(value, float | complex | tn.Opaque) else value
 
 
 def header_of(path):
@@ -322,7 +322,7 @@ def test_map_location_is_honoured_or_refused(path):
     for place in "cpu", tn.device("cpu"), {"cuda:0": "cpu"}:
         assert tn.load(path, place)[0].tolist() == [1, 1]
     assert str(tn.load(path, map_location="meta")[0].device) == "meta"
-    with pytest.raises(DeviceError, match="map_location.*cuda"):
+    with pytest.raises(DeviceError, match=r"map_location.*cuda"):
         tn.load(path, map_location="cuda")
     for place in {"cpu": "cuda:0"}, lambda storage, _: storage:
         with pytest.raises(ArgumentError, match="map_location"):

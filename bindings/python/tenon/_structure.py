@@ -100,7 +100,7 @@ class _Flattening:
         return entries
 
     def _opaque(self, value: Opaque, path: _Path) -> Any:
-        node: dict[str, Any] = {"object": value.name}
+        node: dict[str, Any] = {"object": value.qualname}
         if value.args is not None:
             node["args"] = self._items(value.args, (*path, "args"))
         if value.state is not None:
