@@ -3,11 +3,11 @@
 #include "generated/natives.h"
 #include "shape/rules.h"
 
-/* Axes of both kinds of cache, and of their tokens, counted back from the last. */
-enum { WIDTH = 1, POSITIONS = 2, HEADS = 3, BATCH = 4 };
-enum { PAGED_HEADS = 2, PAGED_POSITIONS = 3 };
+/* Axes are counted back from the last. The second line is for the tokens of a paged cache. */
+enum { WIDTH = 1, HEADS = 3, BATCH = 4 };
+enum { TOKEN_HEADS = 2, TOKENS = 3 };
 
-/* One of an argument, which may be NULL. */
+/* One axis of an argument, which may be NULL. */
 typedef struct axis {
   const char *argument;
   const tn_tensor *tensor;
@@ -77,7 +77,7 @@ static tn_error *check_per_sequence(const char *name, const tn_tensor *counts, i
 static tn_error *match_written(tni_spec *result, const tn_tensor *cache, const tn_tensor *input,
                                int32_t heads) {
   tni_name *end = result->names + result->rank;
-  TNI_TRY(MATCH("match the heads of", end - heads, {NAMED(cache), heads}, {NAMED(input), heads}));
+  TNI_TRY(MATCH("match the heads of", end - HEADS, {NAMED(cache), HEADS}, {NAMED(input), heads}));
   return MATCH("match the width of", end - WIDTH, {NAMED(cache), WIDTH}, {NAMED(input), WIDTH});
 }
 
@@ -96,16 +96,16 @@ tn_error *tni_shape_kv_cache_write(tni_spec *results, const tn_tensor *cache,
   return match_written(results, cache, input, HEADS);
 }
 
-static const char paged_axes[] = "[blocks, block size, heads, width]";
+static const char paged_axes[] = "[blocks, heads, block size, width]";
 
 tn_error *tni_shape_paged_cache_write(tni_spec *results, const tn_tensor *cache,
                                       const tn_tensor *input, const tn_tensor *slots) {
   TNI_TRY(check_floating(NAMED(cache), 4, paged_axes));
   TNI_TRY(check_floating(NAMED(input), 3, "[tokens, heads, width]"));
   TNI_TRY(check_indices(NAMED(slots), 1, "[tokens]"));
-  TNI_TRY(MATCH("match the tokens of", NULL, {NAMED(input), PAGED_POSITIONS}, {NAMED(slots), 1}));
+  TNI_TRY(MATCH("match the tokens of", NULL, {NAMED(input), TOKENS}, {NAMED(slots), 1}));
   results[0] = cache->spec;
-  return match_written(results, cache, input, PAGED_HEADS);
+  return match_written(results, cache, input, TOKEN_HEADS);
 }
 
 /* The last axis of a mask need only be as long as the lengths, which the kernel checks. */
@@ -135,7 +135,7 @@ static tn_error *attend(tni_spec *result, const tn_tensor *query, const tn_tenso
   for (int32_t back = WIDTH + 1; back <= key_cache->spec.rank; back++)
     TNI_TRY(MATCH("pair", NULL, {NAMED(key_cache), back}, {NAMED(value_cache), back}));
   tni_size all = size_of((axis){NAMED(query), heads});
-  tni_size fewer = size_of((axis){NAMED(key_cache), heads});
+  tni_size fewer = size_of((axis){NAMED(key_cache), HEADS});
   if (tni_is_number(all) && tni_is_number(fewer) && (fewer ? all % fewer : all) != 0)
     return tni_fail(TN_ERROR_SHAPE, "the heads of key_cache %s must divide those of query %s",
                     tni_describe(key_cache).text, tni_describe(query).text);
@@ -176,7 +176,7 @@ tn_error *tni_shape_paged_attention(tni_spec *results, const tn_tensor *query,
                 {NAMED(offs), 1}));
   results[0] = query->spec;
   if (!offs)
-    TNI_TRY(MATCH("pair, without offs, the rows of", results->names,
-                  {NAMED(query), PAGED_POSITIONS}, {NAMED(block_table), 2}, {NAMED(lengths), 1}));
-  return attend(results, query, key_cache, value_cache, mask, PAGED_HEADS);
+    TNI_TRY(MATCH("pair, without offs, the rows of", results->names, {NAMED(query), TOKENS},
+                  {NAMED(block_table), 2}, {NAMED(lengths), 1}));
+  return attend(results, query, key_cache, value_cache, mask, TOKEN_HEADS);
 }

@@ -65,7 +65,7 @@ class PagedCache:
 
     def __init__(self, config):
         self.table = tn.randperm(len(PROMPTS) * self.BLOCKS_EACH).view(len(PROMPTS), -1)
-        sizes = self.table.numel(), self.BLOCK_SIZE, config.num_key_value_heads, config.head_dim
+        sizes = self.table.numel(), config.num_key_value_heads, self.BLOCK_SIZE, config.head_dim
         self.layers = tn.full((config.num_hidden_layers, 2, *sizes), float("nan"))
         self.lengths = tn.zeros(len(PROMPTS), dtype=tn.int64)
 

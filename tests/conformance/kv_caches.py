@@ -16,7 +16,7 @@ from .tally import require
 
 F = tn.nn.functional
 CASES = 60
-TOKENS = 1, 1, 1, 2, 3, 8, 9, 17, 64, 70, 131
+TOKENS = 1, 1, 1, 2, 3, 12, 13, 17, 64, 70, 131
 PASTS = 0, 1, 5, 31, 254, 256, 300, 777
 WIDTHS = 1, 8, 20, 64, 67, 96
 HEADS = (1, 1), (3, 3), (4, 2), (6, 2), (7, 1), (8, 2), (11, 1)
@@ -156,7 +156,8 @@ def check_paged(case):
     )
     caches = []
     for part in parts:
-        cache = torch.full((blocks.numel(), size, *part.shape[1:]), math.nan).to(case.cache_dtype)
+        sizes = blocks.numel(), case.heads[1], size, part.shape[2]
+        cache = torch.full(sizes, math.nan, dtype=case.cache_dtype)
         caches.append(F.paged_cache_write_(cross(shuffled(cache)), cross(part), indices(slots)))
     mask = case.draw_mask(query.shape[:-1], max(lengths))
     offs = indices(torch.tensor(counts).cumsum(0).tolist()) if ragged else None

@@ -79,7 +79,8 @@ static void bad_offsets_and_indices_are_reported(void **state) {
   tn_tensor *choices = tn_view(VECTOR(TN_INT64, 0, 3, 1), TN_INTS(3, 1));
   assert_refused(state, tn_moe_dispatch(rows, choices, 3).rows, TN_ERROR_INDEX,
                  "expert 3 is out of range for num_experts 3");
-  assert_refused(state, tn_moe_combine(rows, choices), TN_ERROR_INDEX, "3");
+  assert_refused(state, tn_moe_combine(rows, choices), TN_ERROR_INDEX,
+                 "places has 3, which is not a row");
   assert_refused(state, tn_moe_combine(rows, tn_sub(choices, 1)), TN_ERROR_INDEX, "-1");
 }
 

@@ -36,7 +36,7 @@ static tn_tensor *whole_cache(tn_tensor *rows) {
 
 static tn_tensor *paged_cache(tn_tensor *rows, tn_tensor *blocks) {
   const int64_t *sizes = tn_tensor_sizes(rows).data;
-  tn_tensor *cache = tn_full(TN_INTS(tn_tensor_numel(blocks), BLOCK_SIZE, sizes[0], sizes[2]), NAN,
+  tn_tensor *cache = tn_full(TN_INTS(tn_tensor_numel(blocks), sizes[0], BLOCK_SIZE, sizes[2]), NAN,
                              .dtype = tn_tensor_dtype(rows));
   tn_tensor *slots = tn_add(tn_mul(tn_unsqueeze(blocks, 1), BLOCK_SIZE), tn_arange_end(BLOCK_SIZE));
   return tn_paged_cache_write_(cache, tn_transpose(rows, 0, 1),
@@ -100,9 +100,9 @@ static void a_write_that_does_not_fit_changes_nothing(void **state) {
   assert_refused(state, tn_kv_cache_write_(cache, input, INT64_MAX), TN_ERROR_INDEX, "capacity");
   assert_refused(state, tn_kv_cache_write_(cache, tn_ones(TN_INTS(2, 2, 1, 3)), 0), TN_ERROR_SHAPE,
                  "cannot match the heads of cache f32[2,1,4,3] with input f32[2,2,1,3]");
-  tn_tensor *tokens = tn_ones(TN_INTS(2, 4, 3));
-  assert_refused(state, tn_paged_cache_write_(cache, tokens, VECTOR(TN_INT32, 0, 2)),
-                 TN_ERROR_INDEX, "slot 2 of token 1 is out of range");
+  tn_tensor *tokens = tn_ones(TN_INTS(2, 1, 3));
+  assert_refused(state, tn_paged_cache_write_(cache, tokens, VECTOR(TN_INT32, 0, 8)),
+                 TN_ERROR_INDEX, "slot 8 of token 1 is out of range");
   assert_refused(state, tn_paged_cache_write_(cache, tokens, VECTOR(TN_INT32, 1, -2)),
                  TN_ERROR_INDEX, "slot -2");
   assert_elements(tn_sum(cache), TN_FLOATS(0), 0);
@@ -132,7 +132,7 @@ static void bad_lengths_are_reported(void **state) {
 }
 
 static tn_tensor *attend_to_pages(tn_floats table, double length, tn_tensor *offs) {
-  tn_tensor *cache = tn_ones(TN_INTS(3, 2, 1, 4));
+  tn_tensor *cache = tn_ones(TN_INTS(3, 1, 2, 4));
   return tn_paged_attention(tn_ones(TN_INTS(1, 1, 4)), cache, cache,
                             tn_unsqueeze(vector_of(TN_INT32, table), 0), VECTOR(TN_INT64, length),
                             .offs = offs);

@@ -42,7 +42,7 @@ static void rows_have_the_bits_of_the_formula(void **state) {
 static void mistakes_are_named(void **state) {
   tn_tensor *input = tn_ones(TN_INTS(1, 2, 1, 8)), *table = tn_ones(TN_INTS(5, 4));
   assert_refused(state, tn_rotary_embedding(input, table, table, VECTOR(TN_INT64, 5)),
-                 TN_ERROR_INDEX, "5");
+                 TN_ERROR_INDEX, "position_ids has 5, which is not a row of cos_cache f32[5,4]");
   assert_refused(state, tn_rotary_embedding(input, table, table, VECTOR(TN_INT64, -1)),
                  TN_ERROR_INDEX, "-1");
   assert_refused(state, tn_rotary_embedding(input, table, table), TN_ERROR_SHAPE,

@@ -24,7 +24,7 @@ def test_paged_attention_is_inferred():
         cache = F.paged_cache_write_(cache, key, slots)
         return F.paged_attention(query, cache, cache, table, lengths, offs=lengths)
 
-    specs = "f16[t,8,d]", "f16[t,2,d]", "f16[blocks,16,2,d]", "i32[t]", "i32[b,most]", "i64[b]"
+    specs = "f16[t,8,d]", "f16[t,2,d]", "f16[blocks,2,16,d]", "i32[t]", "i32[b,most]", "i64[b]"
     assert tn.infer(step, *specs) == "f16[t,8,d]"
 
 

@@ -17,13 +17,13 @@ typedef struct writing {
 
 static writing describe(const tn_tensor *cache, const tn_tensor *input, bool paged) {
   int64_t count = tni_size_from_end(input, paged ? 3 : 4);
-  return (writing){.cache = tni_head_matrices_of(cache, paged),
+  return (writing){.cache = tni_head_matrices_of(cache, false),
                    .input = tni_head_matrices_of(input, paged),
                    .places = tni_allocate_zeroed((size_t)count + 1, sizeof(int64_t)),
                    .count = count,
                    .heads = tni_size_from_end(input, paged ? 2 : 3),
                    .width = tni_size_from_end(input, 1),
-                   .rows = paged ? cache->spec.sizes[1] : tni_size_from_end(input, 2)};
+                   .rows = tni_size_from_end(paged ? cache : input, 2)};
 }
 
 static void write_runs(void *context, int64_t begin, int64_t end) {

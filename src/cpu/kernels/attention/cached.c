@@ -29,13 +29,13 @@ static void describe(tni_cached_call *call, const request *asked) {
                                      .scale = asked->scale,
                                      .causal = asked->causal},
                             .query = tni_head_matrices_of(asked->query, paged),
-                            .keys = tni_head_matrices_of(asked->keys, paged),
-                            .values = tni_head_matrices_of(asked->values, paged),
+                            .keys = tni_head_matrices_of(asked->keys, false),
+                            .values = tni_head_matrices_of(asked->values, false),
                             .mask = tni_head_matrices_of(asked->mask, paged),
                             .output = tni_head_matrices_of(asked->output, paged),
                             .heads = heads,
-                            .group = heads / tni_size_from_end(asked->keys, paged ? 2 : 3),
-                            .block_size = tni_size_from_end(asked->keys, paged ? 3 : 2),
+                            .group = heads / tni_size_from_end(asked->keys, 3),
+                            .block_size = tni_size_from_end(asked->keys, 2),
                             .window = asked->window,
                             .batch = paged ? asked->block_table->spec.sizes[0]
                                            : tni_size_from_end(asked->query, 4)};

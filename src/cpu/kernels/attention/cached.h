@@ -11,9 +11,9 @@ typedef struct tni_head_matrices {
   int64_t outer_stride, head_stride;
 } tni_head_matrices;
 
-/* `tensor`, which may be NULL, has the axes [outer, rows, heads, width] if `paged`, and else
+/* `tensor`, which may be NULL, has the axes [rows, heads, width] if `by_token`, and else
  * [outer, heads, rows, width]. It broadcasts along those that it lacks or has one of. */
-tni_head_matrices tni_head_matrices_of(const tn_tensor *tensor, bool paged);
+tni_head_matrices tni_head_matrices_of(const tn_tensor *tensor, bool by_token);
 
 static inline tni_operand tni_head_rows(const tni_head_matrices *of, int64_t outer, int64_t head,
                                         int64_t row) {

@@ -36,7 +36,7 @@ typedef struct chunk {
 } chunk;
 
 bool tni_has_few_queries(const tni_cached_call *call, const tni_cached_sequence *sequence) {
-  return sequence->tokens <= tni_attention_loops_for(&call->form)->lanes / 2;
+  return sequence->tokens <= tni_attention_loops_for(&call->form)->lanes * 3 / 4;
 }
 
 static tni_rows rows_from(const decoding *job, tni_rows rows, int64_t row) {

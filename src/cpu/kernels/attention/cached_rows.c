@@ -6,14 +6,14 @@
 #include "cpu/kernels/attention/decoding_loops.h"
 #include "cpu/kernels/attention/heads.h"
 
-tni_head_matrices tni_head_matrices_of(const tn_tensor *tensor, bool paged) {
+tni_head_matrices tni_head_matrices_of(const tn_tensor *tensor, bool by_token) {
   static double nothing;
   if (!tensor) return (tni_head_matrices){0};
   return (tni_head_matrices){
       .first = {tensor->numel ? tni_data(tensor) : (char *)&nothing, tensor->spec.dtype,
-                tni_stride_from_end(tensor, paged ? 3 : 2), tni_stride_from_end(tensor, 1)},
+                tni_stride_from_end(tensor, by_token ? 3 : 2), tni_stride_from_end(tensor, 1)},
       .outer_stride = tni_stride_from_end(tensor, 4),
-      .head_stride = tni_stride_from_end(tensor, paged ? 2 : 3)};
+      .head_stride = tni_stride_from_end(tensor, by_token ? 2 : 3)};
 }
 
 void tni_gather_cached(const tni_cached_call *call, tni_operand to, const tni_head_matrices *cache,

@@ -10,7 +10,7 @@
 
 TNI_INLINE V(part) V(load_listed)(const char *row, int64_t column, tn_dtype dtype) {
   const char *from = row + column * BYTES(dtype);
-  if (dtype != OWN_DTYPE) return (V(part))widen(from, dtype);
+  if (dtype != OWN_DTYPE) return (V(part))widen((const uint16_t *)from, dtype);
   return *(const V(part_unaligned) *)from;
 }
 
@@ -39,6 +39,7 @@ TNI_INLINE V(short_run) V(fold_each)(const V(part) * parts) {
   return runs[0];
 }
 
+/* `keys` lists SQUARE rows, and then as many to prefetch: in step, since a burst would stall. */
 TNI_INLINE void V(score_tile)(ELEMENT *scores, tni_rows queries, int64_t first, int count,
                               const char *const *keys, int64_t width, tn_dtype dtype) {
   V(part) sums[4][SQUARE];
@@ -49,6 +50,7 @@ TNI_INLINE void V(score_tile)(ELEMENT *scores, tni_rows queries, int64_t first, 
   for (int64_t at = 0; at < width; at += UNIT)
 #pragma GCC unroll 4
     for (int key = 0; key < SQUARE; key++) {
+      if (first == 0) V(prefetch)(keys[SQUARE + key], at, UNIT, dtype);
       V(part) some = V(load_listed)(keys[key], at, dtype);
 #pragma GCC unroll 4
       for (int row = 0; row < count; row++) {
@@ -65,12 +67,12 @@ TNI_INLINE void V(score_as)(ELEMENT *scores, tni_rows queries, int64_t count,
                             const tni_listed_rows *listed, tn_dtype dtype) {
   int64_t width = listed->width, last = listed->count - 1;
   for (int64_t key = 0; key <= last; key += SQUARE, scores += SQUARE) {
-    const char *keys[SQUARE];
+    const char *keys[2 * SQUARE];
 #pragma GCC unroll 4
     for (int i = 0; i < SQUARE; i++) {
       int64_t own = key + i < last ? key + i : last;
       keys[i] = listed->rows[own];
-      V(prefetch)(listed->rows[own + TNI_ROWS_AHEAD], 0, width, dtype);
+      keys[SQUARE + i] = listed->rows[own + TNI_ROWS_AHEAD];
     }
     int64_t row = 0;
     for (; SUMS >= 4 * SQUARE && row + 4 <= count; row += 4)
@@ -151,7 +153,7 @@ TNI_INLINE void V(add_tiles)(V(value_tile) * tile, int count, tn_dtype dtype) {
 /* A few values at a time, so that they stay in the first cache for all the tiles. */
 TNI_INLINE void V(add_values_as)(tni_rows records, const ELEMENT *weights, int64_t count,
                                  const tni_listed_rows *listed, tn_dtype dtype) {
-  enum { RUN = 2 * TNI_ROWS_AHEAD };
+  enum { RUN = TNI_ROWS_AHEAD };
   for (int64_t key = 0; key < listed->count; key += RUN) {
     V(value_tile)
     tile = {.values = listed->rows + key,

@@ -1,7 +1,7 @@
 #include "cpu/kernels/attention/loops.h"
 
 #include "cpu/kernels/attention/decoding_loops.h"
-#include "cpu/math/vector.h"
+#include "cpu/math/narrow.h"
 
 enum {
   PITCH = TNI_QUERY_PITCH,
@@ -20,32 +20,20 @@ TNI_INLINE f64 f64_weight(f64 x) {
   return f64_exp(x);
 }
 
-/* One register of float32 from 16-bit floats. */
-#if defined(TNI_ISA_AVX512)
+/* The 16-bit floats of which `widen` can load one register. */
+#ifdef part_load_float16
 enum { NARROW_DTYPES = TNI_DTYPE_BIT(TN_BFLOAT16) | TNI_DTYPE_BIT(TN_FLOAT16) };
-
-TNI_INLINE f32_part widen(const char *from, tn_dtype dtype) {
-  __m256i halves = _mm256_loadu_si256((const __m256i *)from);
-  if (dtype == TN_FLOAT16) return _mm512_cvtph_ps(halves);
-  return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(halves), 16));
-}
-#elif defined(TNI_ISA_AVX2)
-enum { NARROW_DTYPES = TNI_DTYPE_BIT(TN_BFLOAT16) | TNI_DTYPE_BIT(TN_FLOAT16) };
-
-TNI_INLINE f32_part widen(const char *from, tn_dtype dtype) {
-  __m128i halves = _mm_loadu_si128((const __m128i *)from);
-  if (dtype == TN_FLOAT16) return _mm256_cvtph_ps(halves);
-  return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16));
-}
 #else
 enum { NARROW_DTYPES = TNI_DTYPE_BIT(TN_BFLOAT16) };
-
-TNI_INLINE f32_part widen(const char *from, tn_dtype dtype) {
-  typedef uint16_t halves __attribute__((vector_size(TNI_PART_BYTES / 2), aligned(1), may_alias));
-  (void)dtype;
-  return (f32_part)(__builtin_convertvector(*(const halves *)from, f32_part_bits) << 16);
-}
 #endif
+
+TNI_INLINE f32_part widen(const uint16_t *from, tn_dtype dtype) {
+#ifdef part_load_float16
+  if (dtype == TN_FLOAT16) return part_load_float16(from);
+#endif
+  (void)dtype;
+  return (f32_part)((f32_part_bits)part_load_uint16(from) << 16);
+}
 
 #define T f32
 #include "cpu/math/template.h"
