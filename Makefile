@@ -2,6 +2,8 @@
 #
 #   make run [DATA=folder]     train the example
 #   make run-mpi [RANKS=2]     the same on several processes; it takes DATA too
+#   make gpt2 [PROMPT=…]       download GPT-2 and continue a text; also MODEL=owner/name, ARGS=…
+#   make gpt2-finetune         train it on the docs, or on TEXT=file; also MODEL and ARGS
 #   make test                  every test that needs no other framework
 #   make conformance [ARGS=…]  compare with PyTorch; ARGS="gelu --reference", or --help
 #   make bench [ROWS=…]        time beside PyTorch; ROWS="exp matmul"
@@ -32,6 +34,10 @@ run-mpi:
 	@scripts/install-packages.sh library mpi $(if $(DATA),,dataset)
 	@scripts/build.sh "$(BUILD)" -DTENON_MPI=ON fashion_mnist_mpi
 	@scripts/mpirun-local.sh $(or $(RANKS),2) "$(BUILD)/examples/fashion_mnist_mpi" $(if $(DATA),"$(DATA)")
+
+.PHONY: gpt2 gpt2-finetune
+gpt2 gpt2-finetune:
+	@set -f; scripts/gpt2.sh $(if $(filter gpt2,$@),generate,finetune) $(ARGS)
 
 test:
 	@scripts/test.sh

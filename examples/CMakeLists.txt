@@ -12,4 +12,5 @@ if(TENON_MPI)
   target_link_libraries(fashion_mnist_mpi PRIVATE tenon_mpi ZLIB::ZLIB m)
 endif()
 
+add_subdirectory(gpt2 gpt2.dir) # the program takes the plain name
 add_subdirectory(own_operators)
