@@ -10,6 +10,9 @@ enum {
   EARLIEST_DATE = 1 << 5 | 1 /* 1 January 1980, as MS-DOS writes it */
 };
 
+/* The mode that unzip gives a member. With libzip's, anyone could write to it. */
+#define PLAIN_FILE (UINT32_C(0100644) << 16)
+
 struct tni_archive_writer {
   zip_t *zip;
   tni_writer *writer;
@@ -118,8 +121,10 @@ tn_error *tni_archive_add(tni_archive_writer *archive, const char *name, uint64_
   zip_int64_t index = source ? zip_file_add(zip, name, source, ZIP_FL_ENC_UTF_8) : -1;
   if (index < 0) zip_source_free(source);
   zip_int32_t method = archive->compress ? ZIP_CM_DEFLATE : ZIP_CM_STORE;
-  bool added = index >= 0 && zip_set_file_compression(zip, (uint64_t)index, method, LEVEL) == 0 &&
-               zip_file_set_dostime(zip, (uint64_t)index, 0, EARLIEST_DATE, 0) == 0;
+  bool added =
+      index >= 0 && zip_set_file_compression(zip, (uint64_t)index, method, LEVEL) == 0 &&
+      zip_file_set_external_attributes(zip, (uint64_t)index, 0, ZIP_OPSYS_UNIX, PLAIN_FILE) == 0 &&
+      zip_file_set_dostime(zip, (uint64_t)index, 0, EARLIEST_DATE, 0) == 0;
   return added ? NULL : explain(archive, zip_get_error(zip));
 }
 

@@ -83,6 +83,7 @@ static tn_error *list_rest(tn_file *index, const json_t *map, int64_t place) {
       TNI_TRY(adopt(index, shard->listings.rows[i].value, place));
   for (int64_t i = 0; i < tn_dict_metadata_count(shard->contents); i++) {
     const char *key = tn_dict_metadata_key(shard->contents, i);
+    if (strcmp(key, TN_STRUCTURE_KEY) == 0) continue; /* which tells of this shard alone */
     TNI_TRY(add_metadata(index, key, tn_dict_metadata(shard->contents, key)));
   }
   return NULL;

@@ -14,6 +14,7 @@
 static tn_dict *save_shards(void) {
   tn_dict *first = DICT({"a", DOUBLES(1, 2)}, {"b", DOUBLES(3)});
   tn_dict_set_metadata(first, "format", "pt", NULL);
+  tn_dict_set_metadata(first, TN_STRUCTURE_KEY, "[]", NULL);
   tn_save(first, FIRST, NULL);
   tn_save(DICT({"c", DOUBLES(4)}), SECOND, NULL);
   put_text(INDEX, WHOLE_INDEX);
@@ -31,6 +32,7 @@ static void reads_shards_by_their_index_or_folder(void **state) {
   assert_string_equal(tn_dict_metadata(dict, "format"), "pt");
   assert_string_equal(tn_dict_metadata(dict, "total_size"), "32");
   assert_string_equal(tn_dict_metadata(dict, "dtype"), "float64");
+  assert_null(tn_dict_metadata(dict, TN_STRUCTURE_KEY));
 }
 
 static void follows_the_links_of_a_cache(void **state) {

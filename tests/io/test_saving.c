@@ -14,9 +14,7 @@ static const tn_save_options ways[] = {
     {TN_SAVE_FIELDS, "npz", true},
     {TN_SAVE_FIELDS, "npy", false},
 };
-
-#define FOR_EACH_WAY(way)                                                                          \
-  for (const tn_save_options *way = ways; way < ways + TNI_COUNT_OF(ways); way++)
+static const tn_save_options *const ways_end = ways + TNI_COUNT_OF(ways);
 
 /* It has the name that a .npy file gives. */
 static tn_dict *alone(tn_tensor *tensor) {
@@ -29,7 +27,7 @@ static void assert_round_trip(const tn_dict *dict, const tn_save_options *way) {
 }
 
 static void every_dtype_comes_back_or_is_refused_by_name(void **state) {
-  FOR_EACH_WAY(way) {
+  for (const tn_save_options *way = ways; way < ways_end; way++) {
     tn_dtype lacking = way == ways ? TN_COMPLEX128 : TN_BFLOAT16;
     for (tn_dtype dtype = TN_BOOL; dtype <= TN_COMPLEX128; dtype++) {
       tn_dict *dict = alone(tn_to(DOUBLES(0, 1, 100.5), dtype));
@@ -114,6 +112,8 @@ static void refuses_by_name_what_it_would_lose(void **state) {
       {DICT({"a", DOUBLES(1)}, {"b", DOUBLES(1)}), "a.npy", TN_ERROR_VALUE,
        "one tensor, and not 2"},
       {DICT({"w", tn_zeros(TN_INTS(2), .device = "meta")}), "a", TN_ERROR_DEVICE, "'w' is on meta"},
+      {DICT({"w", tn_pack_weight(tn_ones(TN_INTS(4, 4)), "float32")}), "a", TN_ERROR_VALUE,
+       "'w' is packed"},
       {NULL, "a", TN_ERROR_ARGUMENT, "tensors is NULL"},
       {noted, NULL, TN_ERROR_ARGUMENT, "path is NULL"},
   };
@@ -133,7 +133,7 @@ static void refuses_by_name_what_it_would_lose(void **state) {
 static void saves_over_the_file_whose_tensors_it_maps(void **state) {
   (void)state;
   tn_dict *original = alone(tn_randn(TN_INTS(300, 300)));
-  FOR_EACH_WAY(way) {
+  for (const tn_save_options *way = ways; way < ways_end; way++) {
     tn_save(original, "file", NULL);
     tn_dict *mapped = loaded("file");
     assert_round_trip(alone(tn_t(tn_dict_at(mapped, 0))), way);
@@ -143,7 +143,7 @@ static void saves_over_the_file_whose_tensors_it_maps(void **state) {
 
 static void writes_to_a_pipe_and_outlives_its_reader(void **state) {
   tn_dict *dict = alone(DOUBLES(1, 2));
-  FOR_EACH_WAY(way) {
+  for (const tn_save_options *way = ways; way < ways_end; way++) {
     int ends[2];
     assert_int_equal(pipe(ends), 0);
     tn_save_with(dict, end_of_pipe(ends[1]).path, way, NULL);
@@ -167,7 +167,7 @@ static void no_room_at_any_point_leaves_the_old_file(void **state) {
   tn_dict *new = alone(tn_randn(TN_INTS(50)));
   struct rlimit usual;
   assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
-  FOR_EACH_WAY(way) {
+  for (const tn_save_options *way = ways; way < ways_end; way++) {
     tn_save(old, "file", NULL);
     for (rlim_t room = 0;; room++) {
       assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){room, usual.rlim_max}), 0);
@@ -203,7 +203,7 @@ static void a_kill_in_mid_write_leaves_the_old_file(void **state) {
       alone(tn_tensor_borrow(memory, TN_INT64, TN_INTS(LENGTH / 16), (int64_t[]){2}, NULL, NULL));
   tn_dict *old = alone(DOUBLES(1));
   tn_save(old, "file", NULL);
-  FOR_EACH_WAY(way) {
+  for (const tn_save_options *way = ways; way < ways_end; way++) {
     pid_t child = fork();
     if (child == 0) {
       (void)signal(SIGSEGV, kill_self);
@@ -220,7 +220,7 @@ static void a_kill_in_mid_write_leaves_the_old_file(void **state) {
 
 static void survives_each_allocation_failing(void **state) {
   tn_dict *dict = alone(tn_t(tn_reshape(DOUBLES(1, 2, 3, 4), TN_INTS(2, 2))));
-  FOR_EACH_WAY(way) {
+  for (const tn_save_options *way = ways; way < ways_end; way++) {
     for (int64_t allowed = 0;; allowed++) {
       tni_fail_allocations_after(allowed);
       tn_save_with(dict, "file", way, NULL);
