@@ -173,6 +173,11 @@ def middle_window(axes):
     return law("", stats.bernoulli(1 / 3, loc=1), draw)
 
 
+def truncated(a, b, mean=1, std=2):
+    distribution = stats.truncnorm((a - mean) / std, (b - mean) / std, mean, std)
+    return law(str((a, b)), distribution, lambda: tn.trunc_normal_(full(0), mean, std, a, b))
+
+
 BATCH = 401, 300
 
 LAWS = {
@@ -197,6 +202,7 @@ LAWS = {
     "exponential_": filling("exponential_", stats.expon(scale=0.25), 4),
     "cauchy_": filling("cauchy_", stats.cauchy(1, 3), 1, 3),
     "log_normal_": filling("log_normal_", stats.lognorm(0.5, scale=math.exp(-1)), -1, 0.5),
+    "trunc_normal_": [*truncated(-1, 4), *truncated(-math.inf, 0), *truncated(41, 43)],
     "geometric_": [
         *filling("geometric_", stats.geom(0.3), 0.3, dtypes=(tn.float16, tn.uint8)),
         *filling("geometric_", stats.geom(1e-9), 1e-9, dtypes=(tn.int64,)),
