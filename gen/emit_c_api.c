@@ -195,9 +195,8 @@ static void emit_definition(tni_text *out, tni_compiler *compiler, const c_funct
 
 void emit_ops_header(tni_text *out, tni_compiler *compiler) {
   tni_list functions = describe_c_functions(compiler, "tn_");
-  OUT(out, "#ifndef TENON_OPS_H\n#define TENON_OPS_H\n\n#include <tenon/core.h>\n\n"
-           "#ifdef __cplusplus\n#define TN_DEFAULT(...) = __VA_ARGS__\n"
-           "#else\n#define TN_DEFAULT(...)\n#endif\n");
+  OUT(out, "#ifndef TENON_OPS_H\n#define TENON_OPS_H\n\n#include <tenon/core.h>\n"
+           "#include <tenon/defaults.h>\n");
   emit_c_declarations(out, &functions);
   OUT(out, "\n#endif\n");
 }

@@ -33,7 +33,8 @@ typedef struct tn_checkpoint_load_options {
 #define tn_checkpoint_load_defaults .field_count = 4
 
 /* Restores a run whose collection has the same names, shapes and dtypes, and returns the `step`
- * that was saved; or -1 after a failure. The whole file is checked before anything changes. */
+ * that was saved; or -1 after a failure. The whole file is checked before anything changes.
+ * Gradients are cleared. */
 TN_API int64_t tn_checkpoint_load(tn_parameters *parameters, const char *path,
                                   const tn_checkpoint_load_options *options TN_DEFAULT(NULL),
                                   tn_error **error TN_DEFAULT(NULL));

@@ -58,7 +58,8 @@ TN_API tn_status tn_optimizer_set_lr_factor(tn_optimizer *optimizer, double fact
                                             tn_error **error);
 
 /* Updates each parameter that is not frozen and has a gradient, which stays as it is. A parameter's
- * state is made at its first step. */
+ * state is made at its first step, in float32 for a 16-bit parameter. If a step fails part of the
+ * way, for lack of memory, the earlier parameters have taken it. */
 TN_API tn_status tn_optimizer_step(tn_optimizer *optimizer, tn_error **error);
 
 /* Of the parameter `name`: how many steps it has taken, or -1; a setting such as "lr", or NaN; and

@@ -187,13 +187,13 @@ def check_optimiser(kind, dtypes, tally):
 
 
 def warm_up_and_decay(lr, o):
-    first = lr.SequentialLR(o, [lr.LinearLR(o, 0.1, 1, 3), lr.ExponentialLR(o, 0.5)], [3])
-    return [lr.SequentialLR(o, [first, lr.CosineAnnealingLR(o, 9), lr.StepLR(o, 2)], [6, 15])]
+    parts = lr.LinearLR(o, 0.1, 1, 3), lr.ExponentialLR(o, 0.5), lr.CosineAnnealingLR(o, 9)
+    return [lr.SequentialLR(o, [*parts, lr.StepLR(o, 2)], [3, 6, 15])]
 
 
 SCHEDULES = {
     "LambdaLR": lambda lr, o: [lr.LambdaLR(o, lambda epoch: 1 / (2 + epoch))],
-    "LambdaLR by group": lambda lr, o: [lr.LambdaLR(o, [math.cos, lambda epoch: 0.5**epoch])],
+    "LambdaLR by group": lambda lr, o: [lr.LambdaLR(o, [math.sqrt, lambda epoch: 0.5**epoch])],
     "StepLR": lambda lr, o: [lr.StepLR(o, 4, 0.5)],
     "MultiStepLR": lambda lr, o: [lr.MultiStepLR(o, [12, 0, 3, 3], 0.5)],
     "ExponentialLR": lambda lr, o: [lr.ExponentialLR(o, 0.9)],

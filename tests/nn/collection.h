@@ -1,4 +1,5 @@
-/* Runs a test in a folder of its own, with an empty collection `model` and an empty dictionary `values`. */
+/* Runs a test in a folder of its own, with an empty collection `model` and an empty dictionary
+ * `values`. */
 #ifndef TENON_TESTS_NN_COLLECTION_H
 #define TENON_TESTS_NN_COLLECTION_H
 

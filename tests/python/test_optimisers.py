@@ -223,11 +223,23 @@ def test_steps_are_counted_past_what_float32_holds():
     assert optimiser.state[param]["step"] == 2**24 + 2
 
 
+def test_sequences_of_schedules_nest():
+    lr = tn.optim.lr_scheduler
+    optimiser = tn.optim.SGD([leaf(1.0)], lr=8)
+    inner = [lr.LinearLR(optimiser, 0.5, 1, 4), lr.ExponentialLR(optimiser, 0.5)]
+    outer = [lr.SequentialLR(optimiser, inner, [3]), lr.StepLR(optimiser, 2, 0.25)]
+    schedule, rates = lr.SequentialLR(optimiser, outer, [6]), []
+    for _ in range(9):
+        rates += schedule.get_last_lr()
+        schedule.step()
+    assert rates == pytest.approx([4, 5, 6, 8, 4, 2, 8, 8, 2])
+
+
 def test_a_step_spoils_a_graph_that_saved_the_parameter():
     param = leaf(1.0, grad=1, dtype=tn.complex64)
     loss = param.square().real.sum()
     tn.optim.SGD([param]).step()
-    with pytest.raises(RuntimeError, match="in place|overwritten|modified"):
+    with pytest.raises(RuntimeError, match="overwritten"):
         loss.backward()
 
 

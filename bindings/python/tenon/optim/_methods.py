@@ -76,8 +76,12 @@ class _Fused(Optimizer):
         with no_grad():
             for group in self.param_groups:
                 for param in group["params"]:
-                    if (grad := param.grad) is not None:
-                        self._update(param, grad, self.state[param], group)
+                    if (grad := param.grad) is None:
+                        continue
+                    state = self.state.get(param, {})
+                    self._update(param, grad, state, group)
+                    if state:
+                        self.state[param] = state
         return loss
 
 
