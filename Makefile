@@ -4,6 +4,7 @@
 #   make run-mpi [RANKS=2]     the same on several processes; it takes DATA too
 #   make gpt2 [PROMPT=…]       download GPT-2 and continue a text; also MODEL=owner/name, ARGS=…
 #   make gpt2-finetune         train it on the docs, or on TEXT=file; also MODEL and ARGS
+#   make resnet [IMAGE=…]      classify a photograph; MODEL names another ResNet of timm's
 #   make test                  every test that needs no other framework
 #   make conformance [ARGS=…]  compare with PyTorch; ARGS="gelu --reference", or --help
 #   make bench [ROWS=…]        time beside PyTorch; ROWS="exp matmul"
@@ -18,7 +19,7 @@
 BUILD ?= build
 export BUILD CMAKE_OPTIONS
 
-.PHONY: all run run-mpi test conformance bench accuracy lint check-all clean
+.PHONY: all run run-mpi resnet test conformance bench accuracy lint check-all clean
 .NOTPARALLEL:
 
 all:

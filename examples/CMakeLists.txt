@@ -13,4 +13,10 @@ if(TENON_MPI)
 endif()
 
 add_subdirectory(gpt2 gpt2.dir) # the program takes the plain name
+
+pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
+add_executable(resnet resnet/config.c resnet/main.c resnet/model.c resnet/photo.c)
+target_compile_definitions(resnet PRIVATE _POSIX_C_SOURCE=200809L)
+target_link_libraries(resnet PRIVATE tenon PkgConfig::JANSSON PkgConfig::TURBOJPEG m)
+
 add_subdirectory(own_operators)

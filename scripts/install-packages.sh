@@ -5,10 +5,11 @@ source "$(dirname "$0")/common.sh"
 declare -A groups=(
   [library]="build-essential cmake ninja-build pkg-config libdnnl-dev libopenblas-openmp-dev
              liblapacke-dev libsleef-dev libjansson-dev libzip-dev zlib1g-dev
-             libjpeg-dev libpcre2-dev"
+             libturbojpeg0-dev libpcre2-dev"
   [mpi]="libopenmpi-dev openmpi-bin"
   [download]="curl ca-certificates"
   [dataset]="dataset-fashion-mnist"
+  [photo]="python-matplotlib-data"
   [python]="python3-dev python3-venv ca-certificates"
   [test]="git libcmocka-dev"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck"

@@ -1,8 +1,14 @@
 #!/usr/bin/env bash
 # model.sh OWNER/NAME [FILE...]: downloads config.json, model.safetensors and the other FILEs of a
-# Hugging Face model into the user's cache, unless they are there, and prints their folder.
+# Hugging Face model into the user's cache, unless they are there, and prints their folder. With
+# --no-weights first, leaves out model.safetensors.
 source "$(dirname "$0")/common.sh"
 
+weights=(model.safetensors)
+if [[ $1 == --no-weights ]]; then
+  weights=()
+  shift
+fi
 model=$1
 shift
 if [[ ! $model =~ ^[[:alnum:]][[:alnum:]._-]*/[[:alnum:]][[:alnum:]._-]*$ ]]; then
@@ -14,7 +20,7 @@ folder=$CACHE/models/$model
 mkdir -p "$folder"
 exec {lock}>"$folder.lock"
 flock "$lock"
-for file in config.json model.safetensors "$@"; do
+for file in config.json "${weights[@]}" "$@"; do
   [[ ! -f $folder/$file ]] || continue
   scripts/install-packages.sh download
   say "Downloading $file of $model into $folder"
