@@ -45,8 +45,7 @@ def compare_on_tensor(model, folder, images, scratch):
 
 
 def compare_on_photo(model, prepare, folder, path, scratch):
-    """Pillow resizes with weights of another precision, so a pixel may differ by a level or two. A
-    crop that is out by one pixel moves the logits by about 0.5."""
+    """Pillow resizes with weights of another precision, so a pixel may differ by a level."""
     from PIL import Image
 
     logits, classes = classify(folder, path, scratch)
