@@ -16,17 +16,23 @@ static const int8_t *element_at(tni_matrix matrix, int64_t row, int64_t column) 
   return (const int8_t *)matrix.data + row * matrix.row_stride + column * matrix.column_stride;
 }
 
-/* Makes `count` pairs of the elements of a line, of which there are `available`. */
-TNI_INLINE void widen_line(const int8_t *from, int64_t step, int64_t available, int64_t count,
-                           uint32_t *to, int64_t to_step) {
+/* Copies `count` pairs of elements of a line, which has `available` elements, `to_step` apart. */
+TNI_INLINE void gather_pairs(const int8_t *from, int64_t step, int64_t available, int64_t count,
+                             int8_t *to, int64_t to_step) {
   int64_t whole = available < 2 * count ? count - 1 : count;
-  for (int64_t pair = 0; pair < whole; pair++)
-    to[pair * to_step] =
-        (uint16_t)from[2 * pair * step] | (uint32_t)(uint16_t)from[(2 * pair + 1) * step] << 16;
-  if (whole < count) to[whole * to_step] = (uint16_t)from[2 * whole * step];
+  if (step == 1) {
+#pragma GCC unroll 8
+    for (int64_t pair = 0; pair < whole; pair++)
+      memcpy(to + pair * to_step, from + 2 * pair, 2);
+  } else {
+    for (int64_t pair = 0; pair < whole; pair++)
+      memcpy(to + pair * to_step, (int8_t[]){from[2 * pair * step], from[(2 * pair + 1) * step]},
+             2);
+  }
+  if (whole < count) memcpy(to + whole * to_step, (int8_t[]){from[2 * whole * step], 0}, 2);
 }
 
-/* The same for adjacent elements and adjacent pairs. */
+/* Makes `count` pairs of adjacent elements, of which there are `available`. */
 static void widen_run(const int8_t *restrict from, int64_t available, int64_t count,
                       int16_t *restrict to) {
   int64_t length = available < 2 * count ? available : 2 * count, at = 0;
@@ -40,10 +46,13 @@ static void widen_run(const int8_t *restrict from, int64_t available, int64_t co
 static void widen_row(const tni_gemm *gemm, int64_t row, int64_t first, int64_t count, void *to) {
   if (!count) return;
   const int8_t *from = element_at(gemm->left, row, 2 * first);
-  if (gemm->left.column_stride == 1)
-    widen_run(from, gemm->depth - 2 * first, count, to);
-  else
-    widen_line(from, gemm->left.column_stride, gemm->depth - 2 * first, count, to, 1);
+  int64_t available = gemm->depth - 2 * first;
+  int8_t gathered[2 * TNI_WIDENED_DEPTH];
+  if (gemm->left.column_stride != 1) {
+    gather_pairs(from, gemm->left.column_stride, available, count, gathered, 2);
+    from = gathered;
+  }
+  widen_run(from, available, count, to);
 }
 
 /* Does F32_LANES adjacent columns. */
@@ -66,10 +75,12 @@ static void widen_columns(const tni_gemm *gemm, int64_t column, int64_t first, i
       interleave_rows(element_at(gemm->right, 2 * first, column), step, available, count,
                       (float *)panel);
     } else {
-      if (lanes < F32_LANES) memset(panel, 0, (size_t)count * VECTOR_BYTES);
+      int8_t gathered[2 * TNI_WIDENED_DEPTH * F32_LANES];
+      if (lanes < F32_LANES) memset(gathered, 0, (size_t)count * 2 * F32_LANES);
       for (int64_t lane = 0; lane < lanes; lane++)
-        widen_line(element_at(gemm->right, 2 * first, column + lane), step, available, count,
-                   panel + lane, F32_LANES);
+        gather_pairs(element_at(gemm->right, 2 * first, column + lane), step, available, count,
+                     gathered + 2 * lane, 2 * F32_LANES);
+      widen_run(gathered, 2 * count * F32_LANES, count * F32_LANES, (int16_t *)panel);
     }
     panel += count * F32_LANES;
   }

@@ -39,22 +39,28 @@ TNI_INLINE void V(deliver)(ELEMENT *to, T sum, int64_t columns, bool adds) {
 }
 
 /* Does the stretch of the depth that starts at `first`. `rows` and `panels` are constants. */
-TNI_INLINE void V(tile)(const product *job, int64_t first, int64_t row, int rows, int64_t panel,
+TNI_INLINE void V(tile)(product *job, int64_t first, int64_t row, int rows, int64_t panel,
                         int panels) {
   const tni_gemm *gemm = job->gemm;
   int64_t depth = gemm->depth, stride = gemm->left.row_stride;
   const ELEMENT *left = (const ELEMENT *)gemm->left.data + row * stride + first;
   const ELEMENT *right = (const ELEMENT *)job->packed + (panel * depth + first) * LANES;
+  const char *upcoming = job->upcoming;
   T sums[TILE_ROWS];
 #pragma GCC unroll 6
   for (int i = 0; i < rows * panels; i++)
     sums[i] = V(splat)(0);
   for (int64_t k = tni_part_size(depth, first, MOST_DEPTH); k > 0; k--, left++, right += LANES) {
+    if (rows >= 4) {
+      __builtin_prefetch(upcoming, 0, 2);
+      upcoming += job->pace;
+    }
 #pragma GCC unroll 6
     for (int i = 0; i < rows * panels; i++)
       sums[i] = V(fma)(V(splat)(left[i % rows * stride]), V(load)(right + i / rows * depth * LANES),
                        sums[i]);
   }
+  job->upcoming = upcoming;
 #pragma GCC unroll 6
   for (int i = 0; i < rows * panels; i++) {
     int64_t column = (panel + i / rows) * LANES;
@@ -64,15 +70,14 @@ TNI_INLINE void V(tile)(const product *job, int64_t first, int64_t row, int rows
 }
 
 /* The `rows` that are left over, for at most TILE_PANELS panels. */
-static void V(last_rows)(const product *job, int64_t first, int64_t row, int64_t panel,
-                         int64_t end) {
+static void V(last_rows)(product *job, int64_t first, int64_t row, int64_t panel, int64_t end) {
   int64_t rows = job->gemm->rows - row;
   if (rows >= 4) {
     for (int64_t at = panel; at < end; at++)
       V(tile)(job, first, row, 4, at, 1);
     row += 4;
   }
-  for (; row + 2 <= job->gemm->rows && end - panel == TILE_PANELS; row += 2)
+  for (; row + 2 <= job->gemm->rows && (end - panel) % 2 == 0; row += 2)
     for (int64_t at = panel; at < end; at += 2)
       V(tile)(job, first, row, 2, at, 2);
   for (; row < job->gemm->rows; row++) {
@@ -84,18 +89,15 @@ static void V(last_rows)(const product *job, int64_t first, int64_t row, int64_t
 
 /* An item is TILE_PANELS panels. */
 static void V(multiply_panels)(void *context, int64_t begin, int64_t end) {
-  const product *job = context;
-  tni_span upcoming = job->upcoming;
+  product own = *(const product *)context, *job = &own;
   int64_t whole = job->gemm->rows / TILE_ROWS * TILE_ROWS;
   int64_t panels = tni_parts_covering(job->gemm->columns, LANES);
   for (int64_t panel = begin * TILE_PANELS; panel < end * TILE_PANELS; panel += TILE_PANELS) {
     int64_t last = panel + tni_part_size(panels, panel, TILE_PANELS);
     for (int64_t first = 0; first == 0 || first < job->gemm->depth; first += MOST_DEPTH) {
       for (int64_t at = panel; at < last; at++)
-        for (int64_t row = 0; row < whole; row += TILE_ROWS) {
-          prefetch_share(&upcoming, job->share);
+        for (int64_t row = 0; row < whole; row += TILE_ROWS)
           V(tile)(job, first, row, TILE_ROWS, at, 1);
-        }
       if (whole < job->gemm->rows) V(last_rows)(job, first, whole, panel, last);
     }
   }
@@ -104,14 +106,16 @@ static void V(multiply_panels)(void *context, int64_t begin, int64_t end) {
 static void V(multiply)(const tni_gemm *gemm, const void *packed, bool adds) {
   tni_parallel_for(tni_parts_covering(gemm->columns, TILE_PANELS * LANES),
                    4 * TILE_PANELS * (gemm->rows + 1) * gemm->depth, V(multiply_panels),
-                   &(product){gemm, (void *)packed, .adds = adds});
+                   &(product){gemm, (void *)packed, adds, .upcoming = packed});
 }
 
 static void V(multiply_here)(const tni_gemm *gemm, const void *packed, bool adds,
                              tni_span upcoming) {
-  int64_t tiles = gemm->rows / TILE_ROWS * tni_parts_covering(gemm->columns, LANES) *
-                  tni_parts_covering(gemm->depth, MOST_DEPTH);
-  product job = {gemm, (void *)packed, adds, upcoming, tiles ? upcoming.bytes / tiles : 0};
+  int64_t steps =
+      (gemm->rows + 2) / TILE_ROWS * tni_parts_covering(gemm->columns, LANES) * gemm->depth;
+  int64_t pace = steps ? tni_parts_covering(upcoming.bytes, steps) : 0;
+  product job = {gemm, (void *)packed, adds, pace ? upcoming.data : packed,
+                 pace < CACHE_LINE ? pace : CACHE_LINE};
   V(multiply_panels)(&job, 0, tni_parts_covering(gemm->columns, TILE_PANELS * LANES));
 }
 

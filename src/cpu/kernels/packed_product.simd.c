@@ -23,18 +23,10 @@ typedef struct product {
   const tni_gemm *gemm;
   void *packed;
   bool adds;
-  tni_span upcoming;
-  int64_t share; /* of that, for each tile */
+  /* Tall tiles prefetch from here on, and move on by `pace` bytes for each step in depth. */
+  const char *upcoming;
+  int64_t pace;
 } product;
-
-/* Fetches a tile's share of what is upcoming into the second-level cache. */
-TNI_INLINE void prefetch_share(tni_span *upcoming, int64_t share) {
-  for (; share > 0 && upcoming->bytes > 0; share -= CACHE_LINE) {
-    __builtin_prefetch(upcoming->data, 0, 2);
-    upcoming->data += CACHE_LINE;
-    upcoming->bytes -= CACHE_LINE;
-  }
-}
 
 #define T f32
 #include "cpu/math/template.h"

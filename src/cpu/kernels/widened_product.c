@@ -9,7 +9,7 @@
 
 enum {
   ELEMENT_BYTES = 4,
-  BLOCK_DEPTH = 256,
+  BLOCK_DEPTH = TNI_WIDENED_DEPTH,
   /* A block of the left matrix stays in the second-level cache. Its rows are a cache line longer
    * than they need be, so that they do not compete for the same sets. */
   MOST_ROWS = 192,

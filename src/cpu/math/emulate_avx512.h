@@ -19,8 +19,10 @@
 #include <simde/x86/avx512/set1.h>
 #include <simde/x86/avx512/sqrt.h>
 
+#undef _mm512_madd_epi16
 #undef _mm512_scalef_ps
 #undef _mm512_scalef_pd
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
 #define _mm512_scalef_ps tni_emulate_scale_floats
 #define _mm512_scalef_pd tni_emulate_scale_doubles
 #define _mm512_maskz_loadu_ps tni_emulate_load_floats

@@ -22,6 +22,7 @@ TNI_INLINE void widen_group(tni_weight_format format, bool shifted, const tni_pa
     f32 scales = tni_is_quantized(format) ? load_scales(group, vector) : f32_splat(1);
     f32 zero_points = load_zero_points(packing, group, vector);
     float *next = to.data + vector * to.vector_step;
+#pragma GCC unroll 4
     for (int64_t column = begin; column < end; column++, next += to.line_step) {
       f32 weights = load_line(format, lines + tni_line_offset(format, column), vector);
       if (format == TNI_WEIGHT_INT4) {
