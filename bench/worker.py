@@ -78,6 +78,7 @@ def main(library_name: str, folder: str, *indices: str) -> None:
         for name, shape in (row.shapes | upstream).items():
             values = generator.standard_normal(shape).astype(row.dtype)
             names[name] = library.from_dlpack(values).clone()
+        exec(row.setup if library_name == "tenon" else row.torch_setup, names)
         statement = statement_of(row, library, names)
         timings[index] = seconds_per_call(statement, names)
         output = eval(statement, names)

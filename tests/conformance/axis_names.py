@@ -79,7 +79,7 @@ def require_same_values(what, tensors, expected, initialised=True):
         if pair[0] is None or pair[1] is None:
             require(pair[0] is pair[1], f"names change whether there is a {what} {index}")
             continue
-        a, b = (torch.from_dlpack(x.detach()) for x in pair)
+        a, b = (torch.from_dlpack(x.to_dense().detach()) for x in pair)
         same = a.shape == b.shape and a.dtype == b.dtype
         same = same and (not initialised or torch.allclose(a, b, 0, 0, equal_nan=True))
         require(same, f"names change {what} {index}")

@@ -77,7 +77,8 @@ def require_strided(context: str, tensor: Any) -> None:
     """Refuses a tensor whose elements cannot be found by its strides."""
     if tensor.layout is not strided:
         raise ArgumentError(
-            f"{context}: expected a strided tensor, got a {tensor._layout_name} one; use .to_dense()"
+            f"{context}: expected a strided tensor, got a {tensor._layout_name} one; "
+            "use .to_dense()"
         )
 
 
