@@ -24,6 +24,12 @@ TN_API tn_tensor *tn_tensor_grad(const tn_tensor *tensor);
 /* Replaces the accumulated gradient with one of the same shape and dtype, or clears it (NULL). */
 TN_API tn_status tn_tensor_set_grad(tn_tensor *tensor, tn_tensor *grad, tn_error **error);
 
+/* Makes the leaf `tensor` share the elements of `source`, whatever their sizes, dtype and device,
+ * so that everything which holds it sees them. It stays tracked if it was, and keeps its gradient
+ * if that still fits. Its views keep the old elements, and graphs recorded earlier refuse to give
+ * it a gradient. No other thread may be using it. */
+TN_API tn_status tn_tensor_set_data(tn_tensor *tensor, const tn_tensor *source, tn_error **error);
+
 /* Has backward passes accumulate the gradient of `tensor` although it is not a leaf. */
 TN_API tn_status tn_tensor_retain_grad(tn_tensor *tensor, tn_error **error);
 

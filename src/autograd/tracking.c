@@ -1,7 +1,11 @@
 /* The public ways to read and set a tensor's part in gradients. */
 #include <tenon/autograd.h>
 
+#include <string.h>
+
 #include "dispatch/call.h"
+#include "dispatch/writing.h"
+#include "graph/views.h"
 #include "shape/rules.h"
 #include "tensor/layout.h"
 #include "tensor/scope.h"
@@ -27,6 +31,11 @@ tn_tensor *tn_tensor_grad(const tn_tensor *tensor) {
   return tensor ? tensor->tracking.grad : NULL;
 }
 
+static bool can_be_grad_of(const tn_tensor *grad, const tn_tensor *tensor) {
+  return grad->spec.dtype == tensor->spec.dtype && tni_same_sizes(&grad->spec, &tensor->spec) &&
+         tni_device_of(grad) == tni_device_of(tensor);
+}
+
 static tn_error *set_grad(tn_tensor *tensor, tn_tensor *grad) {
   TNI_TRY(tni_check_given(tensor, "set_grad", "tensor"));
   if (grad) TNI_TRY(tni_check_given(grad, "set_grad", "grad"));
@@ -34,9 +43,7 @@ static tn_error *set_grad(tn_tensor *tensor, tn_tensor *grad) {
   if (grad) TNI_TRY(tni_check_strided(grad, "set_grad: grad"));
   if (grad == tensor)
     return tni_fail(TN_ERROR_VALUE, "set_grad: a tensor cannot be its own gradient");
-  if (grad &&
-      (grad->spec.dtype != tensor->spec.dtype || !tni_same_sizes(&grad->spec, &tensor->spec) ||
-       tni_device_of(grad) != tni_device_of(tensor)))
+  if (grad && !can_be_grad_of(grad, tensor))
     return tni_fail(TN_ERROR_SHAPE, "set_grad: grad must be %s on %s, got %s on %s",
                     tni_describe(tensor).text, tni_device_of(tensor)->name, tni_describe(grad).text,
                     tni_device_of(grad)->name);
@@ -50,6 +57,35 @@ static tn_error *set_grad(tn_tensor *tensor, tn_tensor *grad) {
 
 tn_status tn_tensor_set_grad(tn_tensor *tensor, tn_tensor *grad, tn_error **error) {
   return tni_report(set_grad(tensor, grad), error);
+}
+
+static bool sees_the_same(const tn_tensor *a, const tn_tensor *b) {
+  size_t rank = (size_t)a->spec.rank;
+  return a->storage == b->storage && a->offset == b->offset && a->spec.dtype == b->spec.dtype &&
+         tni_identical_sizes(&a->spec, &b->spec) &&
+         memcmp(a->strides, b->strides, rank * sizeof *a->strides) == 0;
+}
+
+static tn_error *set_data(tn_tensor *tensor, const tn_tensor *source) {
+  TNI_TRY(tni_check_given(tensor, "set_data", "tensor"));
+  TNI_TRY(tni_check_given(source, "set_data", "source"));
+  TNI_TRY(tni_check_strided(tensor, "set_data: tensor"));
+  TNI_TRY(tni_check_strided(source, "set_data: source"));
+  if (sees_the_same(tensor, source)) return NULL; /* as at the end of `x.data -= step` in Python */
+  if (tn_tensor_grad_fn(tensor))
+    return tni_fail(TN_ERROR_AUTOGRAD, "set_data: %s is not a leaf", tni_describe(tensor).text);
+  if (tensor->tracking.requires_grad && !tni_is_inexact(source->spec.dtype))
+    return tni_fail(TN_ERROR_DTYPE,
+                    "set_data: a tracked tensor must stay floating or complex, got %s",
+                    tni_describe(source).text);
+  tni_tensor_repoint(tensor, source);
+  tni_unlink_view(tensor);
+  tn_tensor *grad = tensor->tracking.grad;
+  return grad && !can_be_grad_of(grad, tensor) ? set_grad(tensor, NULL) : NULL;
+}
+
+tn_status tn_tensor_set_data(tn_tensor *tensor, const tn_tensor *source, tn_error **error) {
+  return tni_report(set_data(tensor, source), error);
 }
 
 static tn_error *retain_grad(tn_tensor *tensor) {

@@ -279,6 +279,33 @@ static void a_training_step_survives_each_failed_allocation(void **state) {
   }
 }
 
+static void a_leaf_can_be_given_other_elements(void **state) {
+  (void)state;
+  tn_tensor *x = LEAF(1, 2);
+  tn_tensor *view = tn_select(x, 0, 0);
+  tn_backward(tn_sum(x));
+  assert_int_equal(tn_tensor_set_data(x, LEAF(3, 4), NULL), TN_OK);
+  tn_backward(tn_sum(tn_mul(x, x)));
+  assert_values(tn_tensor_grad(x), 7, 9);
+  assert_values(view, 1);
+  assert_int_equal(tn_tensor_set_data(x, LEAF(5, 6, 7), NULL), TN_OK);
+  assert_null(tn_tensor_grad(x));
+  assert_true(tn_tensor_requires_grad(x));
+}
+
+static void other_elements_must_suit_a_leaf(void **state) {
+  (void)state;
+  tn_tensor *x = LEAF(1, 2);
+  tn_tensor *const pairs[][2] = {{tn_mul(x, 2), x}, {x, tn_to(x, TN_INT32)}, {x, NULL}};
+  const tn_status statuses[] = {TN_ERROR_AUTOGRAD, TN_ERROR_DTYPE, TN_ERROR_ARGUMENT};
+  for (int i = 0; i < 3; i++) {
+    tn_error *error = NULL;
+    assert_int_equal(tn_tensor_set_data(pairs[i][0], pairs[i][1], &error), statuses[i]);
+    tn_error_release(error);
+  }
+  assert_values(x, 1, 2);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(gradients_accumulate_until_cleared),
@@ -297,6 +324,8 @@ int main(void) {
       SCOPED(bad_requests_are_refused),
       SCOPED(gradients_of_an_overlapping_view_add_up),
       SCOPED(a_leaf_that_changed_its_shape_is_refused),
+      SCOPED(a_leaf_can_be_given_other_elements),
+      SCOPED(other_elements_must_suit_a_leaf),
       SCOPED(a_value_clamped_to_a_rounded_bound_keeps_its_gradient),
       SCOPED(a_straight_piece_has_a_second_derivative_of_zero),
       SCOPED(threads_share_a_view_of_changing_weights),

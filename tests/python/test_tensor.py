@@ -113,8 +113,19 @@ def test_data_updates_a_leaf_outside_the_graph():
     weight = tn.ones(2, requires_grad=True)
     weight.data -= 0.25
     assert (weight.tolist(), weight.is_leaf) == ([0.75, 0.75], True)
-    with pytest.raises(ValueError, match="copy_"):
-        weight.data = tn.zeros(2)
+
+
+def test_assigning_data_changes_what_a_leaf_sees():
+    weight, other = tn.ones(2, requires_grad=True), tn.zeros(3, dtype=tn.float64)
+    earlier = (weight * 2).sum()
+    weight.data = other
+    assert (weight.data_ptr(), weight.requires_grad) == (other.data_ptr(), True)
+    (weight * 3).sum().backward()
+    assert weight.grad.tolist() == [3, 3, 3]
+    with pytest.raises(RuntimeError, match="in place since it was used"):
+        earlier.backward()
+    with pytest.raises(TypeError, match="data: expected a tensor, got list"):
+        weight.data = [1.0]
 
 
 @pytest.mark.parametrize(

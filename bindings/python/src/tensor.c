@@ -46,8 +46,20 @@ static void tensor_dealloc(PyObject *object) {
   tnpy_tensor *self = (tnpy_tensor *)object;
   if (self->weak_references) PyObject_ClearWeakRefs(object);
   tn_release(self->tensor);
-  PyObject_Free(self);
-  Py_DECREF((PyObject *)tnpy_tensor_type);
+  PyTypeObject *type = Py_TYPE(object);
+  freefunc free_object =
+      type == tnpy_tensor_type ? PyObject_Free : (freefunc)PyType_GetSlot(type, Py_tp_free);
+  free_object(self);
+  Py_DECREF((PyObject *)type);
+}
+
+static PyObject *as_subclass(PyObject *self, PyObject *type) {
+  if (!PyType_Check(type) || !PyType_IsSubtype((PyTypeObject *)type, tnpy_tensor_type)) {
+    return tnpy_raise_type("_as_subclass", "a subclass of Tensor", type);
+  }
+  PyObject *twin = PyType_GenericAlloc((PyTypeObject *)type, 0);
+  if (twin) ((tnpy_tensor *)twin)->tensor = tn_keep(tnpy_unwrap(self));
+  return twin;
 }
 
 /* By identity, since == compares elements. The low bits of an address are always zero. */
@@ -69,7 +81,13 @@ static const PyType_Slot lifetime_slots[] = {
     {0},
 };
 
-static const tnpy_tensor_part lifetime_part = {.slots = lifetime_slots};
+static PyMethodDef lifetime_methods[] = {
+    {"_as_subclass", as_subclass, METH_O, NULL},
+    {0},
+};
+
+static const tnpy_tensor_part lifetime_part = {.slots = lifetime_slots,
+                                               .methods = lifetime_methods};
 
 static const tnpy_tensor_part *const parts[] = {
     &lifetime_part,      &tnpy_arithmetic_part, &tnpy_autograd_part,
@@ -107,7 +125,7 @@ bool tnpy_tensor_init(PyObject *module) {
   }
   PyType_Spec spec = {.name = "tenon.Tensor",
                       .basicsize = sizeof(tnpy_tensor),
-                      .flags = Py_TPFLAGS_DEFAULT,
+                      .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
                       .slots = slots};
   tnpy_tensor_type = (PyTypeObject *)PyType_FromSpec(&spec);
   if (!tnpy_tensor_type) return false;

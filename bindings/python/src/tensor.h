@@ -12,8 +12,9 @@ typedef struct tnpy_tensor {
 
 extern PyTypeObject *tnpy_tensor_type;
 
+/* True of nn.Parameter and other subclasses too. Results are always plain tensors. */
 static inline bool tnpy_is_tensor(PyObject *object) {
-  return Py_IS_TYPE(object, tnpy_tensor_type);
+  return PyObject_TypeCheck(object, tnpy_tensor_type);
 }
 
 /* Borrowed. */

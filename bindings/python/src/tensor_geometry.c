@@ -6,8 +6,6 @@
 #include "sizes.h"
 #include "tensor.h"
 
-#include <string.h>
-
 static PyObject *get_shape(PyObject *self, void *Py_UNUSED(closure)) {
   return tnpy_size_new(tn_tensor_sizes(tnpy_unwrap(self)));
 }
@@ -100,24 +98,14 @@ static int set_view(PyObject *self, PyObject *value, void *entry) {
   return status;
 }
 
-static bool same_ints(tn_ints a, tn_ints b) {
-  return a.count == b.count &&
-         (a.count == 0 || memcmp(a.data, b.data, (size_t)a.count * sizeof *a.data) == 0);
-}
-
-static bool same_elements(const tn_tensor *a, const tn_tensor *b) {
-  return tn_tensor_data(a) == tn_tensor_data(b) && tn_tensor_dtype(a) == tn_tensor_dtype(b) &&
-         same_ints(tn_tensor_sizes(a), tn_tensor_sizes(b)) &&
-         same_ints(tn_tensor_strides(a), tn_tensor_strides(b));
-}
-
-/* `x.data -= step` ends by assigning the elements of x to x, which leaves nothing to do. */
 static int set_data(PyObject *self, PyObject *value, void *Py_UNUSED(entry)) {
-  if (!tnpy_require_strided("data", tnpy_unwrap(self))) return -1;
-  if (value && tnpy_is_tensor(value) && same_elements(tnpy_unwrap(self), tnpy_unwrap(value))) {
-    return 0;
+  if (!value || !tnpy_is_tensor(value)) {
+    tnpy_raise_type("data", "a tensor", value ? value : Py_None);
+    return -1;
   }
-  tnpy_raise(TN_ERROR_VALUE, "data: a tensor's memory cannot be replaced; use .data.copy_(value)");
+  tn_error *error = NULL;
+  if (tn_tensor_set_data(tnpy_unwrap(self), tnpy_unwrap(value), &error) == TN_OK) return 0;
+  tnpy_raise_error(error);
   return -1;
 }
 

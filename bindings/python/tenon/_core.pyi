@@ -47,7 +47,6 @@ class Generator:
     def get_state(self) -> Tensor: ...
     def set_state(self, new_state: Tensor, /) -> Self: ...
 
-@final
 class Tensor:
     requires_grad: _Bool
     grad: Tensor | None
