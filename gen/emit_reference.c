@@ -71,6 +71,7 @@ static void emit_spellings(tni_text *out, tni_compiler *compiler,
       c_names = tni_make_text(compiler, "%s, `tn_%s`", c_names, tni_c_name_of(compiler, binding));
   }
   OUT(out, "- Names:%s.\n- In C:%s.\n", names + (*names != '\0'), c_names + 1);
+  if (declaration->layer.name) OUT(out, "- As a layer: `nn.%s`.\n", declaration->layer.name);
 }
 
 static void emit_entry(tni_text *out, tni_compiler *compiler, const tni_declaration *declaration) {

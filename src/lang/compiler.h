@@ -78,6 +78,20 @@ typedef struct tni_example {
   const char *text;
 } tni_example;
 
+/* A parameter of an entry, as its layer takes it. */
+typedef struct tni_layer_param {
+  const char *name;
+  tni_param param;       /* with the layer's default */
+  const char *otherwise; /* the earlier setting that stands in for none, or NULL */
+} tni_layer_param;
+
+/* A `module` clause: a class whose constructor takes `settings`, and whose calls take `inputs`. */
+typedef struct tni_layer {
+  const char *name; /* NULL if there is no such clause */
+  tni_list settings, inputs;
+  bool takes_mode; /* as the parameter `training` */
+} tni_layer;
+
 /* An entry, with what only the front end and the generator need. */
 typedef struct tni_declaration {
   tni_entry entry; /* first, so that a callee leads back here */
@@ -87,6 +101,7 @@ typedef struct tni_declaration {
   const char *param_types[TNI_MAX_PARAMS];
   const tni_place *param_places[TNI_MAX_PARAMS];
   tni_list aliases, examples;
+  tni_layer layer;
   bool in_place, only_method, only_function, is_attribute, is_wrapped;
   bool infers_kind;
   const struct tni_declaration *owner; /* of a part; see parts.h */

@@ -202,7 +202,7 @@ static void parse_example(tni_parser *parser, tni_declaration *declaration) {
   tni_append(parser->compiler, &declaration->examples, example);
 }
 
-static int32_t expect_param(tni_parser *parser, const tni_entry *entry) {
+int32_t tni_expect_param(tni_parser *parser, const tni_entry *entry) {
   const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, "a parameter");
   int32_t index = tni_param_named(entry, name->text);
   if (index == TNI_NO_PARAM)
@@ -223,7 +223,7 @@ static void parse_offer(tni_parser *parser, tni_declaration *declaration) {
 
 static void parse_layouts(tni_parser *parser, tni_entry *entry) {
   const tni_token *name = tni_peek(parser, 0);
-  tni_param *param = (tni_param *)&entry->params[expect_param(parser, entry)];
+  tni_param *param = (tni_param *)&entry->params[tni_expect_param(parser, entry)];
   if (!(param->types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS)))
     tni_reject(parser->compiler, &name->place, "'%s' is not a tensor, so it has no layout",
                param->name);
@@ -253,16 +253,19 @@ static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration)
   } else if (tni_accept(parser, "c_name")) {
     refuse_repeat(parser, token, declaration->c_name);
     declaration->c_name = tni_expect_kind(parser, TNI_TOKEN_NAME, "a name")->text;
+  } else if (tni_accept(parser, "module")) {
+    refuse_repeat(parser, token, declaration->layer.name);
+    tni_parse_layer(parser, declaration);
   } else if (tni_accept(parser, "hint")) {
     do {
-      ((tni_param *)entry->params)[expect_param(parser, entry)].flags |= TNI_IS_HINT;
+      ((tni_param *)entry->params)[tni_expect_param(parser, entry)].flags |= TNI_IS_HINT;
     } while (tni_accept(parser, ","));
   } else if (tni_accept(parser, "inplace")) {
     declaration->in_place = true;
   } else if (tni_accept(parser, "offer")) {
     parse_offer(parser, declaration);
   } else if (tni_accept(parser, "receiver")) {
-    entry->roles.receiver = (int8_t)expect_param(parser, entry);
+    entry->roles.receiver = (int8_t)tni_expect_param(parser, entry);
   } else if (tni_accept(parser, "returns")) {
     entry->returns_views = expect_word(parser, WORDS({"views", true}));
   } else if (tni_accept(parser, "out")) {

@@ -80,7 +80,7 @@ const tni_token *tni_expect_plain_name(tni_parser *parser, const char *wanted) {
   return name;
 }
 
-static void parse_default(tni_parser *parser, tni_param *param) {
+void tni_parse_default(tni_parser *parser, tni_param *param) {
   const tni_expr *expr = tni_parse_expr(parser);
   tn_value value = tni_constant_value(parser->compiler, expr);
   if (value.tag == TN_TAG_INT && (param->types & (TNI_TYPE_INT | TNI_TYPE_FLOAT)) == TNI_TYPE_FLOAT)
@@ -127,7 +127,7 @@ static void parse_param(tni_parser *parser, tni_declaration *declaration, tni_pa
   entry->writes |= (param->flags & TNI_WRITTEN) != 0;
   declaration->param_types[entry->param_count] = tni_spell(parser, first, TNI_AS_SIGNATURE);
   declaration->param_places[entry->param_count] = &name->place;
-  if (tni_accept(parser, "=")) parse_default(parser, param);
+  if (tni_accept(parser, "=")) tni_parse_default(parser, param);
   if (param->types & TNI_TYPE_TENSOR) entry->operands |= 1u << entry->param_count;
   entry->param_count++;
 }

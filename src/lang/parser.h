@@ -63,7 +63,16 @@ const tni_expr *tni_parse_message(tni_parser *parser);
 /* One type, without alternatives, which it adds to `param`. */
 void tni_parse_simple_type(tni_parser *parser, tni_param *param);
 
+/* What follows the '=' of a parameter. */
+void tni_parse_default(tni_parser *parser, tni_param *param);
+
+/* The index of the parameter that the next token names. */
+int32_t tni_expect_param(tni_parser *parser, const tni_entry *entry);
+
 void tni_parse_signature(tni_parser *parser, tni_declaration *declaration);
+
+/* What follows the word `module`. */
+void tni_parse_layer(tni_parser *parser, tni_declaration *declaration);
 
 /* Reads a `match`, `names` or `lookup` clause, if one comes next. */
 bool tni_parse_naming(tni_parser *parser, tni_naming *naming);

@@ -76,6 +76,26 @@ static json_t *params_json(const tni_declaration *declaration) {
   return list;
 }
 
+static json_t *layer_params_json(tni_list params) {
+  json_t *list = json_array();
+  for (int32_t i = 0; i < params.count; i++) {
+    const tni_layer_param *item = params.items[i];
+    bool has_default = item->param.flags & TNI_HAS_DEFAULT;
+    json_array_append_new(list, json_pack("{ssssso*ss*}", "name", item->name, "param",
+                                          item->param.name, "default",
+                                          has_default ? value_json(item->param.fallback) : NULL,
+                                          "otherwise", item->otherwise));
+  }
+  return list;
+}
+
+static json_t *layer_json(const tni_layer *layer) {
+  if (!layer->name) return NULL;
+  return json_pack("{sssososb}", "name", layer->name, "settings",
+                   layer_params_json(layer->settings), "inputs", layer_params_json(layer->inputs),
+                   "training", layer->takes_mode);
+}
+
 static json_t *results_json(const tni_entry *entry) {
   json_t *list = json_array();
   for (const tni_result *result = entry->results; result < entry->results + entry->result_count;
@@ -142,14 +162,15 @@ const char *tni_entry_schema(tni_compiler *compiler, const tni_declaration *decl
   for (int32_t i = 0; i < declaration->examples.count; i++)
     json_array_append_new(examples, example_json(entry, declaration->examples.items[i]));
   json_t *schema = json_pack(
-      "{ss ss* ss* ss ss ss so so so ss* sb so so ss}", "name", entry->name, "suffix",
+      "{ss ss* ss* ss ss ss so so so ss* sb so* so so ss}", "name", entry->name, "suffix",
       declaration->suffix, "c_name", c_name, "kind",
       kinds[entry->kind ? entry->kind : entry->cases[0].kind], "signature", declaration->signature,
       "doc", declaration->doc, "aliases",
       strings_json((const char *const *)declaration->aliases.items, declaration->aliases.count),
       "params", params_json(declaration), "results", results_json(entry), "receiver",
       entry->roles.receiver ? entry->params[entry->roles.receiver].name : NULL, "random", is_random,
-      "cases", cases, "examples", examples, "source", declaration->source);
+      "module", layer_json(&declaration->layer), "cases", cases, "examples", examples, "source",
+      declaration->source);
   char *text = json_dumps(schema, JSON_COMPACT);
   json_decref(schema);
   if (!text) tni_escape(compiler, tni_out_of_memory());

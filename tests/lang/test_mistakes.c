@@ -262,6 +262,23 @@ static void harmless_habits_simply_work(void **state) {
   assert_values(apply(BRACES "let y = x + 1; forward y * y; };", x), 9, 16);
 }
 
+static void a_module_must_account_for_its_parameters(void **state) {
+  (void)state;
+#define LAYER "op f(x: Tensor, a: int, b: int = 1) -> Tensor { forward x * a * b; module "
+  static const char *const mistakes[][2] = {
+      {LAYER "F(a, \azz) }", "there is no parameter 'zz'"},
+      {LAYER "F(a)(x, \aa) }", "the module already gives 'a' a value"},
+      {LAYER "F(a, \ab as a) }", "this list already has 'a'"},
+      {LAYER "F(a ?? \ab, b) }", "'b' is not an earlier setting"},
+      {LAYER "F(a = \a0.5) }", "got a float"},
+      {LAYER "\aF(b, a) }", "'a' has no default, so the module must list it before 'b'"},
+      {LAYER "\aF(b)(x) }", "'a' has no default, so the module must list it"},
+      {LAYER "F; \amodule G }", "'module' is given twice"},
+      {"private " LAYER "\aF }", "a private entry cannot have a module"},
+  };
+  assert_blamed(mistakes, TNI_COUNT_OF(mistakes));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(the_caret_stands_under_the_culprit),
@@ -272,6 +289,7 @@ int main(void) {
       SCOPED(habits_of_other_languages_get_advice),
       SCOPED(the_place_is_that_of_the_users_own_words),
       SCOPED(harmless_habits_simply_work),
+      SCOPED(a_module_must_account_for_its_parameters),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
