@@ -149,6 +149,13 @@ def attended():
     return (F.scaled_dot_product_attention(query, key, value, dropout_p=0.3) * 9 * 0.7).round()
 
 
+def attention_weights():
+    """Whether each of the weights, which are all 1, is kept."""
+    query, one, weight = tn.zeros(COUNT, 1), tn.ones(1, 1), tn.ones(3, 1)
+    options = 1, 1, weight, None, None, None, False, 0.3, one, None
+    return (F.multi_head_attention_forward(query, one, one, *options)[1] * 0.7).round()
+
+
 def between_layers(name, gates):
     """Two layers of one unit without biases: the second gives 0 if its input is dropped."""
 
@@ -279,6 +286,7 @@ LAWS = {
         *dropping(F.dropout3d, (*BATCH, 2, 1, 2), 2),
         *dropping(F.dropout3d, (COUNT, 2, 1, 2), 1),
     ],
+    "nn.functional.multi_head_attention_forward": law("", stats.bernoulli(0.7), attention_weights),
     "nn.functional.scaled_dot_product_attention": law("", stats.binom(9, 0.7), attended),
     "nn.functional.fractional_max_pool2d": middle_window(2),
     "nn.functional.fractional_max_pool3d": middle_window(3),

@@ -1,6 +1,7 @@
 """The table's names appear in Python with no code of their own."""
 
 import importlib
+import inspect
 import pickle
 import pydoc
 
@@ -18,7 +19,9 @@ def test_every_function_of_the_table_is_in_its_namespace():
     assert "add" in names
     for name in names:
         module, _, attribute = f"tenon.{name}".rpartition(".")
-        assert getattr(importlib.import_module(module), attribute).__qualname__ == name
+        found = getattr(importlib.import_module(module), attribute)
+        is_wrapper = inspect.isfunction(found)
+        assert found.__qualname__ == (attribute if is_wrapper else name)
 
 
 def test_every_method_of_the_table_is_on_tensor():
