@@ -249,6 +249,25 @@ EXCEPTIONS = [
         by_chance=True,
     ),
     Excepted(
+        "modules",
+        "PyTorch's sample has _random_samples for two images, and one image; it ignores the rest",
+        form="^FractionalMaxPool3d",
+        problem=r"_random_samples must be float64 of sizes \[1, ",
+    ),
+    Excepted(
+        "nn.functional.multi_head_attention_forward",
+        "the samples' scores are in the hundreds, so it matters where 16 bits are rounded",
+        dtype="^b?float16$",
+        problem=r"in double\).* differ$",
+    ),
+    Excepted(
+        "nn.functional.multi_head_attention_forward",
+        "in float32 too, an output that cancels terms in the hundreds may miss the tolerance",
+        dtype="^float32$",
+        problem=r"^result 0.* in double\).*; [12] of \d+ differ$",
+        by_chance=True,
+    ),
+    Excepted(
         "nn.functional.scaled_dot_product_attention",
         "scores near 100 are rounded by 4e-6, so a few gradients miss the tolerance in PyTorch too",
         form="^gradient$",

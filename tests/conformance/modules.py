@@ -92,7 +92,7 @@ def build(side, name, sample):
 
 def plain_repr(name, module):
     text = repr(module).replace("NonDynamicallyQuantizableLinear", "Linear")
-    text = text.replace("torch.FloatTensor", "tenon.float32")
+    text = text.replace("FloatTensor", "float32").replace("tenon.", "torch.")
     if name.startswith("Upsampl"):  # PyTorch hides align_corners, and shows a mode that is fixed.
         text = re.sub(r", align_corners=True" if name == "Upsample" else r", mode='\w+'", "", text)
     if re.fullmatch(RESPELT, name):

@@ -69,6 +69,9 @@ def is_mixed(info, kwargs):
 
 
 def rules_for(info, args, kwargs):
+    if info.name == "nn.functional.multi_head_attention_forward":
+        # Its results are no independent draws, so laws.py checks the weights that it drops.
+        return Rules(uninitialised=kwargs["training"])
     picker = None
     if info.name in INDEXING and info.variant_test_name not in ("binary", "reduction_no_dim"):
         position, default = INDEXING[info.name]

@@ -50,6 +50,22 @@ def test_a_parameter_is_a_leaf_whose_results_are_plain(no_leak):
     assert repr(weight).startswith("Parameter containing:\ntensor([2., 2.]")
 
 
+def test_a_users_function_gives_a_parameter_its_gradient():
+    class Square(tn.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.save_for_backward(x)
+            return x * x
+
+        @staticmethod
+        def backward(ctx, grad):
+            return 2 * grad * ctx.saved_tensors[0] if ctx.needs_input_grad[0] else None
+
+    weight = nn.Parameter(tn.tensor(3.0))
+    Square.apply(weight).backward()
+    assert weight.grad.item() == 6
+
+
 def test_a_parameter_refuses_what_cannot_be_learnt():
     with pytest.raises(TypeError, match="Parameter: expected a tensor, got list"):
         nn.Parameter([1.0])
@@ -230,7 +246,7 @@ def test_converting_keeps_parameters_and_their_gradients(convert, dtype, no_leak
 def test_a_memory_format_reaches_only_tensors_of_its_rank():
     layer = nn.Conv2d(2, 2, 3).to(memory_format=tn.channels_last)
     assert layer.weight.is_contiguous(tn.channels_last) and not layer.weight.is_contiguous()
-    with pytest.raises(TypeError, match="floating or complex dtype, got tenon.int32"):
+    with pytest.raises(TypeError, match=r"floating or complex dtype, got tenon\.int32"):
         layer.to(tn.int32)
 
 
@@ -356,3 +372,17 @@ def test_attention_in_16_bits_follows_float64(dtype, tolerance, need_weights):
     narrow = layer(x, x, x, **options)[0]
     wide = layer.double()(*[x.double()] * 3, **options)[0]
     assert narrow.dtype == dtype and (narrow - wide).abs().max() < tolerance
+
+
+@pytest.mark.parametrize("need_weights", [False, True])
+def test_attention_drops_weights_only_in_training(need_weights):
+    layer, one = nn.MultiheadAttention(1, 1, dropout=0.5, bias=False), tn.ones(1, 1)
+    for weight in layer.parameters():
+        nn.init.ones_(weight)
+
+    def outputs():
+        return set(layer(tn.ones(99, 1), one, one, need_weights=need_weights)[0].flatten().tolist())
+
+    assert outputs() == {0, 2}
+    layer.eval()
+    assert outputs() == {1}

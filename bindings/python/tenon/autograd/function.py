@@ -64,9 +64,9 @@ class FunctionCtx:
     )  # fmt: skip
 
     def __init__(self, function: "type[Function]", args: tuple[Any, ...]) -> None:
-        self.needs_input_grad = tuple([type(x) is Tensor and x.requires_grad for x in args])
+        self.needs_input_grad = tuple([isinstance(x, Tensor) and x.requires_grad for x in args])
         self.__function = function
-        self.__others = [index for index, x in enumerate(args) if type(x) is not Tensor]
+        self.__others = [index for index, x in enumerate(args) if not isinstance(x, Tensor)]
         self.__to_save: tuple[Tensor | None, ...] = ()
         self.__dirty: tuple[Tensor, ...] = ()
         self.__constant: tuple[Tensor, ...] = ()
@@ -138,7 +138,7 @@ class FunctionCtx:
             name: value
             for name, value in attributes.items()
             if _position(value, results) is not None
-            and type(value) is Tensor
+            and isinstance(value, Tensor)
             and (_position(value, args) is None or _position(value, self.__dirty) is not None)
         }
         attributes.update({name: value.detach() for name, value in kept.items()})
@@ -194,7 +194,7 @@ class FunctionCtx:
             if gradients[index] is not None:
                 raise self.__error(f"backward gave a gradient for argument {index}, not a tensor")
         for index, gradient in enumerate(gradients):
-            if gradient is not None and type(gradient) is not Tensor:
+            if gradient is not None and not isinstance(gradient, Tensor):
                 raise ArgumentError(
                     f"{self.__function.__name__}: gradient {index} must be a tensor or None, "
                     f"got {type(gradient).__name__}"
@@ -270,7 +270,7 @@ class Function:
         elif kwargs:
             args, kwargs = _by_position(cls.forward, args, kwargs)
         for name, value in kwargs.items():
-            if type(value) is Tensor and value.requires_grad and _core.is_grad_enabled():
+            if isinstance(value, Tensor) and value.requires_grad and _core.is_grad_enabled():
                 raise ArgumentError(f"{cls.__name__}: keyword-only {name} cannot have a gradient")
         ctx = FunctionCtx(cls, args)
         grad_mode = _core.swap_grad_mode(False)
