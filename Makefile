@@ -19,7 +19,7 @@
 BUILD ?= build
 export BUILD CMAKE_OPTIONS
 
-.PHONY: all run run-mpi resnet test conformance bench accuracy lint check-all clean
+.PHONY: all run run-mpi gpt2 gpt2-finetune resnet test conformance bench accuracy lint check-all clean
 .NOTPARALLEL:
 
 all:
@@ -36,9 +36,17 @@ run-mpi:
 	@scripts/build.sh "$(BUILD)" -DTENON_MPI=ON fashion_mnist_mpi
 	@scripts/mpirun-local.sh $(or $(RANKS),2) "$(BUILD)/examples/fashion_mnist_mpi" $(if $(DATA),"$(DATA)")
 
-.PHONY: gpt2 gpt2-finetune
 gpt2 gpt2-finetune:
 	@set -f; scripts/gpt2.sh $(if $(filter gpt2,$@),generate,finetune) $(ARGS)
+
+# timm's folders do not name ImageNet's classes, so the names come from another model's config.json.
+resnet:
+	@scripts/install-packages.sh library $(if $(IMAGE),,photo)
+	@scripts/build.sh "$(BUILD)" resnet
+	@model=$$(scripts/model.sh "$(or $(MODEL),timm/resnet18.a1_in1k)") && \
+	labels=$$(scripts/model.sh --no-weights microsoft/resnet-50) && \
+	"$(BUILD)/examples/resnet" "$$model" --labels "$$labels/config.json" \
+	  "$(or $(IMAGE),/usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg)"
 
 test:
 	@scripts/test.sh
