@@ -8,9 +8,15 @@
 
 #include "support/checks.h"
 
+/* Open MPI never frees some of what it allocates as it starts, on this thread and on that of PMIx.
+ * Leaks are sought before it ends, since it then unloads the modules by which those are known. */
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
+TN_API const char *__lsan_default_suppressions(void) {
+  return "leak:pmix";
+}
 #else
+#define __lsan_do_leak_check()
 #define __lsan_disable()
 #define __lsan_enable()
 #endif
@@ -42,7 +48,6 @@ static inline void silence_others(int own_rank) {
   if (own_rank != 0) (void)!freopen("/dev/null", "w", stdout);
 }
 
-/* Open MPI never frees some of what it allocates as it starts and ends. */
 static inline void start_job(void) {
   __lsan_disable();
   MPI_Init(NULL, NULL);
@@ -52,9 +57,8 @@ static inline void start_job(void) {
 }
 
 static inline int end_job(int failures) {
-  __lsan_disable();
+  __lsan_do_leak_check();
   MPI_Finalize();
-  __lsan_enable();
   return failures;
 }
 
@@ -82,12 +86,11 @@ static inline void assert_same_everywhere(tn_tensor *tensor) {
   if (bytes) assert_memory_equal(tn_tensor_data(own), tn_tensor_data(first), (size_t)bytes);
 }
 
-/* The rows of `whole` that are this rank's, if the ranks have `shares` in turn. */
+/* The rows of `whole` that are this rank's, if up to three ranks have `shares` in turn. */
 static inline tn_tensor *own_rows(tn_tensor *whole, const int64_t *shares) {
-  int64_t start = 0;
-  for (int32_t before = 0; before < rank; before++)
-    start += shares[before];
-  return tn_narrow(whole, 0, start, shares[rank]);
+  if (rank == 0) return tn_narrow(whole, 0, 0, shares[0]);
+  if (rank == 1) return tn_narrow(whole, 0, shares[0], shares[1]);
+  return tn_narrow(whole, 0, shares[0] + shares[1], shares[2]);
 }
 
 static inline tn_tensor *leaf_copy(tn_tensor *tensor) {

@@ -93,9 +93,8 @@ static void ranks_draw_apart_and_come_together(void **state) {
 }
 
 static void leaving_the_last_group_ends_mpi(void **state) {
-  __lsan_disable();
+  __lsan_do_leak_check();
   assert_int_equal(tn_group_leave(group, NULL), TN_OK);
-  __lsan_enable();
   int finalised;
   MPI_Finalized(&finalised);
   assert_true(finalised);
