@@ -1,6 +1,9 @@
 #include "tensor/layout.h"
 
 #include "base/layout.h"
+#include "base/memory.h"
+
+_Static_assert(TNI_COUNT_OF(tni_layout_names) == TNI_PACKED + 1, "each layout has a name");
 
 tn_error *tni_refuse_layout(const tn_tensor *tensor, unsigned layouts, const char *subject) {
   tni_phrase allowed;

@@ -38,7 +38,7 @@ tn_error *tni_cpu_packed_linear(tn_tensor *const *results, const tn_tensor *inpu
   int64_t columns = weight->spec.sizes[0], depth = weight->spec.sizes[1];
   tni_stage stage = {0};
   tni_gemm gemm = {TN_FLOAT32, results[0]->numel / columns, columns, depth,
-                   .right = {(char *)tni_packing_of(weight)}};
+                   .right = {.data = (char *)tni_packing_of(weight)}};
   gemm.left = (tni_matrix){(char *)tni_stage_input(&stage, input, TN_FLOAT32), depth, 1};
   gemm.result = (tni_matrix){tni_stage_result(&stage, results[0], TN_FLOAT32), columns, 1};
   tn_tensor *expanded = NULL;

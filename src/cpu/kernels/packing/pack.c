@@ -166,7 +166,7 @@ tn_error *tni_cpu_pack_weight(tn_tensor *const *results, const tn_tensor *weight
                               const char *format, int64_t group_size, bool has_zero_points) {
   tni_packing packing =
       tni_plan_packing(format, weight->spec.sizes[1], group_size, has_zero_points, false);
-  return convert(&(conversion){start_storage(results[0], packing), .source = {weight},
+  return convert(&(conversion){start_storage(results[0], packing), .source = {.elements = weight},
                                .quantizes = tni_is_quantized(packing.format)});
 }
 
@@ -183,10 +183,10 @@ tn_error *tni_cpu_quantize_weight(tn_tensor *const *results, const tn_tensor *we
                                   const char *format, int64_t group_size, bool has_zero_points) {
   tni_packing packing =
       tni_plan_packing(format, weight->spec.sizes[1], group_size, has_zero_points, false);
-  return convert(&(conversion){&packing, .source = {weight},
+  return convert(&(conversion){&packing, .source = {.elements = weight},
                                .target = {results[0], results[1], results[2]}, .quantizes = true});
 }
 
 tn_error *tni_cpu_unpack_weight(tn_tensor *const *results, const tn_tensor *weight) {
-  return convert(&(conversion){tni_packing_of(weight), .target = {results[0]}});
+  return convert(&(conversion){tni_packing_of(weight), .target = {.elements = results[0]}});
 }
