@@ -124,7 +124,8 @@ tn_tensor *tensor_of(const json_t *lists, tn_dtype dtype) {
 }
 
 tn_tensor *widened(tn_tensor *tensor) {
-  return checked(tn_contiguous(tn_to(tn_detach(tensor), widest_of_kind(tn_tensor_dtype(tensor)))));
+  tn_tensor *plain = tn_to_dense(tn_detach(tensor));
+  return checked(tn_contiguous(tn_to(plain, widest_of_kind(tn_tensor_dtype(tensor)))));
 }
 
 tn_value element_of(const tn_tensor *wide, int64_t position) {

@@ -24,7 +24,9 @@ static tn_error *make_view(tni_call *call, tn_value *result) {
   tni_view view = tni_view_of(source);
   tn_tensor *made;
   TNI_TRY(call_rule(&call->frame, &call->form->view, &view));
-  TNI_TRY(tni_tensor_over(source->storage, &view, &made));
+  /* The only view that may take another layout is the one that changes nothing. */
+  TNI_TRY(source->layout == TNI_STRIDED ? tni_tensor_over(source->storage, &view, &made)
+                                        : tni_tensor_alias(source, &made));
   if (!call->form->constant && (context->grad || !context->in_backward))
     tni_link_view(made, source, context->grad);
   *result = tn_value_tensor(made);

@@ -326,6 +326,10 @@ static void refuse_unused(const tni_checker *checker, const tni_declaration *dec
   }
 }
 
+static bool moves_elements(const tni_case *form) {
+  return form->view.arguments && strcmp(form->view.arguments->name, "unchanged") != 0;
+}
+
 /* Formulas, views and callbacks find elements by their strides. */
 static void check_layouts(const tni_checker *checker, tni_declaration *declaration) {
   const tni_entry *entry = &declaration->entry;
@@ -334,7 +338,7 @@ static void check_layouts(const tni_checker *checker, tni_declaration *declarati
     if (param->layouts <= 1) continue;
     declaration->infers_kind = false;
     for (const tni_case *form = entry->cases; form < entry->cases + entry->case_count; form++)
-      if (is_formula(form->kind) || form->view.arguments || has_callbacks(checker))
+      if (is_formula(form->kind) || moves_elements(form) || has_callbacks(checker))
         tni_reject(checker->compiler, declaration->place,
                    "'%s' can only be strided in a formula, a view or an entry with callbacks",
                    param->name);

@@ -39,6 +39,14 @@ def test_it_is_its_own_copy(packed):
     assert copy.deepcopy([packed])[0] is packed
 
 
+def test_it_can_be_a_frozen_parameter(packed):
+    layer, x = tn.nn.Linear(40, 5, bias=False), tn.randn(40)
+    layer.weight = tn.nn.Parameter(packed, requires_grad=False)
+    assert layer.state_dict()["weight"].layout is tn.packed
+    assert tn.equal(copy.deepcopy(layer)(x), F.linear(x, packed))
+    assert str(tn.infer(F.linear, "f32[batch,40]", packed)) == "f32[batch,5]"
+
+
 def assign(tensor, name, value):
     setattr(tensor, name, value)
 
@@ -91,10 +99,9 @@ MISUSES = {
     "in a list": lambda _: tn.tensor([tn.pack_weight(tn.ones(1, 1), "float32")]),
     "iterate": list,
     "subscript": lambda p: p[0],
-    "whole subscript": lambda p: p[...],
     "assign to": lambda p: p.__setitem__(0, 1.0),
     "assign from": lambda p: tn.ones(5, 40).__setitem__(..., p),
-    "data": lambda p: p.data,
+    "write to data": lambda p: p.data.zero_(),
     "set data": lambda p: assign(p, "data", tn.pack_weight(tn.ones(5, 40), "int8")),
     "out": lambda p: tn.neg(tn.ones(5, 40), out=p),
     "resized out": lambda p: tn.ones(2, out=p),

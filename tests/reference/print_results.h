@@ -23,7 +23,7 @@ static inline void print_tensor(tn_tensor *tensor) {
   }
   printf("[");
   for (int64_t at = 0; at < tn_tensor_size(tensor, 0); at++)
-    print_tensor(tn_select(tensor, 0, at));
+    print_tensor(tn_select(tn_to_dense(tensor), 0, at));
   printf("],");
 }
 

@@ -57,7 +57,7 @@ def read(text):
 def plain(result):
     if isinstance(result, list | tuple):
         return [plain(item) for item in result if item is not None]
-    return result.tolist() if isinstance(result, tn.Tensor) else result
+    return result.to_dense().tolist() if isinstance(result, tn.Tensor) else result
 
 
 def matches(a, b):

@@ -35,7 +35,7 @@ class _Member(Tensor):
         return twin
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
-        twin = memo[id(self)] = _leaf(type(self), self.detach().clone(), self.requires_grad)
+        twin = memo[id(self)] = _leaf(type(self), copy.deepcopy(self.detach()), self.requires_grad)
         vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
 
