@@ -120,7 +120,10 @@ def test_a_dead_rank_ends_the_job_and_the_checkpoint_resumes_it(unbroken, data, 
         output = finish(job)
     assert job.returncode == 128 + signal.SIGKILL
     assert re.search(rf"rank {victim} .* exited on signal 9", " ".join(output.split()))
-    assert not any(map(is_running, ranks))
+    deadline = time.monotonic() + 30  # mpirun signals the other rank, but does not wait for it
+    while any(map(is_running, ranks)):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
     assert figures("loss", train(tmp_path, data)) == figures("loss", unbroken[0])[1:]
     assert checkpoint.read_bytes() == unbroken[1]
