@@ -110,9 +110,9 @@ static tn_error *too_few(const machine *m) {
 }
 
 static tn_error *take(machine *m, uint64_t count, const char **bytes) {
+  *bytes = m->at;
   if (count > (uint64_t)(m->end - m->at))
     return tni_fail(TN_ERROR_FILE, "its pickle is truncated, after %td bytes", m->end - m->start);
-  *bytes = m->at;
   m->at += count;
   return NULL;
 }

@@ -44,6 +44,7 @@ def same_tensor(ours, theirs, where, exactly):
     require(str(ours.device) == str(theirs.device), f"{where} is on {ours.device}")
     if exactly:
         require(ours.requires_grad == theirs.requires_grad, f"{where}: requires_grad")
+        require(type(ours).__name__ == type(theirs).__name__, f"{where} is {type(ours)}")
     if exactly and theirs.numel() and not theirs.is_conj() and not theirs.is_neg():
         require(ours.stride() == theirs.stride(), f"{where} has the strides {ours.stride()}")
         require(ours.storage_offset() == theirs.storage_offset(), f"{where}: offset")

@@ -133,6 +133,30 @@ def test_every_node_of_version_1_is_read(path):
     assert spelt(tn.load(path)) == spelt(expected)
 
 
+def test_a_run_resumes_from_its_saved_state(path):
+    def start():
+        model = tn.nn.Linear(3, 2)
+        return model, tn.optim.AdamW(model.parameters(), lr=0.1)
+
+    def step(model, optimizer):
+        optimizer.zero_grad()
+        model(tn.randn(4, 3)).square().sum().backward()
+        optimizer.step()
+        return model.weight.tolist()
+
+    model, optimizer = start()
+    step(model, optimizer)
+    state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
+    tn.save({**state, "rng": tn.get_rng_state(), "step": 1}, path)
+    expected = step(model, optimizer)
+    model, optimizer = start()
+    saved = tn.load(path)
+    model.load_state_dict(saved["model"])
+    optimizer.load_state_dict(saved["optimizer"])
+    tn.set_rng_state(saved["rng"])
+    assert (saved["step"], step(model, optimizer)) == (1, expected)
+
+
 TEXTS = st.text(st.characters(), max_size=4)
 PLAIN = st.none() | st.booleans() | st.integers() | st.floats() | TEXTS | st.binary(max_size=3)
 

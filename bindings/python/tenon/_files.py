@@ -159,13 +159,13 @@ def load(
         ) from None
 
 
-def _is_text(text: object) -> bool:
+def is_unicode(text: str) -> bool:
+    return text.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in text)
+
+
+def is_c_text(text: object) -> bool:
     """Whether the library can take `text`: UTF-8 that ends at its first zero."""
-    return (
-        isinstance(text, str)
-        and "\0" not in text
-        and (text.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in text))
-    )
+    return isinstance(text, str) and "\0" not in text and is_unicode(text)
 
 
 def _checked_metadata(metadata: object) -> dict[str, str]:
@@ -174,7 +174,7 @@ def _checked_metadata(metadata: object) -> dict[str, str]:
     for key, text in metadata.items():
         if not isinstance(key, str) or not isinstance(text, str):
             raise ArgumentError(f"save: metadata must map str to str, got {key!r}: {text!r}")
-        if not _is_text(key) or not _is_text(text):
+        if not is_c_text(key) or not is_c_text(text):
             raise InvalidValueError(f"save: metadata {key!r} holds a null character or surrogate")
         if key == _STRUCTURE_KEY:
             raise InvalidValueError(f"save: the metadata key {key!r} is reserved")
@@ -196,7 +196,7 @@ def save(
     if is_numpy and isinstance(tensors, Tensor):
         tensors = {"arr_0": tensors}
     if not isinstance(tensors, Mapping) or not all(
-        _is_text(name) and isinstance(tensor, Tensor) for name, tensor in tensors.items()
+        is_c_text(name) and isinstance(tensor, Tensor) for name, tensor in tensors.items()
     ):
         from . import _structure
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from . import _core
 from ._core import Tensor
+from ._files import is_c_text, is_unicode
 from ._named import DEVICES, device
 from ._opaque import Opaque
 from ._size import Size
@@ -24,10 +25,6 @@ _BYTES: dict[str, Any] = {"bytes": bytes, "bytearray": bytearray}
 _Path = tuple[str, ...]
 
 
-def _is_unicode(text: str) -> bool:
-    return text.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in text)
-
-
 def _tag_of(value: object, kinds: dict[str, Any]) -> str | None:
     return next((tag for tag, kind in kinds.items() if isinstance(value, kind)), None)
 
@@ -37,7 +34,7 @@ def _is_int64(value: int) -> bool:
 
 
 def _name_part(key: object, position: int) -> str:
-    if isinstance(key, str) and "\0" not in key and _is_unicode(key):
+    if isinstance(key, str) and is_c_text(key):
         return str.__str__(key)
     is_number = isinstance(key, int) and not isinstance(key, bool) and _is_int64(key)
     return int.__repr__(key) if is_number else str(position)
@@ -54,7 +51,7 @@ def _plain_node(value: object) -> Any:
     if isinstance(value, complex):
         return {"complex": [_plain_node(value.real), _plain_node(value.imag)]}
     if isinstance(value, str):
-        return value if _is_unicode(value) else {"str": value.encode(errors="surrogatepass").hex()}
+        return value if is_unicode(value) else {"str": value.encode(errors="surrogatepass").hex()}
     if isinstance(value, bytes | bytearray):
         return {_tag_of(value, _BYTES): value.hex()}
     if isinstance(value, _core.dtype):
@@ -201,6 +198,10 @@ class _Rebuilding:
             raise Refusal(f"its structure needs the tensor {name!r}, which is not there")
         self.used.add(name)
         tensor = self._tensors[name]
+        if node.get("parameter"):
+            from .nn import Parameter  # here, since tenon.nn loads on first use
+
+            return Parameter(tensor, requires_grad=bool(node.get("requires_grad")))
         return tensor.requires_grad_() if node.get("requires_grad") else tensor
 
     def _mapping(self, node: dict[str, Any], tag: str) -> Any:
