@@ -47,7 +47,7 @@ TNI_INLINE void V(score_tile)(ELEMENT *scores, tni_rows queries, int64_t first, 
 #pragma GCC unroll 16
   for (int i = 0; i < all; i++)
     sums[i / SQUARE][i % SQUARE] = V(part_splat)(0);
-  for (int64_t at = 0; at < width; at += UNIT)
+  for (int64_t at = 0; at < width; at += UNIT) {
 #pragma GCC unroll 4
     for (int key = 0; key < SQUARE; key++) {
       if (first == 0) V(prefetch)(keys[SQUARE + key], at, UNIT, dtype);
@@ -58,6 +58,7 @@ TNI_INLINE void V(score_tile)(ELEMENT *scores, tni_rows queries, int64_t first, 
         sums[row][key] = V(part_fma)(query, some, sums[row][key]);
       }
     }
+  }
 #pragma GCC unroll 4
   for (int row = 0; row < count; row++)
     *(V(short_run) *)(scores + (first + row) * TNI_KEY_CHUNK) = V(fold_each)(sums[row]);
