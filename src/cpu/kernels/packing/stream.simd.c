@@ -8,13 +8,13 @@
 #include "tensor/cache.h"
 
 enum {
-  /* Eight registers of sums keep the multipliers busy. */
-  CHAINS = 4 / LINE_VECTORS,
+  /* This many panels are read side by side. Their eight registers of sums keep the multipliers
+   * busy, and on Zen 3 one core gets a sixth more from memory in two streams than in one. Prefetch
+   * instructions cost it a quarter. */
+  STREAMS = 4 / LINE_VECTORS,
+  SUMS = STREAMS * LINE_VECTORS,
   /* A stretch is a group, or this much of one. Short sums keep their digits. */
-  LONGEST_STRETCH = 256,
-  /* The processor's own prefetching stops at the end of each page. */
-  PREFETCH_BYTES = 2048,
-  CACHE_LINE = 64,
+  LONGEST_STRETCH = 128,
 };
 
 /* Each row of `factors` has the inputs as the loops take them, and each of `totals` the sum of the
@@ -26,33 +26,25 @@ typedef struct stream {
   int64_t row_stride;
 } stream;
 
-typedef struct sums {
-  f32 of[CHAINS][LINE_VECTORS];
-} sums;
+/* The panels that are read side by side, and their results so far. */
+typedef struct bundle {
+  const char *panels[STREAMS];
+  float results[STREAMS * TNI_PANEL];
+} bundle;
 
-TNI_INLINE void prefetch(const char *bytes, int64_t count) {
-#pragma GCC unroll 8
-  for (int64_t at = 0; at < count; at += CACHE_LINE)
-    __builtin_prefetch(bytes + PREFETCH_BYTES + at);
+/* The part of sum number `sum` in the lines that are `at` bytes into the panels. */
+TNI_INLINE f32 load_part(tni_weight_format format, const bundle *bundle, int64_t at, int sum) {
+  return load_line(format, bundle->panels[sum / LINE_VECTORS] + at, sum % LINE_VECTORS);
 }
 
-TNI_INLINE void add_line(tni_weight_format format, const char *line, float factor, f32 *sums) {
+TNI_INLINE void add_lines(tni_weight_format format, const bundle *bundle, int64_t at,
+                          const float *factors, int64_t count, f32 *sums) {
+#pragma GCC unroll 2
+  for (int64_t column = 0; column < count; column++, at += tni_line_bytes(format)) {
 #pragma GCC unroll 4
-  for (int vector = 0; vector < LINE_VECTORS; vector++)
-    sums[vector] = f32_fma(f32_splat(factor), load_line(format, line, vector), sums[vector]);
-}
-
-TNI_INLINE void add_lines(tni_weight_format format, const char *line, const float *factors,
-                          int64_t count, sums *sums) {
-  int64_t bytes = tni_line_bytes(format);
-  for (; count >= 4; count -= 4, factors += 4, line += 4 * bytes) {
-    prefetch(line, 4 * bytes);
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++)
-      add_line(format, line + i * bytes, factors[i], sums->of[i % CHAINS]);
+    for (int i = 0; i < SUMS; i++)
+      sums[i] = f32_fma(f32_splat(factors[column]), load_part(format, bundle, at, i), sums[i]);
   }
-  for (int64_t i = 0; i < count; i++)
-    add_line(format, line + i * bytes, factors[i], sums->of[0]);
 }
 
 /* A nibble is masked where it stands, and its factor makes up for that. The highest would be read
@@ -60,50 +52,48 @@ TNI_INLINE void add_lines(tni_weight_format format, const char *line, const floa
 static const float nibble_factors[TNI_NIBBLES] = {1,        0x1p-4f,  0x1p-8f,  0x1p-12f,
                                                   0x1p-16f, 0x1p-20f, 0x1p-24f, 1};
 
-TNI_INLINE void add_nibbles(const char *line, const float *factors, int64_t count, sums *sums) {
-  int64_t bytes = tni_line_bytes(TNI_WEIGHT_INT4);
-  for (; count > 0; count -= TNI_NIBBLES, factors += TNI_NIBBLES, line += bytes) {
-    prefetch(line, bytes);
+TNI_INLINE void add_nibbles(const bundle *bundle, int64_t at, const float *factors, int64_t count,
+                            f32 *sums) {
+  for (; count > 0; count -= TNI_NIBBLES, factors += TNI_NIBBLES) {
 #pragma GCC unroll 8
-    for (int i = 0; i < TNI_NIBBLES; i++) {
+    for (int nibble = 0; nibble < TNI_NIBBLES; nibble++) {
 #pragma GCC unroll 4
-      for (int vector = 0; vector < LINE_VECTORS; vector++) {
-        f32 words = load_line(TNI_WEIGHT_INT4, line, vector);
-        f32 nibbles = i + 1 < TNI_NIBBLES ? f32_bits_and(words, f32_bits_splat(15u << 4 * i))
-                                          : f32_bits_right(words, 4 * i);
-        f32 *sum = &sums->of[i % CHAINS][vector];
-        *sum = f32_fma(f32_splat(factors[i]), f32_from_i32(nibbles), *sum);
+      for (int i = 0; i < SUMS; i++) {
+        f32 words = load_part(TNI_WEIGHT_INT4, bundle, at, i);
+        f32 levels = nibble + 1 < TNI_NIBBLES
+                         ? f32_bits_and(words, f32_bits_splat(15u << 4 * nibble))
+                         : f32_bits_right(words, 4 * nibble);
+        sums[i] = f32_fma(f32_splat(factors[nibble]), f32_from_i32(levels), sums[i]);
       }
     }
+    at += tni_line_bytes(TNI_WEIGHT_INT4);
   }
 }
 
-/* Adds the `count` columns of `group` from `first` on to `results`. */
-TNI_INLINE void add_stretch(tni_weight_format format, const tni_packing *packing, const char *group,
-                            int64_t first, int64_t count, const float *factors, const float *total,
-                            float *results) {
-  sums sums;
+/* Adds the `count` columns from `first` on of the groups that are `group` bytes into the panels. */
+TNI_INLINE void add_stretch(tni_weight_format format, const tni_packing *packing, bundle *bundle,
+                            int64_t group, int64_t first, int64_t count, const float *factors,
+                            const float *total) {
+  f32 sums[SUMS];
 #pragma GCC unroll 4
-  for (int i = 0; i < CHAINS * LINE_VECTORS; i++)
-    sums.of[i / LINE_VECTORS][i % LINE_VECTORS] = f32_splat(0);
-  const char *line = group + tni_group_head_bytes(packing) + tni_line_offset(format, first);
+  for (int i = 0; i < SUMS; i++)
+    sums[i] = f32_splat(0);
+  int64_t at = group + tni_group_head_bytes(packing) + tni_line_offset(format, first);
   if (format == TNI_WEIGHT_INT4)
-    add_nibbles(line, factors, count, &sums);
+    add_nibbles(bundle, at, factors, count, sums);
   else
-    add_lines(format, line, factors, count, &sums);
+    add_lines(format, bundle, at, factors, count, sums);
 #pragma GCC unroll 4
-  for (int64_t vector = 0; vector < LINE_VECTORS; vector++) {
-    f32 sum = sums.of[0][vector], result = f32_load(results + vector * F32_LANES);
-#pragma GCC unroll 4
-    for (int chain = 1; chain < CHAINS; chain++)
-      sum = f32_add(sum, sums.of[chain][vector]);
+  for (int64_t i = 0; i < SUMS; i++) {
+    const char *head = bundle->panels[i / LINE_VECTORS] + group;
+    f32 sum = sums[i], result = f32_load(bundle->results + i * F32_LANES);
     if (tni_is_quantized(format) && is_shifted(packing)) {
-      f32 shifts = f32_sub(f32_splat(packing->offset), load_zero_points(packing, group, vector));
-      sum = f32_fma(f32_splat(*total), shifts, sum);
+      f32 zero_points = load_zero_points(packing, head, i % LINE_VECTORS);
+      sum = f32_fma(f32_splat(*total), f32_sub(f32_splat(packing->offset), zero_points), sum);
     }
-    f32_store(results + vector * F32_LANES, tni_is_quantized(format)
-                                                ? f32_fma(sum, load_scales(group, vector), result)
-                                                : f32_add(sum, result));
+    result = tni_is_quantized(format) ? f32_fma(sum, load_scales(head, i % LINE_VECTORS), result)
+                                      : f32_add(sum, result);
+    f32_store(bundle->results + i * F32_LANES, result);
   }
 }
 
@@ -113,46 +103,59 @@ TNI_INLINE int64_t padded(tni_weight_format format, int64_t count) {
 }
 
 /* `format` is a constant. */
-TNI_INLINE void add_panel(tni_weight_format format, const stream *job, int64_t row, int64_t panel,
-                          float *results) {
+TNI_INLINE void add_panels(tni_weight_format format, const stream *job, int64_t row,
+                           bundle *bundle) {
   const tni_packing packing = *job->packing;
-  const char *group = tni_panel_at(job->packing, panel);
   const float *factors = job->factors + row * job->row_stride;
   const float *total = job->totals + row * job->row_stride;
-  for (int64_t start = 0; start < packing.depth; start += packing.group_size) {
+  for (int64_t start = 0, group = 0; start < packing.depth;
+       start += packing.group_size, group += packing.group_bytes) {
     int64_t size = tni_part_size(packing.depth, start, packing.group_size);
-    if (tni_is_quantized(format)) prefetch(group, 2 * sizeof(float) * TNI_PANEL);
     for (int64_t first = 0; first < size; first += LONGEST_STRETCH) {
       int64_t count = tni_part_size(size, first, LONGEST_STRETCH);
-      add_stretch(format, &packing, group, first, count, factors, total++, results);
+      add_stretch(format, &packing, bundle, group, first, count, factors, total++);
       factors += padded(format, count);
     }
-    group += packing.group_bytes;
   }
 }
 
-static void multiply_panel(const stream *job, int64_t row, int64_t panel) {
+static float *panel_of_row(tni_matrix matrix, int64_t row, int64_t panel) {
+  return (float *)matrix.data + row * matrix.row_stride + panel * TNI_PANEL;
+}
+
+static void multiply_bundle(const stream *job, int64_t row, const int64_t *panels) {
   const tni_gemm *gemm = job->gemm;
-  int64_t column = panel * TNI_PANEL;
-  size_t bytes = (size_t)tni_part_size(gemm->columns, column, TNI_PANEL) * sizeof(float);
-  float results[TNI_PANEL] = {0};
-  if (gemm->addend.data)
-    memcpy(results, (float *)gemm->addend.data + row * gemm->addend.row_stride + column, bytes);
-  switch (job->packing->format) {
-  case TNI_WEIGHT_FLOAT32: add_panel(TNI_WEIGHT_FLOAT32, job, row, panel, results); break;
-  case TNI_WEIGHT_BFLOAT16: add_panel(TNI_WEIGHT_BFLOAT16, job, row, panel, results); break;
-  case TNI_WEIGHT_FLOAT16: add_panel(TNI_WEIGHT_FLOAT16, job, row, panel, results); break;
-  case TNI_WEIGHT_INT8: add_panel(TNI_WEIGHT_INT8, job, row, panel, results); break;
-  default: add_panel(TNI_WEIGHT_INT4, job, row, panel, results);
+  bundle bundle = {0};
+  size_t bytes[STREAMS];
+  for (int64_t i = 0; i < STREAMS; i++) {
+    bundle.panels[i] = tni_panel_at(job->packing, panels[i]);
+    bytes[i] =
+        (size_t)tni_part_size(gemm->columns, panels[i] * TNI_PANEL, TNI_PANEL) * sizeof(float);
+    if (gemm->addend.data)
+      memcpy(bundle.results + i * TNI_PANEL, panel_of_row(gemm->addend, row, panels[i]), bytes[i]);
   }
-  memcpy((float *)gemm->result.data + row * gemm->result.row_stride + column, results, bytes);
+  switch (job->packing->format) {
+  case TNI_WEIGHT_FLOAT32: add_panels(TNI_WEIGHT_FLOAT32, job, row, &bundle); break;
+  case TNI_WEIGHT_BFLOAT16: add_panels(TNI_WEIGHT_BFLOAT16, job, row, &bundle); break;
+  case TNI_WEIGHT_FLOAT16: add_panels(TNI_WEIGHT_FLOAT16, job, row, &bundle); break;
+  case TNI_WEIGHT_INT8: add_panels(TNI_WEIGHT_INT8, job, row, &bundle); break;
+  default: add_panels(TNI_WEIGHT_INT4, job, row, &bundle);
+  }
+  for (int64_t i = 0; i < STREAMS; i++)
+    memcpy(panel_of_row(gemm->result, row, panels[i]), bundle.results + i * TNI_PANEL, bytes[i]);
 }
 
+/* Each stream has a run of the panels. One that has run out repeats the first stream's. */
 static void multiply_panels(void *context, int64_t begin, int64_t end) {
   const stream *job = context;
-  for (int64_t panel = begin; panel < end; panel++)
+  int64_t run = tni_parts_covering(end - begin, STREAMS);
+  for (int64_t first = begin; first < begin + run; first++) {
+    int64_t panels[STREAMS];
+    for (int64_t i = 0; i < STREAMS; i++)
+      panels[i] = first + i * run < end ? first + i * run : first;
     for (int64_t row = 0; row < job->gemm->rows; row++)
-      multiply_panel(job, row, panel);
+      multiply_bundle(job, row, panels);
+  }
 }
 
 /* Whether no input is so large that a sum could overflow before it is scaled, or so small that it
