@@ -9,12 +9,13 @@
 
 enum {
   /* This many panels are read side by side. Their eight registers of sums keep the multipliers
-   * busy, and on Zen 3 one core gets a sixth more from memory in two streams than in one. Prefetch
-   * instructions cost it a quarter. */
+   * busy, and on Zen 3 one core gets a sixth more from memory in two streams than in one. */
   STREAMS = 4 / LINE_VECTORS,
   SUMS = STREAMS * LINE_VECTORS,
   /* A stretch is a group, or this much of one. Short sums keep their digits. */
   LONGEST_STRETCH = 128,
+  PREFETCH_BYTES = 3072,
+  CACHE_LINE = 64,
 };
 
 /* Each row of `factors` has the inputs as the loops take them, and each of `totals` the sum of the
@@ -37,10 +38,23 @@ TNI_INLINE f32 load_part(tni_weight_format format, const bundle *bundle, int64_t
   return load_line(format, bundle->panels[sum / LINE_VECTORS] + at, sum % LINE_VECTORS);
 }
 
+/* Integers take so many instructions that the processor does not look far enough ahead by itself.
+ * With floats it does, and prefetching would cost a quarter of the bandwidth. */
+TNI_INLINE void prefetch_lines(tni_weight_format format, const bundle *bundle, int64_t at) {
+  if (!tni_is_quantized(format)) return;
+#pragma GCC unroll 4
+  for (int i = 0; i < STREAMS; i++) {
+    __builtin_prefetch(bundle->panels[i] + at + PREFETCH_BYTES);
+    if (tni_line_bytes(format) > CACHE_LINE)
+      __builtin_prefetch(bundle->panels[i] + at + PREFETCH_BYTES + CACHE_LINE);
+  }
+}
+
 TNI_INLINE void add_lines(tni_weight_format format, const bundle *bundle, int64_t at,
                           const float *factors, int64_t count, f32 *sums) {
 #pragma GCC unroll 2
   for (int64_t column = 0; column < count; column++, at += tni_line_bytes(format)) {
+    prefetch_lines(format, bundle, at);
 #pragma GCC unroll 4
     for (int i = 0; i < SUMS; i++)
       sums[i] = f32_fma(f32_splat(factors[column]), load_part(format, bundle, at, i), sums[i]);
@@ -55,6 +69,7 @@ static const float nibble_factors[TNI_NIBBLES] = {1,        0x1p-4f,  0x1p-8f,  
 TNI_INLINE void add_nibbles(const bundle *bundle, int64_t at, const float *factors, int64_t count,
                             f32 *sums) {
   for (; count > 0; count -= TNI_NIBBLES, factors += TNI_NIBBLES) {
+    prefetch_lines(TNI_WEIGHT_INT4, bundle, at);
 #pragma GCC unroll 8
     for (int nibble = 0; nibble < TNI_NIBBLES; nibble++) {
 #pragma GCC unroll 4
