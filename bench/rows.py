@@ -36,7 +36,7 @@ def formula_rows(formula: str, inputs: str) -> list[Row]:
 def packed_rows(format: str) -> list[Row]:
     """PyTorch has the same weights in float32. Those for one row are too many for any cache."""
     # Whole numbers from -7 to 7, and a scale that every format holds exactly.
-    levels = "w = (3 * w).round().clamp(-7, 7)"
+    levels = "w = (3 * w).round().clamp(-7, 7).repeat({}, 1)"
     packing = f"w = lib.pack_weight(w / 64, '{format}')"
     if format.startswith("int"):
         group = 128 if format == "int8" else 32  # as in pack_weight
@@ -49,11 +49,11 @@ def packed_rows(format: str) -> list[Row]:
         Row(
             f"linear, {rows} x 768 by {columns}, packed as {format}",
             "F.linear(x, w)",
-            {"x": (rows, 768), "w": (columns, 768)},
+            {"x": (rows, 768), "w": (1024, 768)},
             flops=2 * rows * 768 * columns if rows > 1 else 0,
             tolerance=1e-4,
-            setup=f"{levels}; {packing}",
-            torch_setup=f"{levels} / 64",
+            setup=f"{levels.format(columns // 1024)}; {packing}",
+            torch_setup=f"{levels.format(columns // 1024)} / 64",
         )
         for rows, columns in ((1, 131072), (128, 3072))
     ]
