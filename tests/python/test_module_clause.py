@@ -29,6 +29,15 @@ def test_all_lists_exactly_the_public_names():
     assert sorted(nn.__all__) == [name for name in dir(nn) if not name.startswith("_")]
 
 
+def test_functions_do_not_load_the_layers(run_python):
+    program = (
+        "import sys, tenon; tenon.nn.functional.gelu, tenon.nn.Parameter, tenon.nn.init; "
+        "before = 'tenon.nn._module' in sys.modules; from tenon.nn import *; "
+        "print(before, ReLU.__module__, Linear.__module__, utils.__name__)"
+    )
+    assert run_python(program) == "False tenon.nn tenon.nn tenon.nn.utils"
+
+
 def test_the_schema_resolves_the_clause():
     assert tn.schema("unflatten")["overloads"][0]["module"] == {
         "name": "Unflatten",

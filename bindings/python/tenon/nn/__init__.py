@@ -1,136 +1,45 @@
 """Layers, and the containers that hold their parameters, as in `torch.nn`.
 
-The layers without weights come from the `module` clauses of the table.
+The layers without weights come from the `module` clauses of the table. All but `functional` and the
+parameters are loaded when first used, so that a program of plain functions starts quickly.
 """
 
+import importlib as _importlib
 import typing as _typing
 
-from . import _generated, functional, init, parameter, utils
-from ._attention import MultiheadAttention
-from ._containers import ModuleDict, ModuleList, ParameterDict, ParameterList, Sequential
-from ._convolution import Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d, ConvTranspose3d
-from ._embedding import Embedding, EmbeddingBag
-from ._generated import module_class
-from ._linear import Bilinear, Identity, Linear, PReLU
-from ._module import Module
-from ._normalisation import (
-    BatchNorm1d,
-    BatchNorm2d,
-    BatchNorm3d,
-    GroupNorm,
-    InstanceNorm1d,
-    InstanceNorm2d,
-    InstanceNorm3d,
-    LayerNorm,
-    RMSNorm,
-)
-from ._padding import (
-    CircularPad1d,
-    CircularPad2d,
-    CircularPad3d,
-    ConstantPad1d,
-    ConstantPad2d,
-    ConstantPad3d,
-    ReflectionPad1d,
-    ReflectionPad2d,
-    ReflectionPad3d,
-    ReplicationPad1d,
-    ReplicationPad2d,
-    ReplicationPad3d,
-    ZeroPad1d,
-    ZeroPad2d,
-    ZeroPad3d,
-)
-from ._recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNBase, RNNCell
-from ._transformer import (
-    Transformer,
-    TransformerDecoder,
-    TransformerDecoderLayer,
-    TransformerEncoder,
-    TransformerEncoderLayer,
-)
-from .parameter import Buffer, Parameter
-
-__all__ = [
-    "GRU",
-    "LSTM",
-    "RNN",
-    "BatchNorm1d",
-    "BatchNorm2d",
-    "BatchNorm3d",
-    "Bilinear",
-    "Buffer",
-    "CircularPad1d",
-    "CircularPad2d",
-    "CircularPad3d",
-    "ConstantPad1d",
-    "ConstantPad2d",
-    "ConstantPad3d",
-    "Conv1d",
-    "Conv2d",
-    "Conv3d",
-    "ConvTranspose1d",
-    "ConvTranspose2d",
-    "ConvTranspose3d",
-    "Embedding",
-    "EmbeddingBag",
-    "GRUCell",
-    "GroupNorm",
-    "Identity",
-    "InstanceNorm1d",
-    "InstanceNorm2d",
-    "InstanceNorm3d",
-    "LSTMCell",
-    "LayerNorm",
-    "Linear",
-    "Module",
-    "ModuleDict",
-    "ModuleList",
-    "MultiheadAttention",
-    "PReLU",
-    "Parameter",
-    "ParameterDict",
-    "ParameterList",
-    "RMSNorm",
-    "RNNBase",
-    "RNNCell",
-    "ReflectionPad1d",
-    "ReflectionPad2d",
-    "ReflectionPad3d",
-    "ReplicationPad1d",
-    "ReplicationPad2d",
-    "ReplicationPad3d",
-    "Sequential",
-    "Transformer",
-    "TransformerDecoder",
-    "TransformerDecoderLayer",
-    "TransformerEncoder",
-    "TransformerEncoderLayer",
-    "ZeroPad1d",
-    "ZeroPad2d",
-    "ZeroPad3d",
-    "functional",
-    "init",
-    "module_class",
-    "parameter",
-    "utils",
-]
+from . import functional as functional
+from . import parameter as parameter
+from .parameter import Buffer as Buffer
+from .parameter import Parameter as Parameter
 
 if _typing.TYPE_CHECKING:
+    from . import init as init
+    from . import utils as utils
+    from ._layers import *  # noqa: F403
 
-    def __getattr__(name: str) -> _typing.Any: ...
+_SUBMODULES = "init", "utils"
 
-
-def _publish_classes() -> None:
-    members = globals()
-    for name in __all__:
-        if isinstance(members[name], type):
-            members[name].__module__ = __name__  # which pickles hold
-    for made in _generated.built_in_classes():
-        if made.__name__ in members:
-            raise ImportError(f"the table has a module {made.__name__}, but that name is taken")
-        members[made.__name__] = made
-        __all__.append(made.__name__)
+Buffer.__module__ = Parameter.__module__ = __name__  # which pickles hold
 
 
-_publish_classes()
+def _load_layers() -> None:
+    layers = _importlib.import_module("._layers", __name__)
+    members = {name: getattr(layers, name) for name in layers.__all__}
+    names = ["Buffer", "Parameter", "functional", "parameter", *_SUBMODULES, *members]
+    globals().update(members | globals(), __all__=names)
+
+
+def __getattr__(name: str) -> _typing.Any:
+    if name in _SUBMODULES:
+        return _importlib.import_module(f".{name}", __name__)
+    # Importing a private submodule asks for it here first.
+    if name == "__all__" or not name.startswith("_"):
+        _load_layers()
+    if name not in globals():
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    _load_layers()
+    return sorted({*globals(), *_SUBMODULES})

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import tenon as tn
 
@@ -64,16 +64,15 @@ class _TransformerLayer(Module):
                 d_model, nhead, dropout, bias, batch_first=batch_first, device=device, dtype=dtype
             )
             self.add_module(name, attention)
-        dropping: Any = vars(tn.nn)["Dropout"]  # made from the table, after this file is read
         self.linear1 = Linear(d_model, dim_feedforward, bias, device, dtype)
-        self.dropout = dropping(dropout)
+        self.dropout = tn.nn.Dropout(dropout)
         self.linear2 = Linear(dim_feedforward, d_model, bias, device, dtype)
         blocks = range(1, len(self._attentions) + 2)
         for n in blocks:
             norm = LayerNorm(d_model, layer_norm_eps, True, bias, device, dtype)
             self.add_module(f"norm{n}", norm)
         for n in blocks:
-            self.add_module(f"dropout{n}", dropping(dropout))
+            self.add_module(f"dropout{n}", tn.nn.Dropout(dropout))
         self.norm_first = norm_first
         self.activation = getattr(F, activation) if isinstance(activation, str) else activation
 
