@@ -27,7 +27,7 @@ TN_API tn_status tn_tensor_set_grad(tn_tensor *tensor, tn_tensor *grad, tn_error
 /* Makes the leaf `tensor` share the elements of `source`, whatever their sizes, dtype and device,
  * so that everything which holds it sees them. It stays tracked if it was, and keeps its gradient
  * if that still fits. Its views keep the old elements, and graphs recorded earlier refuse to give
- * it a gradient. No other thread may be using it. */
+ * it a gradient. No other thread may be using it. In a scope that has failed, it does nothing. */
 TN_API tn_status tn_tensor_set_data(tn_tensor *tensor, const tn_tensor *source, tn_error **error);
 
 /* Has backward passes accumulate the gradient of `tensor` although it is not a leaf. */

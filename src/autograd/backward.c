@@ -8,6 +8,7 @@
 #include "autograd/recompute.h"
 #include "autograd/schedule.h"
 #include "autograd/step.h"
+#include "autograd/tracking.h"
 #include "base/memory.h"
 #include "base/system.h"
 #include "dispatch/naming.h"
@@ -95,16 +96,24 @@ static tn_error *run_task(pass *pass, tni_task *task) {
   return error;
 }
 
+/* A callback may have given a leaf other elements since its gradient was sent. */
+static tn_error *check_leaf(const tni_task *task) {
+  const tn_tensor *leaf = task->leaf, *grad = leaf ? task->grads[0] : NULL;
+  if (!grad || !leaf->tracking.reshapings || tni_can_be_grad_of(grad, leaf)) return NULL;
+  return tni_fail(TN_ERROR_AUTOGRAD, "a leaf became %s during the pass, but its gradient is %s",
+                  tni_describe(leaf).text, tni_describe(grad).text);
+}
+
 /* For a task to which no more gradients will be sent. */
 static tn_error *complete(pass *pass, tni_task *task) {
   if (task->is_complete) return NULL;
   task->is_complete = true;
   for (int32_t i = 0; i < (task->node ? task->node->output_count : 1); i++) {
     tni_history *hooks = task->node ? task->node->outputs[i].hooks : task->leaf->tracking.hooks;
-    if (hooks && task->grads[i])
-      TNI_TRY(tni_run_hooks(&pass->context, hooks,
-                            tni_edge_spec(&(tni_edge){task->node, task->leaf, .output = i}),
-                            &task->grads[i]));
+    if (!hooks || !task->grads[i]) continue;
+    TNI_TRY(check_leaf(task));
+    tni_spec spec = *tni_edge_spec(&(tni_edge){task->node, task->leaf, .output = i});
+    TNI_TRY(tni_run_hooks(&pass->context, hooks, &spec, &task->grads[i]));
   }
   return NULL;
 }
@@ -131,6 +140,8 @@ static tn_error *run_tasks(pass *pass) {
     if (reached) TNI_TRY(run_task(pass, task));
     TNI_TRY(complete_leaves_behind(pass, task));
   }
+  for (size_t at = 0; at < pass->schedule.count; at++)
+    TNI_TRY(check_leaf(pass->schedule.tasks[at]));
   return NULL;
 }
 

@@ -144,7 +144,8 @@ static tn_error *fit(callback_step *step, const tni_input *input, tn_tensor *gra
   const tni_node *node = step->invocation.node;
   const tni_edge *edge = &input->edge;
   if (edge->leaf && edge->leaf->tracking.reshapings != edge->reshapings)
-    return tni_fail(TN_ERROR_AUTOGRAD, "%s has changed its shape in place since it was used",
+    return tni_fail(TN_ERROR_AUTOGRAD,
+                    "%s has changed its shape or data in place since it was used",
                     input_phrase(node, input).text);
   const tni_spec *spec = tni_edge_spec(edge);
   const tni_device *device = device_behind(edge);

@@ -271,7 +271,8 @@ static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wante
     const tni_input *input = &node->inputs[i];
     if (!wanted[i] || (!input->edge.node && !input->edge.leaf)) continue;
     if (input->edge.leaf && input->edge.leaf->tracking.reshapings != input->edge.reshapings)
-      return tni_fail(TN_ERROR_AUTOGRAD, "%s has changed its shape in place since it was used",
+      return tni_fail(TN_ERROR_AUTOGRAD,
+                      "%s has changed its shape or data in place since it was used",
                       node->entry->params[input->param].name);
     if (input->param != computed) TNI_TRY(compute_gradient(step, input->param, &value));
     computed = input->param;

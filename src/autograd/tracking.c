@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "autograd/tracking.h"
 #include "dispatch/call.h"
 #include "dispatch/writing.h"
 #include "graph/views.h"
@@ -31,7 +32,7 @@ tn_tensor *tn_tensor_grad(const tn_tensor *tensor) {
   return tensor ? tensor->tracking.grad : NULL;
 }
 
-static bool can_be_grad_of(const tn_tensor *grad, const tn_tensor *tensor) {
+bool tni_can_be_grad_of(const tn_tensor *grad, const tn_tensor *tensor) {
   return grad->spec.dtype == tensor->spec.dtype && tni_same_sizes(&grad->spec, &tensor->spec) &&
          tni_device_of(grad) == tni_device_of(tensor);
 }
@@ -43,7 +44,7 @@ static tn_error *set_grad(tn_tensor *tensor, tn_tensor *grad) {
   if (grad) TNI_TRY(tni_check_strided(grad, "set_grad: grad"));
   if (grad == tensor)
     return tni_fail(TN_ERROR_VALUE, "set_grad: a tensor cannot be its own gradient");
-  if (grad && !can_be_grad_of(grad, tensor))
+  if (grad && !tni_can_be_grad_of(grad, tensor))
     return tni_fail(TN_ERROR_SHAPE, "set_grad: grad must be %s on %s, got %s on %s",
                     tni_describe(tensor).text, tni_device_of(tensor)->name, tni_describe(grad).text,
                     tni_device_of(grad)->name);
@@ -62,11 +63,12 @@ tn_status tn_tensor_set_grad(tn_tensor *tensor, tn_tensor *grad, tn_error **erro
 static bool sees_the_same(const tn_tensor *a, const tn_tensor *b) {
   size_t rank = (size_t)a->spec.rank;
   return a->storage == b->storage && a->offset == b->offset && a->spec.dtype == b->spec.dtype &&
-         tni_identical_sizes(&a->spec, &b->spec) &&
+         tni_identical_sizes(&a->spec, &b->spec) && tni_same_names(&a->spec, &b->spec) &&
          memcmp(a->strides, b->strides, rank * sizeof *a->strides) == 0;
 }
 
 static tn_error *set_data(tn_tensor *tensor, const tn_tensor *source) {
+  TNI_TRY(tni_pending_failure());
   TNI_TRY(tni_check_given(tensor, "set_data", "tensor"));
   TNI_TRY(tni_check_given(source, "set_data", "source"));
   TNI_TRY(tni_check_strided(tensor, "set_data: tensor"));
@@ -81,7 +83,7 @@ static tn_error *set_data(tn_tensor *tensor, const tn_tensor *source) {
   tni_tensor_repoint(tensor, source);
   tni_unlink_view(tensor);
   tn_tensor *grad = tensor->tracking.grad;
-  return grad && !can_be_grad_of(grad, tensor) ? set_grad(tensor, NULL) : NULL;
+  return grad && !tni_can_be_grad_of(grad, tensor) ? set_grad(tensor, NULL) : NULL;
 }
 
 tn_status tn_tensor_set_data(tn_tensor *tensor, const tn_tensor *source, tn_error **error) {

@@ -45,8 +45,11 @@ static uint64_t outline_of(tni_node *node) {
 static uint64_t leaf_versions_of(const tni_node *node) {
   uint64_t sum = 0;
   /* The history of an older view is brought up to date by whichever run first uses it. */
-  for (int32_t i = 0; node->entry != &tni_entry_window && i < node->input_count; i++)
-    if (node->inputs[i].edge.leaf) sum += node->inputs[i].edge.leaf->storage->version;
+  for (int32_t i = 0; node->entry != &tni_entry_window && i < node->input_count; i++) {
+    const tni_edge *edge = &node->inputs[i].edge;
+    /* Other elements have a version of their own, which may be any. */
+    if (edge->leaf) sum += edge->leaf->storage->version + ((uint64_t)edge->reshapings << 32);
+  }
   return sum;
 }
 
@@ -96,8 +99,9 @@ tn_error *tni_region_refill(tni_region *region, tni_region *again) {
     return tni_fail(TN_ERROR_AUTOGRAD, "the segment did not make the same calls, on tensors of the "
                                        "same dtypes and sizes, as when it first ran");
   if (again->leaf_versions != region->leaf_versions)
-    return tni_fail(TN_ERROR_AUTOGRAD, "a leaf that the segment uses has been overwritten in place "
-                                       "since it first ran");
+    return tni_fail(TN_ERROR_AUTOGRAD,
+                    "a leaf that the segment uses has been overwritten, or given "
+                    "other elements, since it first ran");
   tni_lock(TNI_LOCK_GRAPH);
   for (size_t i = 0; i < region->count; i++)
     if (region->members[i].node) move_elements(region->members[i].node, again->members[i].node);

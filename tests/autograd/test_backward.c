@@ -293,6 +293,14 @@ static void a_leaf_can_be_given_other_elements(void **state) {
   assert_true(tn_tensor_requires_grad(x));
 }
 
+static void a_leaf_keeps_its_elements_after_a_failure(void **state) {
+  tn_tensor *x = LEAF(1, 2), *other = LEAF(3, 4);
+  tn_backward(x);
+  assert_int_equal(tn_tensor_set_data(x, other, NULL), TN_ERROR_AUTOGRAD);
+  assert_failed(state, TN_ERROR_AUTOGRAD, "must be one real number");
+  assert_values(x, 1, 2);
+}
+
 static void other_elements_must_suit_a_leaf(void **state) {
   (void)state;
   tn_tensor *x = LEAF(1, 2);
@@ -325,6 +333,7 @@ int main(void) {
       SCOPED(gradients_of_an_overlapping_view_add_up),
       SCOPED(a_leaf_that_changed_its_shape_is_refused),
       SCOPED(a_leaf_can_be_given_other_elements),
+      SCOPED(a_leaf_keeps_its_elements_after_a_failure),
       SCOPED(other_elements_must_suit_a_leaf),
       SCOPED(a_value_clamped_to_a_rounded_bound_keeps_its_gradient),
       SCOPED(a_straight_piece_has_a_second_derivative_of_zero),

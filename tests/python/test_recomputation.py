@@ -121,6 +121,27 @@ def test_failures_reach_the_caller():
         checkpoint_sequential([tn.sin, tn.cos], 3, x)
 
 
+def test_a_segment_does_not_run_again_on_other_weights():
+    x, weight = (tn.ones(2, requires_grad=True) for _ in range(2))
+    y = checkpoint(lambda x: (x * weight).sin(), x).sum()
+    weight.data = tn.zeros(2)
+    with pytest.raises(RuntimeError, match="given other elements"):
+        tn.autograd.grad(y, x)
+
+
+@pytest.mark.parametrize("hooked", ["weight", "bias"])
+def test_a_leaf_that_a_hook_resizes_gets_no_gradient(hooked):
+    layer = tn.nn.Linear(2, 2)
+    other = tn.ones(4, 3, 5).permute(2, 0, 1)
+    with (
+        getattr(layer, hooked).register_hook(lambda _: setattr(layer.bias, "data", other)),
+        layer.bias.register_hook(lambda grad: grad),
+        pytest.raises(RuntimeError, match=r"became f32\[5,4,3\]|in place since it was used"),
+    ):
+        layer(tn.ones(2)).sum().backward()
+    assert layer.weight.grad is layer.bias.grad is None
+
+
 def test_a_hook_sees_and_replaces_a_gradient():
     x = tn.tensor([1.0, 2.0], requires_grad=True).named("item").detach().requires_grad_()
     seen = []

@@ -115,6 +115,12 @@ def test_data_updates_a_leaf_outside_the_graph():
     assert (weight.tolist(), weight.is_leaf) == ([0.75, 0.75], True)
 
 
+def test_assigning_data_brings_its_names():
+    weight = tn.ones(2)
+    weight.data = weight.named("item")
+    assert weight.names == ("item",)
+
+
 def test_assigning_data_changes_what_a_leaf_sees():
     weight, other = tn.ones(2, requires_grad=True), tn.zeros(3, dtype=tn.float64)
     earlier = (weight * 2).sum()
