@@ -256,9 +256,10 @@ EXCEPTIONS = [
     ),
     Excepted(
         "nn.functional.multi_head_attention_forward",
-        "the samples' scores are in the hundreds, so it matters where 16 bits are rounded",
+        "the samples' scores are in the hundreds, so it matters where 16 bits are rounded; "
+        "test_modules.py bounds the error at the usual scale",
         dtype="^b?float16$",
-        problem=r"in double\).* differ$",
+        problem=r"\] is -?[\d.e+-]+, .*in double\).* differ$",
     ),
     Excepted(
         "nn.functional.multi_head_attention_forward",

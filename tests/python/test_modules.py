@@ -175,6 +175,26 @@ def test_a_refused_load_lists_every_problem_and_changes_nothing():
     assert values(model) == before
 
 
+@pytest.mark.parametrize("assign", [False, True])
+def test_names_and_layouts_are_checked_before_anything_is_loaded(assign):
+    layers = nn.Sequential(nn.Linear(2, 2), nn.Linear(32, 32))
+    layers[1].bias = nn.Parameter(tn.zeros(32).named("out"))
+    state = {key: tn.ones(value.shape) for key, value in layers.state_dict().items()}
+    bad = {"1.weight": tn.pack_weight(state["1.weight"], "int8"), "1.bias": tn.ones(32).named("x")}
+    with pytest.raises(ValueError, match=r"1.weight: expected a strided.*\n.*1.bias: .*axis names"):
+        layers.load_state_dict(state | bad, assign=assign)
+    assert layers[0].weight.max() < 1
+    layers.load_state_dict(state, assign=assign)
+    assert (layers[1].bias.names, layers[1].bias.sum().item()) == (("out",), 32)
+
+
+def test_assigning_a_buffer_leaves_the_tensor_that_it_was_made_from():
+    weights = tn.zeros(2)
+    loss = nn.CrossEntropyLoss(weights)
+    loss.load_state_dict({"weight": tn.ones(2)}, assign=True)
+    assert (weights.tolist(), loss.weight.tolist()) == ([0, 0], [1, 1])
+
+
 def test_a_lenient_load_returns_the_keys():
     layer = nn.BatchNorm1d(2)
     keys = layer.load_state_dict({"bias": np.ones(2), "bias.x": None}, strict=False)

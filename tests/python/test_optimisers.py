@@ -203,6 +203,16 @@ def test_foreach_and_fused_change_nothing():
     assert len({param.item() for param in params} - {1.0}) == 1
 
 
+@pytest.mark.parametrize("device", ["cpu", "meta"])
+def test_adagrad_serves_a_module_that_is_converted_before_its_first_step(device):
+    layer = tn.nn.Linear(1, 1, bias=False, device=device)
+    optimiser = tn.optim.Adagrad(layer.parameters(), lr=1, initial_accumulator_value=9, eps=0)
+    layer.load_state_dict({"weight": tn.ones(1, 1).double()}, assign=True)
+    layer(tn.tensor([4.0]).double()).backward()
+    optimiser.step()
+    assert layer.weight.item() == pytest.approx(1 - 4 / 5, abs=1e-12)
+
+
 def test_a_refused_step_is_not_counted():
     param = leaf(1.0, grad=1)
     optimiser = tn.optim.Adam([param], lr=0.5, eps=0)

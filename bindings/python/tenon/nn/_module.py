@@ -285,12 +285,17 @@ class Module:
         """Loads this module's own tensors. A subclass may first change `state_dict`, a copy."""
         own = {prefix + name: tensor for name, tensor in self._persistent_tensors()}
         extra = [prefix + _state.EXTRA_STATE] if hasattr(type(self), "set_extra_state") else []
+        only_check = local_metadata["only_check"]
+        replaces_buffers = local_metadata["assign_to_params_buffers"] and not only_check
         for key, tensor in own.items():
             if key not in state_dict:
                 continue
+            name = key.removeprefix(prefix)
+            if replaces_buffers and name in self._buffers:
+                tensor = self._buffers[name] = tensor.detach()  # it may be the caller's own
             if problem := _state.load_tensor(tensor, state_dict[key], local_metadata):
                 error_msgs.append(f"{key}: {problem}")
-        if extra and extra[0] in state_dict and not local_metadata["only_check"]:
+        if extra and extra[0] in state_dict and not only_check:
             self.set_extra_state(state_dict[extra[0]])
         if not strict:
             return

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._core import Tensor
 from .._creation import from_dlpack
 from .._grad_mode import no_grad
+from .._named import strided
 from ..errors import ArgumentError, InvalidValueError
 
 if TYPE_CHECKING:
@@ -28,6 +29,10 @@ class IncompatibleKeys(NamedTuple):
 def _obstacle(target: Tensor, source: Tensor, assign: bool) -> str | None:
     if source.shape != target.shape:
         return f"size mismatch: expected {list(target.shape)}, got {list(source.shape)}"
+    if source.layout != strided:
+        return f"expected a strided tensor, got {source.layout}"
+    if any(a and b and a != b for a, b in zip(target.names, source.names, strict=True)):
+        return f"expected the axis names {target.names}, got {source.names}"
     if assign:
         can_track = source.dtype.is_floating_point or source.dtype.is_complex
         return f"cannot learn {source.dtype}" if target.requires_grad and not can_track else None
@@ -50,7 +55,8 @@ def load_tensor(target: Tensor, value: object, options: dict[str, Any]) -> str |
     if obstacle or options["only_check"]:
         return obstacle
     if assign:
-        target.data = source
+        names = (own or given for own, given in zip(target.names, source.names, strict=True))
+        target.data = source.detach().named(*names) if any(target.names) else source
     else:
         with no_grad():
             target.copy_(source)

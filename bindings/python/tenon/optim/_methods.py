@@ -28,6 +28,10 @@ def _kept(state: State, name: str, param: Any) -> Any:
     return state[name]
 
 
+def _kind_of(tensor: Tensor) -> tuple[object, ...]:
+    return tensor.dtype, tensor.device, tensor.shape
+
+
 def _next_step(state: State) -> int:
     return int(state.get("step", 0)) + 1
 
@@ -262,9 +266,10 @@ class Adagrad(_Fused):
         state["sum"] = call("full_like", param, fill)
 
     def _update(self, param: Any, grad: Any, state: State, group: Group) -> None:
-        if not state:
-            self._start(param, state, group)
         step = _next_step(state)
+        # The constructor made the state, and the parameter may have been converted since.
+        if not state or (step == 1 and _kind_of(state["sum"]) != _kind_of(param)):
+            self._start(param, state, group)
         call(
             "adagrad_step",
             param,
