@@ -78,7 +78,7 @@ static tn_error *read_whole_sequences(tni_cached_call *call, const request *aske
 static tn_error *read_blocks(const tni_cached_call *call, const request *asked,
                              const tni_cached_sequence *sequence, int64_t *blocks) {
   const tn_tensor *table = asked->block_table;
-  tni_span seen = tni_keys_seen(call, sequence, 0, sequence->tokens);
+  tni_key_span seen = tni_keys_seen(call, sequence, 0, sequence->tokens);
   if (!sequence->tokens || !seen.end) return NULL;
   int64_t count = asked->keys->spec.sizes[0], last = (seen.end - 1) / call->block_size;
   for (int64_t at = seen.begin / call->block_size; at <= last; at++) {
@@ -121,7 +121,7 @@ static tn_error *read_paged_sequences(tni_cached_call *call, const request *aske
 static bool count_work(tni_cached_call *call) {
   for (int64_t number = 0; number < call->batch; number++) {
     tni_cached_sequence *sequence = &call->sequences[number], *next = sequence + 1;
-    tni_span seen = tni_keys_seen(call, sequence, 0, sequence->tokens);
+    tni_key_span seen = tni_keys_seen(call, sequence, 0, sequence->tokens);
     int64_t chunks = 0, query_blocks = 0;
     if (!tni_has_few_queries(call, sequence))
       query_blocks = tni_parts_covering(sequence->tokens, TNI_QUERY_BLOCK);

@@ -24,9 +24,9 @@ static inline tni_operand tni_head_rows(const tni_head_matrices *of, int64_t out
 }
 
 /* The positions from `begin` up to `end`. */
-typedef struct tni_span {
+typedef struct tni_key_span {
   int64_t begin, end;
-} tni_span;
+} tni_key_span;
 
 /* Everything here has been checked. */
 typedef struct tni_cached_sequence {
@@ -50,13 +50,13 @@ typedef struct tni_cached_call {
 } tni_cached_call;
 
 /* The keys that any of `count` tokens from `first` may see. */
-static inline tni_span tni_keys_seen(const tni_cached_call *call,
-                                     const tni_cached_sequence *sequence, int64_t first,
-                                     int64_t count) {
-  if (!call->form.causal) return (tni_span){0, sequence->length};
+static inline tni_key_span tni_keys_seen(const tni_cached_call *call,
+                                         const tni_cached_sequence *sequence, int64_t first,
+                                         int64_t count) {
+  if (!call->form.causal) return (tni_key_span){0, sequence->length};
   int64_t past = sequence->length - sequence->tokens + first;
-  return (tni_span){call->window && past >= call->window ? past + 1 - call->window : 0,
-                    past + count};
+  return (tni_key_span){call->window && past >= call->window ? past + 1 - call->window : 0,
+                        past + count};
 }
 
 /* The rows of `cache` from `position`. It lowers `count` to those that are in the same block. */
@@ -71,14 +71,14 @@ static inline tni_operand tni_cached_run(const tni_cached_call *call,
 
 /* Casts the rows `keys` of one head of `cache` into `to`. */
 void tni_gather_cached(const tni_cached_call *call, tni_operand to, const tni_head_matrices *cache,
-                       const tni_cached_sequence *sequence, int64_t head, tni_span keys,
+                       const tni_cached_sequence *sequence, int64_t head, tni_key_span keys,
                        int64_t width);
 
 /* Stores what one query adds to its scores for `keys`: its row of the mask, or -inf for a key that
  * is out of its sight. They are at most TNI_KEY_CHUNK, and `bias` has room for whole vectors. */
 void tni_fill_cached_bias(const tni_cached_call *call, char *bias,
                           const tni_cached_sequence *sequence, int64_t head, int64_t token,
-                          tni_span keys);
+                          tni_key_span keys);
 
 /* Whether the loops of decoding_loops.h serve `sequence` better than those of block.h. */
 bool tni_has_few_queries(const tni_cached_call *call, const tni_cached_sequence *sequence);

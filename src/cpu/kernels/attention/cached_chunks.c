@@ -30,7 +30,7 @@ typedef struct scratch {
 typedef struct chunk {
   const tni_cached_sequence *sequence;
   int64_t head; /* of the caches */
-  tni_span span;
+  tni_key_span span;
   tni_listed_rows keys, values;
   tni_rows records;
 } chunk;
@@ -95,7 +95,7 @@ static void attend_some(const decoding *job, const scratch *room, const chunk *t
   job->loops->score(room->scores, queries, count, &to->keys);
   for (int64_t row = 0; row < count; row++) {
     int64_t token = (first + row) / call->group, member = (first + row) % call->group;
-    tni_span seen = tni_keys_seen(call, sequence, token, 1);
+    tni_key_span seen = tni_keys_seen(call, sequence, token, 1);
     bool biased = call->mask.first.data || seen.begin > to->span.begin || seen.end < to->span.end;
     if (biased)
       tni_fill_cached_bias(call, room->bias, sequence, to->head * call->group + member, token,
@@ -110,7 +110,7 @@ static void attend_some(const decoding *job, const scratch *room, const chunk *t
 static void attend_chunk(const decoding *job, const scratch *room,
                          const tni_cached_sequence *sequence, int64_t head, int64_t number) {
   const tni_cached_call *call = job->call;
-  tni_span seen = tni_keys_seen(call, sequence, 0, sequence->tokens);
+  tni_key_span seen = tni_keys_seen(call, sequence, 0, sequence->tokens);
   int64_t start = (seen.begin / TNI_KEY_CHUNK + number) * TNI_KEY_CHUNK;
   int64_t queries = sequence->tokens * call->group;
   chunk own = {
@@ -190,7 +190,7 @@ static int64_t cost_of_chunk(const tni_cached_call *call) {
   double scores = 0;
   for (int64_t number = 0; number < call->batch; number++) {
     const tni_cached_sequence *sequence = &call->sequences[number];
-    tni_span seen = tni_keys_seen(call, sequence, 0, sequence->tokens);
+    tni_key_span seen = tni_keys_seen(call, sequence, 0, sequence->tokens);
     if (sequence[1].chunks_before > sequence->chunks_before)
       scores += (double)(seen.end - seen.begin) * (double)(sequence->tokens * call->group + 3);
   }

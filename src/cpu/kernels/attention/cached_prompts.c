@@ -20,7 +20,7 @@ typedef struct query_block {
 } query_block;
 
 static tni_operand find_rows(const tni_cached_call *call, const tni_head_matrices *cache,
-                             const query_block *queries, tni_span keys, int64_t width,
+                             const query_block *queries, tni_key_span keys, int64_t width,
                              tni_operand room) {
   int64_t head = queries->head / call->group, count = keys.end - keys.begin;
   tni_operand run = tni_cached_run(call, cache, queries->sequence, head, keys.begin, &count);
@@ -30,7 +30,7 @@ static tni_operand find_rows(const tni_cached_call *call, const tni_head_matrice
 }
 
 /* The block itself hides the future, so only the far edge of a window needs a bias. */
-static tni_operand find_mask(const worker *own, const query_block *queries, tni_span keys) {
+static tni_operand find_mask(const worker *own, const query_block *queries, tni_key_span keys) {
   const tni_cached_call *call = own->call;
   const tni_cached_sequence *sequence = queries->sequence;
   if (tni_keys_seen(call, sequence, queries->first + queries->count - 1, 1).begin <= keys.begin)
@@ -51,10 +51,10 @@ static void attend_block(worker *own, const query_block *queries) {
       &own->block,
       (tni_queries){tni_head_rows(&call->query, sequence->number, queries->head, row),
                     queries->count, sequence->length - sequence->tokens + queries->first, 0});
-  tni_span seen = tni_keys_seen(call, sequence, queries->first, queries->count);
+  tni_key_span seen = tni_keys_seen(call, sequence, queries->first, queries->count);
   for (int64_t position = seen.begin; position < seen.end; position += TNI_KEY_BLOCK) {
     int64_t count = tni_part_size(seen.end, position, TNI_KEY_BLOCK);
-    tni_span span = {position, position + count};
+    tni_key_span span = {position, position + count};
     tni_keys keys = {
         find_rows(call, &call->keys, queries, span, call->form.width, own->keys),
         find_rows(call, &call->values, queries, span, call->form.value_width, own->values),
@@ -111,7 +111,7 @@ void tni_attend_by_query_blocks(tni_cached_call *call) {
   double scores = 0;
   for (int64_t number = 0; number < call->batch; number++) {
     const tni_cached_sequence *sequence = &call->sequences[number];
-    tni_span seen = tni_keys_seen(call, sequence, sequence->tokens / 2, 1);
+    tni_key_span seen = tni_keys_seen(call, sequence, sequence->tokens / 2, 1);
     if (!tni_has_few_queries(call, sequence))
       scores += (double)sequence->tokens * ((double)(seen.end - seen.begin) + 4);
   }

@@ -17,7 +17,7 @@ tni_head_matrices tni_head_matrices_of(const tn_tensor *tensor, bool by_token) {
 }
 
 void tni_gather_cached(const tni_cached_call *call, tni_operand to, const tni_head_matrices *cache,
-                       const tni_cached_sequence *sequence, int64_t head, tni_span keys,
+                       const tni_cached_sequence *sequence, int64_t head, tni_key_span keys,
                        int64_t width) {
   for (int64_t position = keys.begin, count; position < keys.end; position += count) {
     count = keys.end - position;
@@ -36,7 +36,7 @@ static void hide(char *bias, tn_dtype dtype, int64_t begin, int64_t end) {
 
 void tni_fill_cached_bias(const tni_cached_call *call, char *bias,
                           const tni_cached_sequence *sequence, int64_t head, int64_t token,
-                          tni_span keys) {
+                          tni_key_span keys) {
   tn_dtype dtype = call->form.dtype;
   int64_t count = keys.end - keys.begin;
   tni_operand mask = tni_operand_from(
@@ -51,7 +51,7 @@ void tni_fill_cached_bias(const tni_cached_call *call, char *bias,
   } else {
     tni_cast_rows((tni_operand){bias, dtype, 0, 1}, mask, 1, count);
   }
-  tni_span seen = tni_keys_seen(call, sequence, token, 1);
+  tni_key_span seen = tni_keys_seen(call, sequence, token, 1);
   hide(bias, dtype, 0, seen.begin < keys.end ? seen.begin - keys.begin : count);
   hide(bias, dtype, seen.end > keys.begin ? seen.end - keys.begin : 0, count);
 }

@@ -12,18 +12,18 @@
  * minimum and maximum of those. */
 enum { TNI_ITEM_BITS = 61 };
 
-typedef struct tni_packing {
+typedef struct tni_item_packing {
   uint64_t least_key;
   int dropped_bits, position_bits;
-} tni_packing;
+} tni_item_packing;
 
-static inline tni_packing tni_packing_for(tni_key_range range, int64_t length) {
+static inline tni_item_packing tni_packing_for(tni_key_range range, int64_t length) {
   int position_bits = tni_bit_width((uint64_t)length - 1);
   int excess = tni_bit_width(range.greatest - range.least) + position_bits - TNI_ITEM_BITS;
-  return (tni_packing){range.least, excess > 0 ? excess : 0, position_bits};
+  return (tni_item_packing){range.least, excess > 0 ? excess : 0, position_bits};
 }
 
-static inline uint64_t tni_pack(tni_packing packing, uint64_t key, uint64_t position) {
+static inline uint64_t tni_pack(tni_item_packing packing, uint64_t key, uint64_t position) {
   return (key - packing.least_key) >> packing.dropped_bits << packing.position_bits | position;
 }
 
@@ -33,7 +33,7 @@ static inline uint64_t tni_pack(tni_packing packing, uint64_t key, uint64_t posi
 void tni_sort_items(uint64_t *items, uint64_t *spare, int64_t count, int position_bits);
 
 /* Turns sorted items into the positions of `sequence`, in the order of their whole keys. */
-void tni_unpack_items(const tni_sequence *sequence, tni_packing packing, uint64_t *items,
+void tni_unpack_items(const tni_sequence *sequence, tni_item_packing packing, uint64_t *items,
                       uint64_t *spare, int64_t count);
 
 /* Puts ascending positions of `sequence` in the order of their keys. */
@@ -52,7 +52,7 @@ typedef struct tni_short_rows {
   const uint64_t *keys;
   uint64_t *orders;
   int64_t count, length;
-  tni_packing packing;
+  tni_item_packing packing;
   uint64_t *matrix; /* room for a row of each lane, and TNI_NETWORK_BLOCK more words each */
 } tni_short_rows;
 enum { TNI_NETWORK_BLOCK = 8 };

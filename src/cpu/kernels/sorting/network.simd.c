@@ -116,7 +116,7 @@ void TNI_PER_ISA(tni_sort_in_one_lane)(uint64_t *items, int64_t count) {
 void TNI_PER_ISA(tni_sort_in_lanes)(const tni_short_rows *rows) {
   const uint64_t *keys = rows->keys;
   uint64_t *matrix = rows->matrix, *orders = rows->orders;
-  tni_packing packing = rows->packing;
+  tni_item_packing packing = rows->packing;
   uint64_t kept = packing.dropped_bits ? AS_DOUBLE - 1 : (UINT64_C(1) << packing.position_bits) - 1;
   int64_t length = rows->length, padded = pad(matrix, length);
   for (int64_t first = 0; first < rows->count; first += LANES) {

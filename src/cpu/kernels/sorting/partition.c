@@ -31,7 +31,7 @@ struct partition {
   uint64_t *items;
   int64_t chunks, chunk_length; /* a chunk is one thread's part of the sequence */
   tni_key_range ranges[MOST_CHUNKS];
-  tni_packing packing;
+  tni_item_packing packing;
   int bin_shift;
   int64_t bins, buckets, largest_bucket;
   int64_t *counters; /* [chunks, bins]: sizes of bins, and then cursors of buckets */
@@ -76,7 +76,7 @@ static void deal(partition *job, int64_t chunk, const uint64_t *keys, int64_t fi
   int64_t *cursors = job->counters + chunk * job->bins;
   const uint16_t *bucket_of_bin = job->bucket_of_bin;
   uint64_t *items = job->items;
-  tni_packing packing = job->packing;
+  tni_item_packing packing = job->packing;
   int shift = job->bin_shift;
   for (int64_t i = 0; i < count; i++) {
     int64_t at = cursors[bucket_of_bin[(keys[i] - packing.least_key) >> shift]]++;

@@ -112,7 +112,7 @@ static void keep_positions(uint64_t *items, int64_t count, int position_bits) {
     items[i] &= mask;
 }
 
-void tni_unpack_items(const tni_sequence *sequence, tni_packing packing, uint64_t *items,
+void tni_unpack_items(const tni_sequence *sequence, tni_item_packing packing, uint64_t *items,
                       uint64_t *spare, int64_t count) {
   int64_t done = 0;
   for (int64_t at = 0, size;
@@ -129,7 +129,7 @@ static void sort_loaded(const tni_sequence *sequence, uint64_t *positions, uint6
                         int64_t count) {
   tni_key_range range = tni_range_of(spare, count);
   if (range.least == range.greatest) return;
-  tni_packing packing = tni_packing_for(range, sequence->length);
+  tni_item_packing packing = tni_packing_for(range, sequence->length);
   for (int64_t i = 0; i < count; i++)
     positions[i] = tni_pack(packing, spare[i], positions[i]);
   if (count <= TNI_MOST_IN_ONE_LANE)
