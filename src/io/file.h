@@ -15,8 +15,7 @@ tn_error *tni_file_read(tn_file *file, const char *name, tn_tensor **tensor);
 tn_error *tni_check_path(const char *function, const char *path);
 
 /* Puts `path` before the message, and keeps that to one line whatever names it quotes. Accepts
- * NULL.
- */
+ * NULL. */
 tn_error *tni_about_file(const char *path, tn_error *error);
 
 #endif

@@ -35,3 +35,13 @@ tn_error *tni_read_json(const tni_raw_file *raw, const char *what, int64_t offse
   tni_free(text);
   return error;
 }
+
+static int add_piece(const char *piece, size_t length, void *text) {
+  tni_text_add(text, "%.*s", (int)length, piece);
+  return tni_text_is_whole(text) ? 0 : -1;
+}
+
+bool tni_text_add_json(tni_text *text, const json_t *value, size_t flags) {
+  return json_dump_callback(value, add_piece, text, flags | JSON_ENCODE_ANY) == 0 &&
+         tni_text_is_whole(text);
+}

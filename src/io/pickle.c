@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "io/raw_file.h"
 
 enum { MOST_STEPS = 20 * 1000 * 1000, LOWEST_PROTOCOL = 2, HIGHEST_PROTOCOL = 5 };
 
@@ -117,13 +118,6 @@ static tn_error *take(machine *m, uint64_t count, const char **bytes) {
   return NULL;
 }
 
-static uint64_t little_endian(const char *bytes, size_t count) {
-  uint64_t number = 0;
-  while (count--)
-    number = number << 8 | (uint8_t)bytes[count];
-  return number;
-}
-
 static tn_error *add(pile *pile, tni_pickled *value) {
   if (!tni_reserve(&pile->values, &pile->capacity, pile->count + 1, sizeof(tni_pickled *)))
     return tni_out_of_memory();
@@ -230,7 +224,8 @@ static tn_error *push_long(machine *m, uint64_t count) {
   const char *bytes;
   TNI_TRY(take(m, count, &bytes));
   uint64_t sign = count ? UINT64_C(1) << (8 * count - 1) : 0;
-  return push_integer(m, TNI_PICKLED_INT, (int64_t)((little_endian(bytes, count) ^ sign) - sign));
+  return push_integer(m, TNI_PICKLED_INT,
+                      (int64_t)((tni_little_endian(bytes, (int)count) ^ sign) - sign));
 }
 
 static tn_error *push_float(machine *m, uint64_t reversed) {
@@ -396,7 +391,7 @@ static tn_error *run(machine *m, tni_pickled **root) {
     uint8_t opcode = (uint8_t)*m->step;
     if (opcode == STOP) return finish(m, root);
     TNI_TRY(take(m, operand_bytes[opcode], &operand));
-    TNI_TRY(step(m, opcode, little_endian(operand, operand_bytes[opcode])));
+    TNI_TRY(step(m, opcode, tni_little_endian(operand, operand_bytes[opcode])));
   }
   return tni_fail(TN_ERROR_FILE, "its pickle has more than %d steps; save long lists as tensors",
                   MOST_STEPS);

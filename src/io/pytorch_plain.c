@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "io/json.h"
 #include "io/pytorch.h"
 
 static const char hex_digits[] = "0123456789abcdef";
@@ -133,18 +134,13 @@ bool tni_has_plain_text(const tni_pickled *value) {
   return true;
 }
 
-static int add_dumped(const char *piece, size_t length, void *text) {
-  tni_text_add(text, "%.*s", (int)length, piece);
-  return 0;
-}
-
 static bool add_item(tni_text *text, const tni_pickled *item) {
   if (item->kind <= TNI_PICKLED_LONG) {
     add_scalar(text, item);
     return true;
   }
   json_t *string = scalar_string(item);
-  bool added = string && json_dump_callback(string, add_dumped, text, JSON_ENCODE_ANY) == 0;
+  bool added = string && tni_text_add_json(text, string, 0);
   json_decref(string);
   return added;
 }

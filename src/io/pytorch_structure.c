@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "io/json.h"
 #include "io/pytorch.h"
 #include "io/pytorch_plain.h"
 
@@ -239,16 +240,11 @@ static bool is_flat(const walk *w, const tni_pickled *root) {
   return w->tensors.count == root->count / 2 && !w->has_subclass;
 }
 
-static int add_piece(const char *piece, size_t length, void *text) {
-  tni_text_add(text, "%.*s", (int)length, piece);
-  return tni_text_is_whole(text) ? 0 : -1;
-}
-
 static tn_error *hand_over(walk *w, const tni_pickled *root, const json_t *document) {
   tni_text structure = {0};
-  int status = json_dump_callback(document, add_piece, &structure, JSON_COMPACT);
+  bool whole = tni_text_add_json(&structure, document, JSON_COMPACT);
   w->file->structure = structure.data;
-  if (status != 0 || !tni_text_is_whole(&structure)) return tni_out_of_memory();
+  if (!whole) return tni_out_of_memory();
   tn_error *error = NULL;
   for (size_t i = 0; !error && i < w->metadata.count; i++) {
     const tni_row *row = &w->metadata.rows[i];

@@ -92,12 +92,11 @@ static tn_error *list_rest(tn_file *index, const json_t *map, int64_t place) {
 /* What is not a string, such as "total_size", is given as JSON. */
 static tn_error *add_value(tn_file *index, const char *key, const json_t *value) {
   if (json_is_string(value)) return add_metadata(index, key, json_string_value(value));
-  size_t length = json_dumpb(value, NULL, 0, JSON_ENCODE_ANY);
-  char *text = length ? tni_allocate_zeroed(length + 1, 1) : NULL;
-  tn_error *error = text && json_dumpb(value, text, length, JSON_ENCODE_ANY) == length
-                        ? add_metadata(index, key, text)
+  tni_text text = {0};
+  tn_error *error = tni_text_add_json(&text, value, 0)
+                        ? add_metadata(index, key, tni_text_string(&text))
                         : tni_out_of_memory();
-  tni_free(text);
+  tni_text_free(&text);
   return error;
 }
 
