@@ -124,12 +124,25 @@ static tn_error *open_draft(tni_writer *writer, mode_t permissions) {
   return writer->descriptor < 0 ? unwritable(errno) : NULL;
 }
 
+/* As far as the user and the file system allow. The same permissions would shut out the old owner,
+ * or let in another group, if those changed. */
+static void inherit_access(int descriptor, const struct stat *old) {
+  (void)fchmod(descriptor, old->st_mode & 0777); /* which undoes the umask */
+  if (fchown(descriptor, old->st_uid, old->st_gid) != 0)
+    (void)!fchown(descriptor, (uid_t)-1, old->st_gid);
+}
+
 tn_error *tni_writer_open(tni_writer *writer, const char *path) {
   *writer = (tni_writer){.descriptor = -1, .sink = -1};
   struct stat old;
   bool exists = stat(path, &old) == 0;
   if (!exists && errno == ENAMETOOLONG) return unwritable(errno);
-  /* A pipe or device cannot be replaced, nor a deleted file, which /dev/stdout may lead to. */
+  /* Whoever sent standard output to a file has it open, and may have written to it already. */
+  if (exists && S_ISREG(old.st_mode) && strcmp(path, "/dev/stdout") == 0) {
+    writer->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    return writer->descriptor < 0 ? unwritable(errno) : NULL;
+  }
+  /* A pipe or device cannot be replaced, nor a deleted file, which /dev/fd may lead to. */
   if (exists && (!S_ISREG(old.st_mode) || old.st_nlink == 0)) {
     writer->descriptor = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
     return writer->descriptor < 0 ? unwritable(errno) : NULL;
@@ -139,8 +152,7 @@ tn_error *tni_writer_open(tni_writer *writer, const char *path) {
   TNI_TRY(step_to(writer->target, path));
   TNI_TRY(follow_links(writer->target));
   TNI_TRY(open_draft(writer, exists ? old.st_mode & 0777 : 0666));
-  /* This undoes the umask. Some file systems have no permissions, so it may fail. */
-  if (exists) (void)fchmod(writer->descriptor, old.st_mode & 0777);
+  if (exists) inherit_access(writer->descriptor, &old);
   return NULL;
 }
 

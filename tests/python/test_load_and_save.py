@@ -239,6 +239,15 @@ def test_what_cannot_be_saved_leaves_the_old_file(path, make, options, error, me
     assert (path.read_bytes(), os.listdir(path.parent)) == (b"old", [path.name])
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+def test_a_private_file_stays_its_owners(path):
+    path.touch(0o600)
+    os.chown(path, 1234, 5678)
+    tn.save(tn.ones(2), path)
+    facts = path.stat()
+    assert (facts.st_uid, facts.st_gid, facts.st_mode & 0o777) == (1234, 5678, 0o600)
+
+
 def test_numpy_formats_refuse_nesting_and_metadata(tmp_path):
     with pytest.raises(InvalidValueError, match="only tensors by name"):
         tn.save({"step": 3}, tmp_path / "a.npz")
