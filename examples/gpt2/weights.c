@@ -163,7 +163,8 @@ static void load_embeddings(const loader *l, model *m) {
 
 static model *load(loader l, config c) {
   tn_error *error = NULL;
-  l.file = tn_file_open(l.folder, &(tn_file_options){TN_FILE_FIELDS, .copy = true}, &error);
+  tn_file_options options = {TN_FILE_FIELDS, .mapping = TN_MAP_NOTHING};
+  l.file = tn_file_open(l.folder, &options, &error);
   if (!l.file) fail("%s", tn_error_message(error));
   if (stored_name(&l, layer_name(c.layers, "ln_1.weight").text)) {
     fail("%s: the weights have more layers than the n_layer of config.json", l.folder);

@@ -13,18 +13,18 @@
  * contents. `path` may also be a pipe, the index of a sharded model, or a folder that holds one
  * model.
  *
- * Where it can be, a tensor is mapped from the file, and so read when first used. Writing to it
- * does not change the file. While it lives, the file may be replaced or deleted, but not rewritten
- * in place; tn_file_open can copy instead. */
+ * Where it can be, a tensor of safetensors is mapped from the file, and so read when first used.
+ * Writing to it does not change the file. While it lives, the file may be replaced or deleted, but
+ * not rewritten in place. Other formats are copied. tn_file_open can choose otherwise. */
 TN_API tn_dict *tn_load(const char *path, tn_error **error);
 
 /* Writes .npy or .npz if `path` ends so, and otherwise safetensors. Axis names are not stored,
  * and tensors that share memory are each stored whole. What the format cannot hold is an error.
  *
  * The file appears whole or not at all: until then, and after a failure, one that was at `path`
- * stays as it was. The new file takes over its permissions. A symbolic link is followed, and a pipe
- * or device is simply written to. Like other writes, this does nothing in a scope that has failed.
- */
+ * stays as it was. The new file takes over its permissions, and its owner and group where that is
+ * allowed. A symbolic link is followed. A pipe, a device or /dev/stdout is simply written to. Like
+ * other writes, this does nothing in a scope that has failed. */
 TN_API tn_status tn_save(const tn_dict *tensors, const char *path, tn_error **error);
 
 typedef struct tn_save_options {
@@ -46,9 +46,17 @@ TN_API tn_status tn_save_npy(const tn_tensor *tensor, const char *path, tn_error
 /* An open file, whose tensors are read one by one, and by one thread at a time. */
 typedef struct tn_file tn_file;
 
+/* numpy.save and torch.save rewrite a file in place, which a mapping does not survive. So their
+ * formats are mapped only on request. */
+typedef enum tn_file_mapping {
+  TN_MAP_SAFETENSORS,
+  TN_MAP_NOTHING,
+  TN_MAP_ALL /* .npy files too, and PyTorch's checkpoints, whose checksums then go unread */
+} tn_file_mapping;
+
 typedef struct tn_file_options {
   uint32_t field_count; /* TN_FILE_FIELDS */
-  bool copy;            /* read tensors into memory of their own, and map nothing */
+  tn_file_mapping mapping;
   bool skip_unreadable; /* open a file even if it has tensors that Tenon cannot hold */
 } tn_file_options;
 #define TN_FILE_FIELDS 2

@@ -61,11 +61,18 @@ tn_error *tni_file_open(const char *path, tn_file_options options, tn_file **fil
   return error;
 }
 
+static tn_error *check_options(const tn_file_options *options) {
+  TNI_TRY(tni_check_fields(options, TN_FILE_FIELDS, "file_open"));
+  if ((unsigned)options->mapping <= TN_MAP_ALL) return NULL;
+  return tni_fail(TN_ERROR_ARGUMENT, "file_open: mapping must be a tn_file_mapping, got %d",
+                  (int)options->mapping);
+}
+
 tn_file *tn_file_open(const char *path, const tn_file_options *options, tn_error **error) {
   static const tn_file_options plain = {.field_count = TN_FILE_FIELDS};
   if (!options) options = &plain;
   tn_file *file = NULL;
-  tn_error *failure = tni_check_fields(options, TN_FILE_FIELDS, "file_open");
+  tn_error *failure = check_options(options);
   if (!failure) failure = tni_check_path("file_open", path);
   if (!failure) failure = tni_file_open(path, *options, &file);
   tni_report(failure, error);

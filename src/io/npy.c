@@ -139,7 +139,8 @@ static tn_error *list_array(tn_file *file) {
 
 static tn_error *read_array(tn_file *file, const tni_listing *listing, tn_tensor **tensor) {
   (void)listing;
-  return tni_npy_read((tni_npy_file){.raw = &file->raw}, !file->options.copy, tensor);
+  bool mappable = file->options.mapping == TN_MAP_ALL;
+  return tni_npy_read((tni_npy_file){.raw = &file->raw}, mappable, tensor);
 }
 
 static tn_error *check(const tn_dict *tensors) {

@@ -156,7 +156,8 @@ tn_error *tni_list_pickled_tensor(tn_file *file, const char *name,
 
 static tn_error *read_storage(tn_file *file, int64_t member, tni_storage **storage) {
   const checkpoint *state = file->state;
-  tni_encoding encoding = {state->members[member].dtype, state->swapped, !file->options.copy};
+  tni_encoding encoding = {state->members[member].dtype, state->swapped,
+                           file->options.mapping == TN_MAP_ALL};
   int64_t offset = -1;
   if (encoding.mappable) TNI_TRY(tni_archive_offset(file->archive, member, &offset));
   if (offset < 0) return tni_archive_storage(file->archive, member, 0, encoding, storage);

@@ -164,7 +164,8 @@ static tn_error *list_tensors(tn_file *file) {
 
 static tn_error *read_tensor(tn_file *file, const tni_listing *listing, tn_tensor **tensor) {
   const tni_spec *spec = &listing->view.spec;
-  tni_encoding encoding = {.dtype = spec->dtype, .mappable = !file->options.copy};
+  tni_encoding encoding = {.dtype = spec->dtype,
+                           .mappable = file->options.mapping != TN_MAP_NOTHING};
   int64_t bytes = tni_spec_numel(spec) * tni_element_bytes(spec->dtype);
   tni_storage *storage;
   TNI_TRY(tni_raw_storage(&file->raw, listing->place, bytes, encoding, &storage));

@@ -161,6 +161,25 @@ def test_compress_and_pipes(tenon):
     assert read_safetensors(done.stdout) == ({"arr_0": ("float64", [0] * 10000)}, {})
 
 
+def test_a_damaged_checkpoint_is_not_converted(tenon):
+    write_checkpoint("a.pt", {"w": ...})
+    whole = Path("a.pt").read_bytes()
+    Path("a.pt").write_bytes(whole.replace(np.float32([1, 2]).tobytes(), bytes(8)))
+    assert "the checksum is wrong" in tenon.refusal(1, "convert", "a.pt", "a.safetensors")
+
+
+@pytest.mark.parametrize("mode", ["w+b", "a+b"])
+def test_standard_output_that_is_a_file_is_added_to(tenon, mode):
+    np.save("a.npy", np.arange(2))
+    with open("out", mode, buffering=0) as out:
+        out.write(b"before")
+        for number in "12":
+            assert tenon.run("call", "mul", "a.npy", number, "-o", "-", stdout=out).returncode == 0
+        out.seek(0)
+        assert out.read(6) == b"before"
+        assert [np.load(out).tolist() for _ in range(2)] == [[0, 1], [0, 2]]
+
+
 def test_skipped_tensors_are_reported(tenon):
     write_safetensors("a", {"odd": np.zeros(1, np.uint16), "i": np.array(1)})
     done = tenon.run("convert", "a", "b", "--skip-unreadable")

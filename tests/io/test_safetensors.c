@@ -191,7 +191,8 @@ static void a_mapping_goes_with_its_tensor(void **state) {
 static void maps_nothing_that_is_unaligned_or_to_be_copied(void **state) {
   (void)state;
   tn_dict *saved = save_large();
-  tn_file *file = tn_file_open("file", &(tn_file_options){TN_FILE_FIELDS, .copy = true}, NULL);
+  tn_file *file =
+      tn_file_open("file", &(tn_file_options){TN_FILE_FIELDS, .mapping = TN_MAP_NOTHING}, NULL);
   assert_same_bits(tn_file_read(file, "second"), tn_dict_at(saved, 1));
   tn_file_close(file);
 
@@ -203,6 +204,25 @@ static void maps_nothing_that_is_unaligned_or_to_be_copied(void **state) {
   assert_values(tn_select(weight, 0, 0), 1.5);
   assert_int_equal((uintptr_t)tn_tensor_data(weight) % 4, 0);
   assert_int_equal(count_mappings(), 0);
+}
+
+static void maps_other_formats_only_on_request(void **state) {
+  tn_tensor *saved = tn_randn(TN_INTS(LARGE));
+  tn_save_npy(saved, "file", NULL);
+  tn_file_options options = {TN_FILE_FIELDS, .mapping = TN_MAP_ALL};
+  tn_file *file = tn_file_open("file", &options, NULL);
+  tn_tensor *mapped = tn_file_read(file, "arr_0");
+  tn_file_close(file);
+  assert_int_equal(count_mappings(), 1);
+  assert_same_bits(mapped, saved);
+
+  tn_tensor *copied = tn_dict_at(loaded("file"), 0);
+  assert_int_equal(truncate("file", 0), 0); /* as numpy.save does first */
+  assert_same_bits(copied, saved);
+
+  memset(&options.mapping, 1, sizeof options.mapping);
+  assert_null(tn_file_open("file", &options, NULL));
+  assert_failed(state, TN_ERROR_ARGUMENT, "mapping must be");
 }
 
 static void copies_once_the_process_is_short_of_mappings(void **state) {
@@ -299,6 +319,7 @@ int main(void) {
       IN_FOLDER(each_read_maps_afresh_and_a_write_goes_nowhere_else),
       IN_FOLDER(a_mapping_goes_with_its_tensor),
       IN_FOLDER(maps_nothing_that_is_unaligned_or_to_be_copied),
+      IN_FOLDER(maps_other_formats_only_on_request),
       IN_FOLDER(copies_once_the_process_is_short_of_mappings),
       IN_FOLDER(a_file_that_shrinks_while_open_is_an_error_and_no_signal),
       IN_FOLDER(reads_beyond_32_bits),

@@ -11,10 +11,11 @@ static void close_file(PyObject *capsule) {
 
 static PyObject *file_open(PyObject *Py_UNUSED(module), PyObject *args) {
   const char *path;
-  int copy;
+  PyObject *mmap;
   int skip;
-  if (!PyArg_ParseTuple(args, "ypp", &path, &copy, &skip)) return NULL;
-  tn_file_options options = {.field_count = TN_FILE_FIELDS, .copy = copy, .skip_unreadable = skip};
+  if (!PyArg_ParseTuple(args, "yOp", &path, &mmap, &skip)) return NULL;
+  tn_file_options options = {.field_count = TN_FILE_FIELDS, .skip_unreadable = skip};
+  if (mmap != Py_None) options.mapping = mmap == Py_True ? TN_MAP_ALL : TN_MAP_NOTHING;
   tn_error *error;
   PyThreadState *thread_state = PyEval_SaveThread();
   tn_file *file = tn_file_open(path, &options, &error);

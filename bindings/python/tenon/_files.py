@@ -24,9 +24,9 @@ def _encoded(function: str, path: object) -> bytes:
     return encoded
 
 
-def _open(path: bytes, copy: bool, skip_unreadable: bool) -> object:
+def _open(path: bytes, mmap: bool | None, skip_unreadable: bool) -> object:
     try:
-        return _core.file_open(path, copy, skip_unreadable)
+        return _core.file_open(path, mmap, skip_unreadable)
     except FileError as error:
         try:
             os.stat(path)
@@ -53,15 +53,7 @@ class TensorFile(Mapping[str, Tensor]):
         encoded = _encoded("load", path)
         self._path = os.fsdecode(encoded)
         self._lock = allocate_lock()  # the library reads a file on one thread at a time
-        self._file = _open(encoded, not mmap, skip_unreadable)
-        # numpy.save and torch.save rewrite a file in place, which a mapping does not survive. So
-        # only safetensors are mapped unasked. A pipe can be neither mapped nor opened twice.
-        if (
-            mmap is None
-            and _core.file_format(self._file) == "safetensors"
-            and (os.path.isfile(encoded) or os.path.isdir(encoded))
-        ):
-            self._file = _open(encoded, False, skip_unreadable)
+        self._file = _open(encoded, None if mmap is None else bool(mmap), skip_unreadable)
         self.format = _core.file_format(self._file)
         self.contents, self.metadata, self.skipped = _core.file_contents(self._file)
         self.metadata.pop(_STRUCTURE_KEY, None)
