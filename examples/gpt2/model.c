@@ -48,9 +48,11 @@ static tn_tensor *transform(tn_tensors inputs, void *context) {
 }
 
 static tn_tensor *embed(const model *m, tn_tensor *tokens) {
+  const embedding *e = &m->token_embedding;
+  tn_tensor *rows = tn_embedding(tokens, e->table);
+  if (e->mean) rows = tn_addcmul(e->mean, rows, e->scale);
   tn_tensor *positions = tn_narrow(m->position_embedding, 0, m->cached, tn_tensor_size(tokens, 1));
-  return tn_nn_dropout(tn_add(tn_embedding(tokens, m->token_embedding), positions),
-                       .p = m->config.embedding_dropout);
+  return tn_nn_dropout(tn_add(rows, positions), .p = m->config.embedding_dropout);
 }
 
 tn_tensor *states_of(model *m, tn_tensor *tokens) {
@@ -70,7 +72,9 @@ tn_tensor *states_of(model *m, tn_tensor *tokens) {
 }
 
 tn_tensor *logits_of(const model *m, tn_tensor *states) {
-  return tn_linear(states, m->unembedding);
+  const embedding *e = &m->unembedding;
+  if (!e->mean) return tn_linear(states, e->table);
+  return tn_add_(tn_linear(tn_mul(states, e->scale), e->table), tn_linear(states, e->mean));
 }
 
 tn_tensor *loss_of(model *m, tn_tensor *windows) {

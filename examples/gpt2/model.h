@@ -14,6 +14,11 @@ typedef struct norm {
   tn_tensor *weight, *bias;
 } norm;
 
+/* If `mean` [1, width] and `scale` [width] are there, it stands for mean + scale * table. */
+typedef struct embedding {
+  tn_tensor *table, *mean, *scale;
+} embedding;
+
 typedef struct block {
   const struct model *model;
   norm attention_norm;
@@ -26,10 +31,11 @@ typedef struct block {
 
 typedef struct model {
   config config;
-  tn_tensor *token_embedding, *position_embedding;
+  embedding token_embedding;
+  tn_tensor *position_embedding;
   block *blocks;
   norm final_norm;
-  tn_tensor *unembedding;
+  embedding unembedding;
   bool recompute; /* whether blocks run again in the backward pass, and so keep only their input */
   int64_t cached; /* how many tokens the caches hold */
 } model;

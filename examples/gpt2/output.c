@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <tenon/tenon.h>
 #include <unistd.h>
 
 #include "failure.h"
 #include "text.h"
-#include "weights.h"
 
 static const char USUAL_FOLDER[] = "gpt2-finetuned";
 
@@ -67,6 +67,29 @@ static void copy_json(const char *folder, const char *source, const char *name) 
   }
   free(from);
   free(to);
+}
+
+static tn_tensor *adapter(const tn_parameters *parameters, const char *weight, const char *part) {
+  char *name = formatted("%s.%s", weight, part);
+  tn_tensor *found = tn_parameters_find(parameters, name);
+  free(name);
+  return found;
+}
+
+/* Merges the adapters, and transposes the blocks' matrices as transformers expects. */
+static void save_weights(const tn_parameters *parameters, const char *path) {
+  tn_dict *file = tn_dict_new(NULL);
+  tn_dict_set_metadata(file, "format", "pt", NULL);
+  for (int64_t i = 0; i < tn_parameters_count(parameters); i++) {
+    const char *name = tn_parameters_name(parameters, i);
+    if (strstr(name, ".weight.")) continue; /* an adapter */
+    tn_tensor *value = tn_parameters_at(parameters, i);
+    tn_tensor *down = adapter(parameters, name, "down");
+    if (down) value = tn_addmm(value, adapter(parameters, name, "up"), down);
+    tn_dict_set(file, name, strstr(name, ".h.") ? tn_t(value) : value, NULL);
+  }
+  tn_save(file, path, NULL);
+  tn_dict_free(file);
 }
 
 void write_output(const tn_scope *scope, const char *folder, const char *source,

@@ -73,7 +73,7 @@ static tn_tensor *read_tensor(const loader *l, const char *name, tn_ints sizes) 
   return tn_file_read(l->file, stored);
 }
 
-/* Each of these replaces `t`, so that at most two forms of one tensor are ever in memory. */
+/* Frees `t` at once, so that at most two forms of one tensor are ever in memory. */
 static tn_tensor *replace(tn_tensor *t, tn_tensor *replacement) {
   tn_drop(t);
   tn_empty_cache();
@@ -147,15 +147,30 @@ static tn_tensor *read_tied(const loader *l, tn_ints sizes) {
   return replace(twin, table);
 }
 
+/* Quantising the embedding as it is would ruin the logits, since the final norm makes a few columns
+ * count many times more than the rest. So those are magnified, once the mean row is taken out. */
+static embedding as_embedding(const loader *l, const model *m, const char *name, tn_tensor *t) {
+  if (l->parameters || strncmp(l->format, "int", 3) != 0) {
+    return (embedding){.table = as_matrix(l, name, t)};
+  }
+  t = replace(t, tn_to(t, TN_FLOAT32));
+  embedding e = {.mean = tn_mean(t, .dim = TN_INTS(0), .keepdim = true),
+                 .scale = tn_reciprocal(tn_clamp_min(tn_abs(m->final_norm.weight), 1))};
+  tn_drop(tn_sub_(t, e.mean));
+  tn_drop(tn_div_(t, e.scale));
+  e.table = as_matrix(l, name, t);
+  return e;
+}
+
 /* These are the largest, so they are read while memory is still empty. */
 static void load_embeddings(const loader *l, model *m) {
   const config *c = &m->config;
   tn_ints sizes = TN_INTS(c->vocabulary, c->width);
   if (c->tied) {
-    m->token_embedding = m->unembedding = as_matrix(l, EMBEDDING, read_tied(l, sizes));
+    m->token_embedding = m->unembedding = as_embedding(l, m, EMBEDDING, read_tied(l, sizes));
   } else {
-    m->unembedding = as_matrix(l, UNEMBEDDING, read_tensor(l, UNEMBEDDING, sizes));
-    m->token_embedding = as_matrix(l, EMBEDDING, read_tensor(l, EMBEDDING, sizes));
+    m->unembedding = as_embedding(l, m, UNEMBEDDING, read_tensor(l, UNEMBEDDING, sizes));
+    m->token_embedding = as_embedding(l, m, EMBEDDING, read_tensor(l, EMBEDDING, sizes));
   }
   const char *name = BODY "wpe.weight";
   m->position_embedding = as_float32(l, name, read_tensor(l, name, TN_INTS(c->context, c->width)));
@@ -172,10 +187,10 @@ static model *load(loader l, config c) {
   model *m = allocate(1, sizeof *m);
   m->config = c;
   m->blocks = allocate(c.layers, sizeof(block));
+  m->final_norm = load_norm(&l, joined(BODY, "ln_f"), c.width);
   load_embeddings(&l, m);
   for (int64_t i = 0; i < c.layers; i++)
     m->blocks[i] = load_block(&l, m, i);
-  m->final_norm = load_norm(&l, joined(BODY, "ln_f"), c.width);
   tn_file_close(l.file);
   return m;
 }
@@ -193,22 +208,4 @@ model *load_for_training(const char *folder, config c, tn_parameters *parameters
 void free_model(model *m) {
   free(m->blocks);
   free(m);
-}
-
-void save_weights(const tn_parameters *parameters, const char *path) {
-  bool was_recording = tn_set_grad_enabled(false);
-  tn_dict *file = tn_dict_new(NULL);
-  tn_dict_set_metadata(file, "format", "pt", NULL);
-  for (int64_t i = 0; i < tn_parameters_count(parameters); i++) {
-    const char *name = tn_parameters_name(parameters, i);
-    if (strstr(name, ".weight.")) continue; /* an adapter */
-    tn_tensor *value = tn_parameters_at(parameters, i);
-    tn_tensor *down = tn_parameters_find(parameters, joined(name, ".down").text);
-    tn_tensor *up = tn_parameters_find(parameters, joined(name, ".up").text);
-    if (down) value = tn_addmm(value, up, down);
-    tn_dict_set(file, name, strstr(name, ".h.") ? tn_t(value) : value, NULL);
-  }
-  tn_save(file, path, NULL);
-  tn_dict_free(file);
-  tn_set_grad_enabled(was_recording);
 }

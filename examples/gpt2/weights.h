@@ -1,5 +1,4 @@
-/* Between a model and the files of a Hugging Face folder. A model's tensors belong to the scope
- * that is open when it is loaded. */
+/* Loads a model from a Hugging Face folder. Its tensors belong to the scope that is open. */
 #ifndef GPT2_WEIGHTS_H
 #define GPT2_WEIGHTS_H
 
@@ -11,12 +10,9 @@
 model *load_for_inference(const char *folder, config c, const char *type);
 
 /* Adds the weights to `parameters`. With a `rank` above 0, they are frozen, and each linear layer
- * gets an adapter that changes nothing yet. */
+ * gets an adapter that changes nothing yet, named for the weight with ".down" and ".up". */
 model *load_for_training(const char *folder, config c, tn_parameters *parameters, int64_t rank);
 
 void free_model(model *m);
-
-/* Writes a file that transformers loads, with any adapters merged into their weights. */
-void save_weights(const tn_parameters *parameters, const char *path);
 
 #endif

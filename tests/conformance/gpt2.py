@@ -25,6 +25,7 @@ PROGRAM = Path(os.environ.get("BUILD", ROOT / "build")) / "examples/gpt2"
 MODELS = "distilbert/distilgpt2", "openai-community/gpt2"
 TEXT = ROOT / "docs/architecture.md"
 TOLERANCE = 1e-3
+DIVERGENCES = {"bf16": 0.003, "int8": 0.003, "int4": 0.2}  # Kullback-Leibler, in nats a token
 PROMPTS = (
     "The lighthouse keeper opened the door, and",
     "def median(values):\n    ",
@@ -187,6 +188,19 @@ def same_perplexity(folder, scratch, model, tokenizer, characters):
     require(math.isclose(float(output.split()[1]), loss.exp(), rel_tol=1e-4), output)
 
 
+@torch.no_grad()
+def near_with_narrow_weights(folder, scratch, model, weights):
+    trace = scratch / "trace.safetensors"
+    words = ["--prompt", " ".join(PROMPTS), "--tokens", 0, "--weights", weights, "--trace", trace]
+    gpt2("generate", folder, *words)
+    found = load_file(trace)
+    expected = model(found["tokens"][None]).logits[0].log_softmax(-1)
+    divergence = (expected.exp() * (expected - found["logits"].log_softmax(-1))).sum(-1).mean()
+    if os.environ.get("GPT2_FIGURES"):
+        print(weights, divergence)
+    require(divergence < DIVERGENCES[weights], f"the predictions diverge by {divergence:.2g} nats")
+
+
 def small_enough(folder):
     prompt = " very" * 1016  # which all but fills the context
     output = gpt2("generate", folder, "--prompt", prompt, under=[sys.executable, "-c", PRINT_PEAK])
@@ -202,6 +216,8 @@ def check_generation(tally, folder, scratch):
         "greedy", None, "a long prompt", same_generation, *sides, TEXT.read_text()[:1500], 4
     )
     tally.check("perplexity", None, "", same_perplexity, *sides, 4500)
+    for weights in DIVERGENCES:
+        tally.check("narrow", None, weights, near_with_narrow_weights, *sides[:3], weights)
     tally.check("memory", None, "", small_enough, folder)
 
 
