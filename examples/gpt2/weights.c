@@ -147,12 +147,12 @@ static tn_tensor *read_tied(const loader *l, tn_ints sizes) {
   return replace(twin, table);
 }
 
-/* Quantising the embedding as it is would ruin the logits, since the final norm makes a few columns
+/* Rounding the embedding as it is would spoil the logits, since the final norm makes a few columns
  * count many times more than the rest. So those are magnified, once the mean row is taken out. */
 static embedding as_embedding(const loader *l, const model *m, const char *name, tn_tensor *t) {
-  if (l->parameters || strncmp(l->format, "int", 3) != 0) {
-    return (embedding){.table = as_matrix(l, name, t)};
-  }
+  bool exact = !l->format || strcmp(l->format, "float32") == 0 ||
+               (strcmp(l->format, "bfloat16") == 0 && tn_tensor_dtype(t) == TN_BFLOAT16);
+  if (exact) return (embedding){.table = as_matrix(l, name, t)};
   t = replace(t, tn_to(t, TN_FLOAT32));
   embedding e = {.mean = tn_mean(t, .dim = TN_INTS(0), .keepdim = true),
                  .scale = tn_reciprocal(tn_clamp_min(tn_abs(m->final_norm.weight), 1))};
