@@ -4,20 +4,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "config.h"
 #include "model.h"
 
 static const char USAGE[] =
-    "usage: resnet DIR IMAGE.jpg [--labels FILE] [--logits OUT.npy]\n"
+    "usage: resnet DIR IMAGE.jpg [--labels FILE] [--logits OUT.npy] [--repeat N]\n"
     "\n"
     "DIR holds a timm model, such as timm/resnet18.a1_in1k, as downloaded from Hugging Face.\n"
     "In place of the image, a .npy file may hold the model's input [1, 3, height, width].\n"
     "  --labels FILE     a config.json that names the classes, if that of DIR does not\n"
-    "  --logits OUT.npy  saves the score of every class\n";
+    "  --logits OUT.npy  saves the score of every class\n"
+    "  --repeat N        first runs the model N times, and prints how long each pass takes\n";
 
 typedef struct request {
   const char *folder, *image, *labels, *logits;
+  long repeats;
 } request;
 
 static tn_tensor *read_input(const char *path, const preparation *how) {
@@ -41,11 +44,31 @@ static void print_likeliest(tn_tensor *logits, const json_t *labels) {
   }
 }
 
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* A failure ends the passes. The one that follows them reports it. */
+static void time_passes(const tn_dict *weights, const char *architecture, tn_tensor *input,
+                        long count) {
+  bool failed = false;
+  for (long pass = 0; pass < count && !failed; pass++) {
+    double start = now();
+    tn_scope *scope = tn_scope_open();
+    failed = tn_tensor_error(resnet_logits(weights, architecture, input)) != NULL;
+    tn_scope_close(scope);
+    if (!failed) fprintf(stderr, "pass: %.6f s\n", now() - start);
+  }
+}
+
 static bool classify(const request *asked, const config *settings, const json_t *labels) {
   tn_scope *scope = tn_scope_open();
   tn_dict *weights = tn_load(asked->folder, NULL);
   tn_tensor *input = read_input(asked->image, &settings->input);
   if (input) {
+    time_passes(weights, settings->architecture, input, asked->repeats);
     tn_tensor *logits = resnet_logits(weights, settings->architecture, input);
     if (asked->logits) tn_save_npy(logits, asked->logits, NULL);
     if (!tn_scope_error(scope)) print_likeliest(logits, labels);
@@ -72,15 +95,30 @@ static bool serve(const request *asked) {
   return served;
 }
 
+static bool read_repeats(const char *text, long *count) {
+  char *end;
+  *count = strtol(text, &end, 10);
+  bool valid = end != text && !*end && *count >= 0;
+  if (!valid) fprintf(stderr, "--repeat takes a count of passes, got '%s'\n", text);
+  return valid;
+}
+
 int main(int argc, char **argv) {
   static const struct option options[] = {{"labels", required_argument, NULL, 'l'},
                                           {"logits", required_argument, NULL, 'o'},
+                                          {"repeat", required_argument, NULL, 'r'},
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
   request asked = {0};
   int option;
-  while ((option = getopt_long(argc, argv, "h", options, NULL)) == 'l' || option == 'o')
-    *(option == 'l' ? &asked.labels : &asked.logits) = optarg;
+  while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+    if (option == 'l')
+      asked.labels = optarg;
+    else if (option == 'o')
+      asked.logits = optarg;
+    else if (option != 'r' || !read_repeats(optarg, &asked.repeats))
+      break;
+  }
   if (option != -1 || argc - optind != 2) {
     fputs(USAGE, option == 'h' ? stdout : stderr);
     return option == 'h' ? EXIT_SUCCESS : 2;

@@ -51,6 +51,8 @@ def refusal(tmp_path):
         ((".", "batch.npy"), "expected the sizes [1, 3, height, width]"),
         ((".", "input.npy"), "no tensor named 'conv1.weight'"),
         ((".", "input.npy", "--labels", "config.json"), "has no id2label or label_names"),
+        ((".", "input.npy", "--repeat", "3"), "no tensor named 'conv1.weight'"),
+        ((".", "input.npy", "--repeat", "3x"), "--repeat takes a count of passes, got '3x'"),
     ],
 )
 def test_bad_files_are_named(refusal, words, message):
