@@ -7,7 +7,8 @@
 #   make resnet [IMAGE=…]      classify a photograph; MODEL names another ResNet of timm's
 #   make test                  every test that needs no other framework
 #   make conformance [ARGS=…]  compare with PyTorch; ARGS="gelu --reference", or --help
-#   make bench [ROWS=…]        time beside PyTorch; ROWS="exp matmul"
+#   make bench [ROWS=…]        time beside PyTorch, NumPy and ONNX Runtime; ROWS="exp matmul"
+#   make sweep [ARGS=…]        time every operator beside PyTorch; ARGS="cum* @linalg", or --help
 #   make accuracy              write docs/accuracy.md; ARGS="erf* lgamma" only prints those rows
 #   make lint [CHECKS=…]       formatters, linters and type checkers
 #   make check-all [CHECKS=…]  other compilers, processors and packages
@@ -19,7 +20,7 @@
 BUILD ?= build
 export BUILD CMAKE_OPTIONS
 
-.PHONY: all run run-mpi gpt2 gpt2-finetune resnet test conformance bench accuracy lint check-all clean
+.PHONY: all run run-mpi gpt2 gpt2-finetune resnet test conformance bench sweep accuracy lint check-all clean
 .NOTPARALLEL:
 
 all:
@@ -57,6 +58,9 @@ conformance:
 bench:
 	@scripts/install-packages.sh dataset
 	@scripts/beside-torch.sh bench --build "$(BUILD)" $(ROWS)
+
+sweep:
+	@set -f; scripts/beside-torch.sh bench.sweep --build "$(BUILD)" $(ARGS)
 
 accuracy:
 	@set -f; scripts/beside-torch.sh tools.accuracy $(ARGS)

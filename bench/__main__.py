@@ -1,15 +1,27 @@
-"""Times Tenon beside PyTorch, and prints one Markdown table."""
+"""Times Tenon beside its peers. Prints a table, and leaves it with a chart in BUILD/bench."""
 
 import argparse
 import json
 import platform
 import re
 import sys
+from collections.abc import Iterator
+from importlib.metadata import version
 from pathlib import Path
-from statistics import median
+from typing import Any
 
-from . import measure
-from .measure import THREADS, BenchmarkError, Timing
+from . import table
+from .case import BenchmarkError
+from .chart import chart
+from .measure import QUICK, Effort
+from .operators import operator_timings
+from .processes import Setting, Worker
+from .programs import program_timings
+from .timing import Timing
+
+FULL = Effort(7, 0.06)
+PROGRAM_ROUNDS = 3
+LIBRARIES = {"Tenon": "tenon", "PyTorch": "torch", "NumPy": "numpy"}
 
 
 def processor_name() -> str:
@@ -17,59 +29,61 @@ def processor_name() -> str:
     return model[1] if model else platform.machine()
 
 
-def format_seconds(samples: list[float]) -> str:
-    if not samples:
-        return ""
-    seconds = median(samples)
-    units = ("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)
-    unit, scale = next((pair for pair in units if seconds >= 0.9995 * pair[1]), ("ns", 1e-9))
-    return f"{seconds / scale:.3g} {unit}"
+def preamble(machine: dict[str, Any], setting: Setting) -> Iterator[str]:
+    yield (
+        f"- {processor_name()}, {machine['isa']}, {setting.threads} threads:"
+        f" {machine['flops'] / 1e9:.0f} GFLOP/s in float32"
+    )
+    for place in "cache", "memory":
+        copy, read = (machine[f"{place} {job}"] / 1e9 for job in ("copy", "read"))
+        yield f"- In {place}, a copy reads and writes {copy:.0f} GB/s; a read alone, {read:.0f}"
+    for title, library in LIBRARIES.items():
+        with Worker(library, setting) as worker:
+            yield f"- {title} {worker.description}"
+    others = (f"{name} {version(name)}" for name in ("onnxruntime", "transformers", "timm"))
+    yield f"- {', '.join(others)}, Python {platform.python_version()}\n"
 
 
-def format_row(timing: Timing, peak: float) -> str:
-    ours = median(timing.tenon)
-    ratio = f"{median(timing.torch) / ours:.2f}x" if timing.torch else ""
-    rate = timing.flops / ours
-    note = f"{rate / 1e9:.0f} GFLOP/s, {rate / peak:.0%} of peak" if rate else ""
-    cells = timing.name, format_seconds(timing.tenon), format_seconds(timing.torch), ratio, note
-    return f"| {' | '.join(cells)} |"
-
-
-def report(words: list[str], build: Path) -> None:
+def run(words: list[str], build: Path, quick: bool, setting: Setting) -> None:
     def wanted(name: str) -> bool:
         return not words or any(word.casefold() in name.casefold() for word in words)
 
-    timings = [
-        *measure.training_timings(wanted, build),
-        *measure.operator_timings(wanted),
-        *measure.c_timings(wanted, build),
+    machine = json.loads(setting.output_of(build / "bench/bench_machine"))
+    others = {} if quick else {"one thread": Setting(1)}
+    if not quick and machine["isa"] == "avx512":
+        others["AVX2"] = Setting(setting.threads, avx2_only=True)
+    effort, rounds = (QUICK, 1) if quick else (FULL, PROGRAM_ROUNDS)
+    columns = [
+        {timing.name: timing for timing in operator_timings(wanted, machine, other, effort)}
+        for other in others.values()
     ]
+    lines = [*([] if quick else preamble(machine, setting)), table.heading(list(others))]
+    print(*lines, sep="\n")
+    timings: list[Timing] = []
+    for source in (
+        program_timings(wanted, build, setting, rounds),
+        operator_timings(wanted, machine, setting, effort),
+    ):
+        for timing in source:
+            timings.append(timing)
+            lines.append(table.line(timing, [column.get(timing.name) for column in columns]))
+            print(lines[-1], flush=True)
     if not timings:
         raise BenchmarkError(f"no row's name contains {' or '.join(words)}")
-    machine = json.loads(measure.output_of(build / "bench/bench_machine"))
-    print(
-        f"- {processor_name()}, {THREADS} threads: {machine['flops'] / 1e9:.0f} GFLOP/s float32"
-        f" peak ({machine['isa']}); copies read and write"
-        f" {machine['bytes_per_second'] / 1e9:.1f} GB/s",
-        f"- Tenon {measure.describe_library('tenon')}",
-        f"- PyTorch {measure.describe_library('torch')}",
-        f"- Python {platform.python_version()}. Times are medians, and include allocation.",
-        "",
-        "| row | Tenon | PyTorch | speed-up | Tenon's rate |",
-        "| --- | ---: | ---: | ---: | --- |",
-        *(format_row(timing, machine["flops"]) for timing in timings),
-        sep="\n",
-    )
+    title = f"Tenon's speed over PyTorch's: {processor_name()}, {setting.threads} threads"
+    (build / "bench/table.md").write_text("\n".join(lines) + "\n")
+    (build / "bench/chart.svg").write_text(chart(timings, title))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("words", nargs="*", help="only the rows whose names contain one of these")
     parser.add_argument("--build", type=Path, default=Path("build"), help="CMake's build folder")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--quick", action="store_true", help="few samples, and one setting")
     options = parser.parse_args()
-    print("Timing. Every row together takes about three minutes.", file=sys.stderr)
     try:
-        report(options.words, options.build)
+        run(options.words, options.build, options.quick, Setting(options.threads))
     except BenchmarkError as error:
         sys.exit(f"bench: {error}")
 

@@ -1,6 +1,7 @@
 /* Measures what the machine can do on OMP_NUM_THREADS threads, and prints it as JSON: float32
- * multiply-adds with the widest vectors that it has, and copies too large for its caches. Both are
- * limits, so each is the best of many trials. */
+ * multiply-adds with the widest vectors that it has, and the bytes that it copies and reads in a
+ * second, in arrays of 4 MB and in arrays too large for its caches. All are limits, so each is the
+ * best of many trials. */
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +13,8 @@
 #include <arm_neon.h>
 #endif
 
-enum { PEAK_TRIALS = 40, ROUNDS = 1 << 22, COPY_TRIALS = 10, COPY_BYTES = 1 << 29 };
+enum { PEAK_TRIALS = 40, ROUNDS = 1 << 22, MEMORY_TRIALS = 10 };
+enum { CACHE_BYTES = 1 << 22, MEMORY_BYTES = 1 << 29 };
 
 /* Keeps the compiler from working anything out in advance, or leaving it out. */
 static volatile float opaque = 0.5f;
@@ -85,33 +87,47 @@ static double operations_per_second(peak_kernel kernel) {
 }
 
 /* Counts the bytes read and the bytes written. */
-static double bytes_per_second(char *target, const char *source) {
+static size_t copy(char *source, char *target, size_t bytes) {
+  memcpy(target, source, bytes);
+  return 2 * bytes;
+}
+
+/* Reads both, as a comparison of equal bytes must. */
+static size_t read_only(char *first, char *second, size_t bytes) {
+  return memcmp(first, second, bytes) == 0 ? 2 * bytes : 0;
+}
+
+/* Over two arrays of `bytes` each. */
+static double bytes_per_second(size_t (*pass)(char *, char *, size_t), char *memory, size_t bytes) {
   double best = 0;
-  for (int trial = 0; trial < COPY_TRIALS; trial++) {
+  for (size_t done = 0; done < (size_t)MEMORY_TRIALS * MEMORY_BYTES; done += bytes) {
+    size_t moved = 0;
     double start = omp_get_wtime();
-#pragma omp parallel
+#pragma omp parallel reduction(+ : moved)
     {
-      size_t share = COPY_BYTES / (size_t)omp_get_num_threads();
-      size_t offset = share * (size_t)omp_get_thread_num();
-      memcpy(target + offset, source + offset, share);
+      size_t share = bytes / (size_t)omp_get_num_threads();
+      char *own = memory + share * (size_t)omp_get_thread_num();
+      moved += pass(own, own + bytes, share);
     }
-    double rate = 2.0 * COPY_BYTES / (omp_get_wtime() - start);
+    double rate = (double)moved / (omp_get_wtime() - start);
     if (rate > best) best = rate;
   }
   return best;
 }
 
 int main(void) {
-  char *memory = malloc(2 * (size_t)COPY_BYTES);
+  char *memory = malloc(2 * (size_t)MEMORY_BYTES);
   if (!memory) {
     fprintf(stderr, "bench_machine: out of memory\n");
     return EXIT_FAILURE;
   }
-  memset(memory, 1, 2 * (size_t)COPY_BYTES);
-  double bandwidth = bytes_per_second(memory, memory + COPY_BYTES);
-  free(memory);
+  memset(memory, 1, 2 * (size_t)MEMORY_BYTES);
   peak_kernel kernel = widest_kernel();
-  printf("{\"isa\": \"%s\", \"flops\": %.0f, \"bytes_per_second\": %.0f}\n", kernel.isa,
-         operations_per_second(kernel), bandwidth);
+  printf("{\"isa\": \"%s\", \"flops\": %.0f", kernel.isa, operations_per_second(kernel));
+  printf(", \"cache copy\": %.0f", bytes_per_second(copy, memory, CACHE_BYTES));
+  printf(", \"cache read\": %.0f", bytes_per_second(read_only, memory, CACHE_BYTES));
+  printf(", \"memory copy\": %.0f", bytes_per_second(copy, memory, MEMORY_BYTES));
+  printf(", \"memory read\": %.0f}\n", bytes_per_second(read_only, memory, MEMORY_BYTES));
+  free(memory);
   return EXIT_SUCCESS;
 }

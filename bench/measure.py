@@ -1,107 +1,71 @@
-"""Takes the measurements. Each library runs in a process of its own, in alternation."""
+"""Checks a case's results against PyTorch's, and times it in each library by turns."""
 
-import json
-import os
-import re
-import subprocess
-import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 import numpy as np
 
-from .rows import ROWS, Row
-
-THREADS = 2
-OPERATOR_ROUNDS = 6
-TRAINING_ROUNDS = 3
-REQUIRED_ACCURACY = 0.87
-
-Filter = Callable[[str], bool]
+from .case import BenchmarkError, Case
+from .processes import Worker
 
 
-class BenchmarkError(Exception):
-    """A program failed, or gave a wrong result."""
+@dataclass(frozen=True)
+class Effort:
+    rounds: int
+    seconds: float  # for each library in each round
 
 
-@dataclass
-class Timing:
-    """Seconds, many times over. A row that PyTorch has no form of leaves its list empty."""
-
-    name: str
-    tenon: list[float] = field(default_factory=list)
-    torch: list[float] = field(default_factory=list)
-    flops: float = 0
+QUICK = Effort(3, 0.02)
 
 
-def output_of(*command: str | Path) -> str:
-    # These two override OpenBLAS's own choice of kernels.
-    unwanted = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"
-    environment = {name: value for name, value in os.environ.items() if name not in unwanted}
-    for name in "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS":
-        environment[name] = str(THREADS)
-    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True)
-    if done.returncode:
-        raise BenchmarkError(f"{' '.join(map(str, command))} ended with status {done.returncode}")
-    return done.stdout
+def format_seconds(seconds: float) -> str:
+    units = ("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)
+    unit, scale = next((pair for pair in units if seconds >= 0.9995 * pair[1]), ("ns", 1e-9))
+    return f"{seconds / scale:.3g} {unit}"
 
 
-def python_output(module: str, *arguments: str) -> str:
-    return output_of(sys.executable, "-m", f"bench.{module}", *arguments)
+def difference(case: Case, found: Any, expected: Any) -> str | None:
+    if (found.shape, found.dtype) != (expected.shape, expected.dtype):
+        return f"is {found.dtype}{found.shape}, not {expected.dtype}{expected.shape}"
+    if case.compare == "shapes" or np.array_equal(found, expected, equal_nan=True):
+        return None
+    if case.compare == "magnitudes":
+        found, expected = abs(found), abs(expected)
+    if not np.issubdtype(expected.dtype, np.inexact):
+        return f"differs in {(found != expected).sum()} elements"
+    scale = abs(expected[np.isfinite(expected)]).astype(np.float64).mean()
+    wrong = ~np.isclose(found, expected, case.tolerance, case.tolerance * scale, equal_nan=True)
+    if not wrong.any():
+        return None
+    return f"has {found[wrong][0]} for {expected[wrong][0]}, and {wrong.sum() - 1} more that differ"
 
 
-def describe_library(library: str) -> str:
-    return str(json.loads(python_output("worker", library, "."))["description"])
+def check_results(case: Case, library: str, found_path: Path, expected_path: Path) -> None:
+    with np.load(found_path) as found, np.load(expected_path) as expected:
+        if len(found) != len(expected):
+            raise BenchmarkError(f"{library} gave {len(found)} results, not {len(expected)}")
+        for index, name in enumerate(expected):
+            if problem := difference(case, found[name], expected[name]):
+                raise BenchmarkError(f"{library}'s result {index} {problem}")
 
 
-def check_outputs(row: Row, ours: Path, theirs: Path) -> None:
-    try:
-        np.testing.assert_allclose(
-            np.load(ours), np.load(theirs), row.tolerance, row.tolerance, strict=True
-        )
-    except AssertionError as error:
-        raise BenchmarkError(f"{row.name}: Tenon's output is not PyTorch's{error}") from error
-
-
-def operator_timings(wanted: Filter) -> Iterator[Timing]:
-    rows = {str(index): row for index, row in enumerate(ROWS) if wanted(row.name)}
-    timings = {index: Timing(row.name, flops=row.flops) for index, row in rows.items()}
+def measure(case: Case, expressions: dict[Worker, str], effort: Effort) -> dict[str, float]:
+    """The median seconds of a call, by library. The first worker's results are the reference.
+    Gives nothing for the backward of what has no gradient there."""
     with tempfile.TemporaryDirectory() as folder:
-        for _ in range(OPERATOR_ROUNDS if rows else 0):
-            for library in "tenon", "torch":
-                measured = json.loads(python_output("worker", library, folder, *rows))["timings"]
-                for index, seconds in measured.items():
-                    getattr(timings[index], library).extend(seconds)
-            for index, row in rows.items():
-                ours, theirs = (Path(folder, f"{name}-{index}.npy") for name in ("tenon", "torch"))
-                check_outputs(row, ours, theirs)
-    yield from timings.values()
-
-
-def epoch_seconds(output: str) -> list[float]:
-    accuracy = float(output.split()[-1])
-    if accuracy < REQUIRED_ACCURACY:
-        raise BenchmarkError(f"training reached an accuracy of only {accuracy}")
-    return [float(seconds) for seconds in re.findall(r"([\d.]+) s$", output, re.MULTILINE)]
-
-
-def training_timings(wanted: Filter, build: Path) -> Iterator[Timing]:
-    peers = {
-        "epoch of the example": [],
-        "epoch of the example, PyTorch's AdamW fused": ["--fused"],
-    }
-    timings = [Timing(name) for name in peers if wanted(name)]
-    for _ in range(TRAINING_ROUNDS if timings else 0):
-        ours = epoch_seconds(output_of(build / "examples/fashion_mnist"))
-        for timing in timings:
-            timing.tenon += ours
-            timing.torch += epoch_seconds(python_output("torch_training", *peers[timing.name]))
-    yield from timings
-
-
-def c_timings(wanted: Filter, build: Path) -> Iterator[Timing]:
-    name = "add, 8 floats, from C"
-    if wanted(name):
-        yield Timing(name, [float(s) for s in output_of(build / "bench/bench_small_add").split()])
+        paths = [Path(folder, f"{worker.library}.npz") for worker in expressions]
+        for (worker, expression), path in zip(expressions.items(), paths, strict=True):
+            if not worker.ask("prepare", expression, case.backward, str(path)):
+                if path == paths[0]:
+                    return {}
+                raise BenchmarkError(f"{worker.library} has no gradient")
+            if path != paths[0]:
+                check_results(case, worker.library, path, paths[0])
+    samples: dict[Worker, list[float]] = {worker: [] for worker in expressions}
+    for _ in range(effort.rounds):
+        for worker, seconds in samples.items():
+            seconds += worker.ask("time", effort.seconds)
+    return {worker.library: median(seconds) for worker, seconds in samples.items()}

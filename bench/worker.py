@@ -1,6 +1,6 @@
-"""Times rows in one library: `python -m bench.worker LIBRARY FOLDER ROW-INDEX...`.
+"""Times cases in one library: `python -m bench.worker LIBRARY`.
 
-Prints the timings as JSON, and leaves each row's output in FOLDER to be checked.
+Each line of input is a JSON list of a method's name and its arguments, and is answered by one.
 """
 
 import importlib
@@ -9,82 +9,97 @@ import os
 import re
 import sys
 import timeit
+import warnings
 from pathlib import Path
 from typing import Any
 
-from .rows import ROWS, Row
-
-WARM_UP_SECONDS = 0.1
-BATCH_SECONDS = 0.005
-ROW_SECONDS = 0.4
-MIN_BATCHES = 7
-
-
-def numeric_libraries() -> list[str]:
-    """The BLAS, oneDNN and OpenMP files that are loaded, whose names carry their versions."""
-    maps = Path("/proc/self/maps").read_text()
-    return sorted(set(re.findall(r"lib(?:openblas|dnnl|[gi]?omp)[^/\s]*\.so[\d.]*", maps)))
+BATCH_SECONDS = 0.002
+WARM_UP_SECONDS = 0.008
 
 
 def describe(library: Any) -> str:
-    parts = numeric_libraries()
+    """With the BLAS, oneDNN and OpenMP that it stands on."""
+    maps = Path("/proc/self/maps").read_text()
+    parts = sorted(set(re.findall(r"lib(?:openblas|dnnl|mkl_rt|[gi]?omp)[^/\s]*\.so[\d.]*", maps)))
     if library.__name__ == "torch":
-        versions = r"Math Kernel Library Version [\d.]+|MKL-DNN v[\d.]+|BLAS_INFO=\w+"
-        parts = re.findall(versions, library.__config__.show()) + parts
+        versions = r"Math Kernel Library Version [\d.]+|MKL-DNN v[\d.]+"
+        parts = re.findall(versions, library.__config__.show()) + [p for p in parts if "omp" in p]
+    if library.__name__ == "numpy":
+        blas = library.show_config("dicts")["Build Dependencies"]["blas"]
+        parts = parts or [f"{blas['name']} {blas['version']}"]
     return f"{library.__version__} ({', '.join(parts)})"
 
 
-def statement_of(row: Row, library: Any, names: dict[str, Any]) -> str:
-    """What is timed, which gives a tensor or several. Adds to `names` what it needs."""
-    statement, inputs = row.expression, ", ".join(row.shapes)
-    if row.fused and library.__name__ == "tenon":
-        parameters = ", ".join(f"{name}: Tensor" for name in row.shapes)
-        names["formula"] = library.define(f"op formula({parameters}) -> Tensor = {statement}")
-        statement = f"formula({inputs})"
-    elif row.fused:
-        names |= {name: getattr(library, name) for name in re.findall(r"(\w+)\(", statement)}
-    if row.backward:
-        for name in row.shapes:
-            names[name].requires_grad_()
-        statement = f"lib.autograd.grad({statement}, [{inputs}], upstream)"
-    return statement
+class Session:
+    def __init__(self, name: str) -> None:
+        self.library = importlib.import_module(name)
+        if name != "numpy":
+            self.library.set_num_threads(int(os.environ["OMP_NUM_THREADS"]))
+        self.description = describe(self.library)  # before NumPy brings a BLAS of its own
+        self.timer = timeit.Timer()
+        self.estimate = 0.0
+
+    def describe(self) -> str:
+        return self.description
+
+    def prepare(self, expression: str, backward: bool, path: str) -> bool:
+        """Saves the results at `path`. Gives false for the backward of what has no gradient."""
+        from .inputs import Hoisted, tensors_in, upstream_for
+
+        self.timer = timeit.Timer()  # frees the last inputs
+        hoisted = Hoisted(expression, self.library, backward)
+        statement, names = hoisted.text, hoisted.names
+        if backward:
+            result = eval(statement, names)
+            tracked = [output for output in tensors_in(result) if output.requires_grad]
+            if not tracked or any(result is leaf for leaf in hoisted.leaves):
+                return False
+            if isinstance(result, list | tuple):
+                names["tracked"] = lambda outputs: [x for x in outputs if x.requires_grad]
+                statement = f"tracked({statement})"
+            names["leaves"], names["upstream"] = hoisted.leaves, upstream_for(tracked, self.library)
+            names["gradients"] = self.library.autograd.grad
+            statement = f"gradients({statement}, leaves, upstream, allow_unused=True)"
+        self._save(eval(statement, names), path)
+        self.timer = timeit.Timer(statement, globals=names)
+        self.estimate = self.timer.timeit(1)
+        return True
+
+    def _save(self, result: Any, path: str) -> None:
+        import numpy as np
+
+        def arrays_in(value: Any) -> list[Any]:
+            if isinstance(value, list | tuple):
+                return [array for item in value for array in arrays_in(item)]
+            if not hasattr(value, "detach"):
+                return [] if value is None else [np.asarray(value)]
+            value = value.float() if value.dtype == self.library.bfloat16 else value
+            return [value.detach().resolve_conj().resolve_neg().numpy()]
+
+        np.savez(path, *arrays_in(result))
+
+    def time(self, seconds: float) -> list[float]:
+        """The mean time of a call in each of several batches. Every call allocates and frees."""
+        warmed = 0.0
+        while warmed < WARM_UP_SECONDS and self.estimate < seconds:
+            calls = max(1, round(BATCH_SECONDS / self.estimate))
+            elapsed = self.timer.timeit(calls)
+            self.estimate, warmed = elapsed / calls, warmed + elapsed
+        calls = max(1, round(BATCH_SECONDS / self.estimate))
+        batches = max(1, round(seconds / (calls * self.estimate)))
+        return [elapsed / calls for elapsed in self.timer.repeat(batches, calls)]
 
 
-def seconds_per_call(statement: str, names: dict[str, Any]) -> list[float]:
-    """The mean time of a call in each of several batches. Every call allocates and frees."""
-    timer = timeit.Timer(statement, globals=names)
-    timer.timeit(1)
-    calls = 1
-    while (elapsed := timer.timeit(calls)) < WARM_UP_SECONDS / 2:
-        calls *= 2
-    estimate = elapsed / calls
-    calls = max(1, round(BATCH_SECONDS / estimate))
-    batches = max(MIN_BATCHES, round(ROW_SECONDS / (calls * estimate)))
-    return [seconds / calls for seconds in timer.repeat(batches, calls)]
-
-
-def main(library_name: str, folder: str, *indices: str) -> None:
-    library = importlib.import_module(library_name)
-    library.set_num_threads(int(os.environ["OMP_NUM_THREADS"]))
-    description = describe(library)  # Before NumPy brings a BLAS of its own.
-    import numpy as np
-
-    timings = {}
-    for index in indices:
-        row = ROWS[int(index)]
-        generator = np.random.default_rng(0)
-        names = {"lib": library, "F": library.nn.functional}
-        upstream = {"upstream": np.broadcast_shapes(*row.shapes.values())} if row.backward else {}
-        for name, shape in (row.shapes | upstream).items():
-            values = generator.standard_normal(shape).astype(row.dtype)
-            names[name] = library.from_dlpack(values).clone()
-        exec(row.setup if library_name == "tenon" else row.torch_setup, names)
-        statement = statement_of(row, library, names)
-        timings[index] = seconds_per_call(statement, names)
-        output = eval(statement, names)
-        output = library.stack(output) if row.backward else output
-        np.save(Path(folder, f"{library_name}-{index}.npy"), output.numpy())
-    json.dump({"description": description, "timings": timings}, sys.stdout)
+def main(name: str) -> None:
+    warnings.simplefilter("ignore")
+    session = Session(name)
+    for line in sys.stdin:
+        method, *arguments = json.loads(line)
+        try:
+            answer = {"value": getattr(session, method)(*arguments)}
+        except Exception as error:
+            answer = {"error": f"{type(error).__name__}: {error}"}
+        print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":
