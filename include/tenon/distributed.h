@@ -77,8 +77,8 @@ TN_API tn_tensor *tn_sync_batch_norm(tn_group *group, tn_tensor *input, tn_tenso
                        &(tn_batch_norm_options){tn_batch_norm_defaults, __VA_ARGS__})
 #endif
 
-/* Collective. Overwrites every parameter and buffer with that of the rank `root`. Immutable tensors
- * are left as they are. */
+/* Collective. Overwrites every parameter and buffer with that of the rank `root`. An immutable
+ * tensor, such as a packed weight, must be equal to it already. */
 TN_API tn_status tn_broadcast_parameters(tn_group *group, tn_parameters *parameters, int32_t root,
                                          tn_error **error);
 

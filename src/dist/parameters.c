@@ -4,14 +4,25 @@
 
 static const char CALL[] = "broadcast_parameters";
 
+static bool are_equal(tn_tensor *a, tn_tensor *b) {
+  return tn_item(tn_all(tn_isclose(a, b, .rtol = 0, .atol = 0, .equal_nan = true))) == 1;
+}
+
 /* Returns whether the ranks agreed, which is the same on all of them. */
 static bool copy_from_root(tn_group *group, const char *name, tn_tensor *tensor, int32_t root) {
   tni_details subject = {""};
   tni_add_details(&subject, "%.128s", name);
-  if (tn_tensor_is_immutable(tensor)) return tni_agree(group, CALL, subject.text);
   tn_scope *scope = tn_scope_open();
-  tn_tensor *value = tni_broadcast(group, tensor, root, CALL, subject.text);
-  if (value && group->rank != root) tn_copy_(tensor, value);
+  bool is_immutable = tn_tensor_is_immutable(tensor);
+  tn_tensor *own = is_immutable ? tn_to_dense(tensor) : tensor;
+  tn_tensor *value = tni_broadcast(group, own, root, CALL, subject.text);
+  if (value && group->rank != root) {
+    if (!is_immutable)
+      tn_copy_(tensor, value);
+    else if (!are_equal(own, value) && !tni_has_failed())
+      tni_refuse(TN_ERROR_VALUE, "%s: '%s' is immutable, and differs from that of rank %d", CALL,
+                 subject.text, root);
+  }
   tn_scope_close(scope);
   return value != NULL;
 }

@@ -105,6 +105,21 @@ static void replicas_must_be_alike(void **state) {
   tn_parameters_free(m.parameters);
 }
 
+static void packed_buffers_must_be_equal_already(void **state) {
+  tn_parameters *parameters = tn_parameters_new(NULL);
+  tn_tensor *same = tn_pack_weight(tn_full(TN_INTS(2, 3), NAN), "bfloat16");
+  tn_parameters_add_buffer(parameters, "same", same);
+  assert_int_equal(tn_broadcast_parameters(group, parameters, 0, NULL), TN_OK);
+  tn_tensor *own = tn_pack_weight(tn_full(TN_INTS(2, 3), rank == 2 ? 2.0 : 1.0), "int8");
+  tn_parameters_add_buffer(parameters, "own", own);
+  tn_broadcast_parameters(group, parameters, 0, NULL);
+  assert_failed(state, TN_ERROR_VALUE, "'own' is immutable, and differs from that of rank 0");
+  tn_broadcast(group, rank == 1 ? same : tn_ones(TN_INTS(2, 3)), 0);
+  assert_failed(state, TN_ERROR_VALUE, "input must be strided, got packed");
+  tn_parameters_free(parameters);
+  assert_usable();
+}
+
 static void a_pass_starts_on_all_ranks_or_none(void **state) {
   model m = new_model();
   tn_replica *replica = replicate(group, &m);
@@ -190,6 +205,7 @@ int main(void) {
       IN_GROUP(a_rank_that_leaves_early_fails_the_others),
       IN_GROUP(gradients_of_different_calls_do_not_mix),
       IN_GROUP(replicas_must_be_alike),
+      IN_GROUP(packed_buffers_must_be_equal_already),
       IN_GROUP(a_pass_starts_on_all_ranks_or_none),
       IN_GROUP(a_failure_halfway_through_a_pass_reaches_all),
       IN_GROUP(one_rank_may_run_out_of_memory_anywhere),
