@@ -37,6 +37,11 @@ run-mpi:
 	@scripts/build.sh "$(BUILD)" -DTENON_MPI=ON fashion_mnist_mpi
 	@scripts/mpirun-local.sh $(or $(RANKS),2) "$(BUILD)/examples/fashion_mnist_mpi" $(if $(DATA),"$(DATA)")
 
+# A dollar sign in the prompt is text, which make would otherwise expand.
+ifeq ($(origin PROMPT),command line)
+override export PROMPT := $(value PROMPT)
+endif
+
 gpt2 gpt2-finetune:
 	@set -f; scripts/gpt2.sh $(if $(filter gpt2,$@),generate,finetune) $(ARGS)
 

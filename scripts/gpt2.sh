@@ -3,7 +3,7 @@
 # $PROMPT or trains on the file $TEXT.
 source "$(dirname "$0")/common.sh"
 
-command=$1
+command=${1:?usage: gpt2.sh generate|finetune [OPTION...]}
 shift
 scripts/install-packages.sh library
 scripts/build.sh "$BUILD" gpt2

@@ -5,16 +5,16 @@
 source "$(dirname "$0")/common.sh"
 
 weights=(model.safetensors)
-if [[ $1 == --no-weights ]]; then
+if [[ ${1:-} == --no-weights ]]; then
   weights=()
   shift
 fi
-model=$1
-shift
+model=${1:-}
 if [[ ! $model =~ ^[[:alnum:]][[:alnum:]._-]*/[[:alnum:]][[:alnum:]._-]*$ ]]; then
   echo "A model is named OWNER/NAME, such as distilbert/distilgpt2; got '$model'" >&2
   exit 2
 fi
+shift
 folder=$CACHE/models/$model
 
 mkdir -p "$folder"
