@@ -22,14 +22,14 @@ static _Noreturn void refuse(source s, const char *name, const char *expectation
 /* transformers also reads a size by its `alias`, which then has the last word. */
 static int64_t size(source s, const char *name, const char *alias, int64_t usual) {
   if (alias && member(s.json, alias)) name = alias;
-  if (!member(s.json, name)) return usual;
+  if (!json_object_get(s.json, name)) return usual;
   int64_t value = json_integer_value(member(s.json, name));
   if (value < 1 || value > LARGEST_SIZE) refuse(s, name, "must be a whole number from 1 to 2^24");
   return value;
 }
 
 static double fraction(source s, const char *name, double usual) {
-  const json_t *json = member(s.json, name);
+  const json_t *json = json_object_get(s.json, name);
   double value = json ? json_number_value(json) : usual;
   if ((json && !json_is_number(json)) || value < 0 || value > 1) {
     refuse(s, name, "must be a number from 0 to 1");
@@ -72,7 +72,7 @@ static void read_activation(source s, config *c) {
                {"gelu", gelu},          {"relu", relu},           {"silu", silu},
                {"swish", silu}};
   const char *name = "activation_function";
-  c->activation = member(s.json, name) ? NULL : tanh_gelu;
+  c->activation = json_object_get(s.json, name) ? NULL : tanh_gelu;
   for (size_t i = 0; i < sizeof known / sizeof known[0]; i++) {
     if (says(s, name, known[i].name)) c->activation = known[i].function;
   }
@@ -129,7 +129,7 @@ config read_config(const char *folder) {
               .embedding_dropout = fraction(s, "embd_pdrop", 0.1),
               .attention_dropout = fraction(s, "attn_pdrop", 0.1),
               .residual_dropout = fraction(s, "resid_pdrop", 0.1)};
-  c.inner_width = size(s, "n_inner", NULL, 4 * c.width);
+  c.inner_width = member(s.json, "n_inner") ? size(s, "n_inner", NULL, 0) : 4 * c.width;
   if (c.layers > MOST_LAYERS) fail("%s: n_layer may be at most %d", s.path, MOST_LAYERS);
   if (c.width % c.heads) fail("%s: n_embd must be a multiple of n_head", s.path);
   read_activation(s, &c);

@@ -36,34 +36,54 @@ static void require_writable(const char *folder) {
   free(inside);
 }
 
+static void prepare_checkpoint(const options *o, const char *output) {
+  if (o->lora && same_file(output, o->folder)) {
+    fail("a --checkpoint of --lora needs the model as it is now; choose another --output");
+  }
+  if (same_file(o->checkpoint, o->text_file)) fail("--checkpoint would replace %s", o->text_file);
+  char *path = formatted("%s", o->checkpoint);
+  const char *folder = dirname(path);
+  make_folder(folder);
+  require_writable(folder);
+  free(path);
+  struct stat status;
+  if (strrchr(o->checkpoint, '\0')[-1] == '/' ||
+      (!stat(o->checkpoint, &status) && S_ISDIR(status.st_mode))) {
+    fail("--checkpoint takes a file, but %s is a folder", o->checkpoint);
+  }
+}
+
 const char *prepare_output(const options *o) {
   if (!o->output && same_file(USUAL_FOLDER, o->folder)) {
     fail("saving in %s would replace the model being read; choose with --output", USUAL_FOLDER);
   }
-  if (o->checkpoint) {
-    char *path = formatted("%s", o->checkpoint);
-    const char *folder = dirname(path);
-    make_folder(folder);
-    require_writable(folder);
-    free(path);
-  }
   const char *folder = o->output ? o->output : USUAL_FOLDER;
   make_folder(folder);
   require_writable(folder);
+  if (o->checkpoint) prepare_checkpoint(o, folder);
   return folder;
 }
 
+/* transformers converts the weights to the dtype that the config names. */
+static text read_as_float32(const char *path) {
+  json_t *json = read_json(path);
+  json_string_set(json_object_get(json, "dtype"), "float32");
+  json_string_set(json_object_get(json, "torch_dtype"), "float32");
+  char *bytes = json_dumps(json, JSON_INDENT(2));
+  if (!bytes) fail("out of memory");
+  json_decref(json);
+  return (text){bytes, strlen(bytes)};
+}
+
 /* Does nothing if `source` has no such file. */
-static void copy_json(const char *folder, const char *source, const char *name) {
+static void copy(const char *folder, const char *source, const char *name,
+                 text (*read_file)(const char *)) {
   char *from = formatted("%s/%s", source, name);
   char *to = formatted("%s/%s", folder, name);
   if (access(from, F_OK) == 0) {
-    json_t *json = read_json(from);
-    /* transformers converts the weights to the dtype that the config names. */
-    json_string_set(json_object_get(json, "dtype"), "float32");
-    json_string_set(json_object_get(json, "torch_dtype"), "float32");
-    write_json(json, to);
-    json_decref(json);
+    text contents = read_file(from);
+    write_text(contents, to);
+    free(contents.bytes);
   }
   free(from);
   free(to);
@@ -98,8 +118,10 @@ void write_output(const tn_scope *scope, const char *folder, const char *source,
   save_weights(parameters, path);
   free(path);
   check(scope);
-  const char *names[] = {"config.json", "generation_config.json", "tokenizer.json",
-                         "tokenizer_config.json", "special_tokens_map.json"};
+  copy(folder, source, "config.json", read_as_float32);
+  /* These are not parsed: transformers writes integers in them that are too large for Jansson. */
+  const char *names[] = {"tokenizer.json", "tokenizer_config.json", "special_tokens_map.json",
+                         "generation_config.json"};
   for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
-    copy_json(folder, source, names[i]);
+    copy(folder, source, names[i], read_text);
 }

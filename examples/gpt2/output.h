@@ -8,7 +8,7 @@
 #include "options.h"
 
 /* Makes the folder, and returns its path. It fails now, rather than after the training, if that
- * folder or the checkpoint's cannot be written to. */
+ * folder or the checkpoint cannot be written, or the checkpoint could not be resumed. */
 const char *prepare_output(const options *o);
 
 /* Writes the weights, and beside them the config and tokenizer of the folder `source`. */

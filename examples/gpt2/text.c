@@ -39,26 +39,28 @@ text read_text(const char *path) {
   }
   size_t kept = 0;
   for (size_t at = has_at(all, 0, "\xEF\xBB\xBF") ? 3 : 0; at < all.length; at++) {
-    if (!has_at(all, at, "\r\n")) all.bytes[kept++] = all.bytes[at];
+    if (has_at(all, at, "\r\n")) continue;
+    all.bytes[kept++] = (char)(all.bytes[at] == '\r' ? '\n' : all.bytes[at]);
   }
   return (text){all.bytes, kept};
 }
 
 json_t *read_json(const char *path) {
   text source = read_text(path);
+  if (!source.length) fail("%s is empty", path);
   json_error_t error;
   json_t *json = json_loadb(source.bytes, source.length, 0, &error);
   free(source.bytes);
-  if (!json) fail("%s:%d: %s", path, error.line, error.text);
+  if (!json) fail("%s:%d: cannot be read as JSON: %s", path, error.line, error.text);
   if (!json_is_object(json)) fail("%s: expected a JSON object", path);
   return json;
 }
 
-void write_json(const json_t *json, const char *path) {
+void write_text(text t, const char *path) {
   char *draft = formatted("%s.%ld.part", path, (long)getpid());
   FILE *file = fopen(draft, "wb");
-  if (!file || json_dumpf(json, file, JSON_INDENT(2)) || fflush(file) || fsync(fileno(file)) ||
-      fclose(file) || rename(draft, path)) {
+  if (!file || fwrite(t.bytes, 1, t.length, file) < t.length || fflush(file) ||
+      fsync(fileno(file)) || fclose(file) || rename(draft, path)) {
     int cause = errno;
     remove(draft);
     fail("%s: %s", path, strerror(cause));

@@ -10,14 +10,14 @@ typedef struct text {
   size_t length;
 } text;
 
-/* Without a byte-order mark, and with LF for each CRLF. The caller frees the bytes. */
+/* Without a byte-order mark, and with LF for each CRLF or CR. The caller frees the bytes. */
 text read_text(const char *path);
 
 /* The file must hold an object. */
 json_t *read_json(const char *path);
 
 /* The file appears whole or not at all. */
-void write_json(const json_t *json, const char *path);
+void write_text(text t, const char *path);
 
 /* The member of `object` at a path such as "model.type"; NULL if it is absent or null. */
 json_t *member(const json_t *object, const char *path);

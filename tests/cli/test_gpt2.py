@@ -95,10 +95,11 @@ def test_a_word_may_be_a_megabyte_long(byte, count):
     assert len(tokenize("text")) == count
 
 
-def test_files_may_have_a_byte_order_mark_and_crlf():
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
+def test_files_may_have_a_byte_order_mark_and_any_line_ending(ending):
     expected = gpt2("perplexity", MODEL, "text")
     for path in Path("text"), MODEL / "config.json", MODEL / "tokenizer.json":
-        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", ending))
     assert gpt2("perplexity", MODEL, "text") == expected
 
 
@@ -242,6 +243,11 @@ def test_the_command_line_sets_the_rate_of_a_resumed_run():
 def test_training_refuses_what_would_lose_work():
     assert "text" in refusal(*TRAIN, "--output", "text")
     assert "text" in refusal(*TRAIN, "--checkpoint", "text/state")
+    assert "would replace text" in refusal(*TRAIN, "--checkpoint", "./text")
+    for folder in "gpt2-finetuned", "states/":
+        assert "is a folder" in refusal(*TRAIN, "--checkpoint", folder)
+    # A resumed run would add its adapters to weights that have them already.
+    assert "another --output" in refusal(*TRAIN, "--lora=2", "--checkpoint=s", "--output", MODEL)
     assert "missing" in refusal(*TRAIN, "--resume", "missing")
     gpt2(*TRAIN, "--steps", 1)
     assert "would replace the model" in refusal("finetune", "./gpt2-finetuned/", "text")
@@ -249,6 +255,16 @@ def test_training_refuses_what_would_lose_work():
     tiny.save_weights(MODEL, tiny.weights() | {"ln_f.bias": np.full(tiny.WIDTH, np.nan)})
     assert "the loss is" in refusal(*TRAIN)
     assert saved("gpt2-finetuned") == before
+
+
+def test_the_output_has_the_files_that_transformers_reads():
+    unlimited = json.dumps({"model_max_length": int(1e30)})
+    (MODEL / "tokenizer_config.json").write_text(unlimited)
+    edit("config.json", {"dtype": "bfloat16", "n_inner": None, "attn_pdrop": 0.1})
+    gpt2(*TRAIN, "--steps", 1, "--output", "out")
+    assert Path("out/tokenizer_config.json").read_text() == unlimited
+    config = json.loads((MODEL / "config.json").read_text())
+    assert json.loads(Path("out/config.json").read_text()) == config | {"dtype": "float32"}
 
 
 def test_a_short_text_shortens_only_the_default_window():
@@ -296,6 +312,9 @@ def test_help():
         ("config.json", {"activation_function": "mish"}, 'activation_function is "mish"'),
         ("config.json", {"add_cross_attention": True}, "add_cross_attention is true"),
         ("config.json", {"n_head": 0}, "n_head is 0"),
+        ("config.json", {"n_head": None}, "n_head is null"),
+        ("config.json", {"layer_norm_epsilon": None}, "layer_norm_epsilon is null"),
+        ("config.json", {"activation_function": None}, "activation_function is null"),
         ("config.json", {"n_head": 5}, "multiple of n_head"),
         ("config.json", {"attn_pdrop": "low"}, 'attn_pdrop is "low"'),
         ("config.json", {"n_inner": 100}, "is [64, 256], but config.json makes it [64, 100]"),
@@ -327,6 +346,8 @@ def test_damaged_files_are_named(name):
     assert name in refusal("generate", MODEL)
     path.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n")
     assert "Git LFS" in refusal("generate", MODEL)
+    path.write_text("")
+    assert "is empty" in refusal("generate", MODEL)
     path.unlink()
     assert "model" in refusal("generate", MODEL)
 
