@@ -34,6 +34,24 @@ void SWEEP(char *output, const char *input, int64_t count) {
     total = halves[0];
   }
 #undef LOAD
+#else
+  /* Integers go in rounds, which the compiler turns into vectors. */
+  enum { CHAINS = 64 / sizeof(ELEMENT) };
+  if (sizeof(ELEMENT) <= 8 && count >= 2 * CHAINS) {
+    ONE lanes[CHAINS];
+    for (i = 0; i < CHAINS; i++)
+      lanes[i] = elements[i];
+    for (; i + CHAINS <= count; i += CHAINS)
+#pragma GCC unroll 4
+      for (int part = 0; part < CHAINS; part += CHAINS / 4)
+        for (int lane = part; lane < part + CHAINS / 4; lane++)
+          lanes[lane] = COMBINE_ONE(lanes[lane], elements[i + lane]);
+#pragma GCC unroll 6
+    for (int width = CHAINS / 2; width > 0; width /= 2)
+      for (int lane = 0; lane < width; lane++)
+        lanes[lane] = COMBINE_ONE(lanes[lane], lanes[lane + width]);
+    total = lanes[0];
+  }
 #endif
   for (; i < count; i++)
     total = COMBINE_ONE(total, elements[i]);

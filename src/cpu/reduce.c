@@ -8,6 +8,7 @@
 #include "cpu/feed.h"
 #include "cpu/formulas.h"
 #include "cpu/interpreter/interpreter.h"
+#include "cpu/plain_folds.h"
 #include "cpu/threads.h"
 
 enum {
@@ -18,6 +19,7 @@ enum {
   CHUNK_ROWS = 8 * GROUP_ROWS,
   SHORT_ROW = 32,
   SHORT_INTERPRETED_ROW = 256,
+  SMALL_TILE = 256, /* elements; it is quicker to gather several */
   NARROW = 8
 };
 
@@ -27,7 +29,8 @@ typedef struct job {
   bool maps;
   tni_runner map, combine;
   tni_sweeper sweeper;
-  int64_t bytes, lanes; /* of what is accumulated */
+  tni_plain_reduction *plain; /* if it can read the elements where they lie; else NULL */
+  int64_t bytes, lanes;       /* of what is accumulated */
   _Alignas(64) char init[128];
   char *partials; /* [chunk][result] */
   atomic_bool fault;
@@ -47,10 +50,22 @@ static char *take_block(job *job, tni_feed *feed, int64_t count, char *room) {
   return room;
 }
 
+/* Combines at most `limit` of the next elements into `total`, and counts them. */
+static int64_t reduce_block(job *job, tni_feed *feed, int64_t limit, char *total) {
+  _Alignas(64) char block[BLOCK_BYTES];
+  if (job->plain && job->reduced.sizes[0] >= SMALL_TILE) {
+    int64_t count = least(limit, tni_cursor_row_left(&feed->cursor, &job->reduced));
+    job->plain(total, job->init, (tni_plain_rows){feed->cursor.data[0], 0}, 1, count);
+    return count;
+  }
+  int64_t count = tni_feed_extent(feed, limit);
+  tni_run_sweep(&job->sweeper, total, take_block(job, feed, count, block), count);
+  return count;
+}
+
 /* For elements of one result that lie close together: an item is a chunk of one result. */
 static void reduce_along_rows(void *context, int64_t begin, int64_t end) {
   job *job = context;
-  _Alignas(64) char block[BLOCK_BYTES];
   _Alignas(64) char subtotals[MOST_SUBTOTALS * sizeof(tni_element)];
   int64_t chunks = (job->reduced.count + CHUNK_ELEMENTS - 1) / CHUNK_ELEMENTS;
   int64_t longest = BLOCK_BYTES / (job->bytes < 4 ? 4 : job->bytes);
@@ -68,10 +83,9 @@ static void reduce_along_rows(void *context, int64_t begin, int64_t end) {
     while (feed.position < stop) {
       if (held == MOST_SUBTOTALS)
         tni_run_sweep(&job->sweeper, subtotals, subtotals, held), held = 1;
-      int64_t count = tni_feed_extent(&feed, least(stop - feed.position, longest));
-      tni_run_sweep(&job->sweeper, subtotals + held++ * job->bytes,
-                    take_block(job, &feed, count, block), count);
-      tni_feed_advance(&feed, count);
+      char *subtotal = subtotals + held++ * job->bytes;
+      tni_feed_advance(&feed,
+                       reduce_block(job, &feed, least(stop - feed.position, longest), subtotal));
     }
     tni_run_sweep(&job->sweeper, job->partials + (chunk * job->kept.count + result) * job->bytes,
                   subtotals, held);
@@ -83,22 +97,35 @@ static void reduce_along_rows(void *context, int64_t begin, int64_t end) {
 }
 
 /* The same, for results whose elements are each one block that can be read in place. */
-static void reduce_plain_rows(void *context, int64_t begin, int64_t end) {
+static void reduce_whole_rows(void *context, int64_t begin, int64_t end) {
   const job *job = context;
   tni_element pair[2];
   memcpy(pair, job->init, sizeof pair);
   tni_cursor row;
   tni_cursor_seek(&row, &job->kept, NULL, begin);
-  for (int64_t result = begin; result < end; result++, tni_cursor_advance(&row, &job->kept, 1)) {
-    tni_run_sweep(&job->sweeper, (char *)pair + job->bytes, row.data[0], job->reduced.count);
-    tni_run_sweep(&job->sweeper, job->partials + result * job->bytes, (char *)pair, 2);
+  for (int64_t result = begin, count = 1; result < end; result += count) {
+    char *totals = job->partials + result * job->bytes;
+    if (job->plain) {
+      count = least(end - result, tni_cursor_row_left(&row, &job->kept));
+      job->plain(totals, job->init, (tni_plain_rows){row.data[0], job->kept.steps[0][0]}, count,
+                 job->reduced.count);
+    } else {
+      tni_run_sweep(&job->sweeper, (char *)pair + job->bytes, row.data[0], job->reduced.count);
+      tni_run_sweep(&job->sweeper, totals, (char *)pair, 2);
+    }
+    tni_cursor_advance(&row, &job->kept, count);
   }
 }
 
-static bool has_plain_rows(const job *job) {
+static bool is_dense_along(const tni_walk *walk) {
+  return walk->steps[0][0] == tni_element_bytes(walk->dtypes[0]);
+}
+
+static bool has_whole_rows(const job *job) {
   const tni_walk *row = &job->reduced;
-  return !job->maps && row->rank == 1 && row->dtypes[0] == job->plan.input_dtype &&
-         row->steps[0][0] == job->bytes && row->count * job->bytes <= BLOCK_BYTES;
+  return !job->maps && row->rank == 1 && is_dense_along(row) &&
+         (job->plain || row->dtypes[0] == job->plan.input_dtype) &&
+         row->count * job->bytes <= BLOCK_BYTES;
 }
 
 /* totals = combine(totals, block), or combine(init, block) to start with. */
@@ -107,24 +134,44 @@ static void accumulate(const job *job, char *totals, bool starts, char *block, i
                starts, padded);
 }
 
-static void reduce_tile(job *job, tni_feed *feed, int64_t chunk, int64_t first, int64_t count) {
-  _Alignas(64) char block[BLOCK_BYTES], group[BLOCK_BYTES], totals[BLOCK_BYTES];
-  int64_t padded = (count + job->lanes - 1) & -job->lanes;
-  int64_t rows = least(CHUNK_ROWS, job->reduced.count - chunk * CHUNK_ROWS);
-  tni_cursor origin;
-  tni_cursor_seek(&origin, &job->reduced, NULL, chunk * CHUNK_ROWS);
-  ptrdiff_t direct = -1; /* where the tile lies in a row, if it is read in place */
-  for (int64_t row = 0; row < rows; row++) {
-    char *elements = direct < 0 ? NULL : origin.data[0] + direct;
-    if (direct < 0) {
-      tni_feed_seek(feed, origin.data, first);
-      elements = take_block(job, feed, count, block);
-      if (elements == feed->cursor.data[0]) direct = elements - origin.data[0];
+/* The elements of `count` neighbouring results, from `first` on, in one row after another. */
+typedef struct tile {
+  tni_feed *feed;
+  int64_t first, count, padded;
+  tni_cursor row;
+  ptrdiff_t direct; /* where it lies in a row, once it is known to be read in place; else -1 */
+} tile;
+
+static void reduce_group(job *job, tile *tile, char *group, int64_t rows) {
+  _Alignas(64) char block[BLOCK_BYTES];
+  for (int64_t done = 0, run = 1; done < rows; done += run) {
+    char *origin = tile->row.data[0];
+    char *elements = tile->direct < 0 ? NULL : origin + tile->direct;
+    if (!elements) {
+      tni_feed_seek(tile->feed, tile->row.data, tile->first);
+      elements = tile->feed->cursor.data[0];
+      if (!job->plain) elements = take_block(job, tile->feed, tile->count, block);
+      if (elements == tile->feed->cursor.data[0]) tile->direct = elements - origin;
     }
-    accumulate(job, group, row % GROUP_ROWS == 0, elements, padded);
-    if (row % GROUP_ROWS == GROUP_ROWS - 1 || row == rows - 1)
-      accumulate(job, totals, row < GROUP_ROWS, group, padded);
-    tni_cursor_advance(&origin, &job->reduced, 1);
+    if (job->plain) {
+      run = least(rows - done, tni_cursor_row_left(&tile->row, &job->reduced));
+      job->plain(group, done ? NULL : job->init,
+                 (tni_plain_rows){elements, job->reduced.steps[0][0]}, run, tile->count);
+    } else {
+      accumulate(job, group, done == 0, elements, tile->padded);
+    }
+    tni_cursor_advance(&tile->row, &job->reduced, run);
+  }
+}
+
+static void reduce_tile(job *job, tni_feed *feed, int64_t chunk, int64_t first, int64_t count) {
+  _Alignas(64) char group[BLOCK_BYTES], totals[BLOCK_BYTES];
+  tile tile = {feed, first, count, (count + job->lanes - 1) & -job->lanes, .direct = -1};
+  tni_cursor_seek(&tile.row, &job->reduced, NULL, chunk * CHUNK_ROWS);
+  int64_t rows = least(CHUNK_ROWS, job->reduced.count - chunk * CHUNK_ROWS);
+  for (int64_t row = 0; row < rows; row += GROUP_ROWS) {
+    reduce_group(job, &tile, group, least(GROUP_ROWS, rows - row));
+    accumulate(job, totals, row == 0, group, tile.padded);
   }
   memcpy(job->partials + (chunk * job->kept.count + first) * job->bytes, totals,
          (size_t)(count * job->bytes));
@@ -142,18 +189,32 @@ static void reduce_across_rows(void *context, int64_t begin, int64_t end) {
     int64_t stop = least((end - chunk * rounds) * lanes, job->kept.count);
     for (int64_t count; first < stop; first += count) {
       tni_feed_seek(&feed, NULL, first);
-      count = tni_feed_extent(&feed, least(stop - first, BLOCK_BYTES / job->bytes));
+      count = least(stop - first, BLOCK_BYTES / job->bytes);
+      count = job->plain ? least(count, tni_cursor_row_left(&feed.cursor, &job->kept))
+                         : tni_feed_extent(&feed, count);
       reduce_tile(job, &feed, chunk, first, count);
     }
   }
 }
 
-static bool goes_across(const job *job) {
-  const tni_walk *kept = &job->kept;
-  bool side_by_side = llabs(kept->steps[0][0]) < llabs(job->reduced.steps[0][0]);
-  int64_t short_row = job->sweeper.sweep ? SHORT_ROW : SHORT_INTERPRETED_ROW;
-  return kept->count >= NARROW &&
-         (job->reduced.count < short_row || (side_by_side && kept->sizes[0] >= NARROW));
+/* Whether results go side by side. Also chooses the plain loop for that way, if one serves. */
+static bool choose_way(job *job, const tni_fold *fold) {
+  const tni_walk *kept = &job->kept, *reduced = &job->reduced;
+  tni_plain_folds plain = {0};
+  if (!fold->map.kernel)
+    plain = tni_plain_folds_of(fold->form, kept->dtypes[0], tni_compute_type(fold->map.produced));
+  if (!is_dense_along(reduced) || reduced->sizes[0] < NARROW) plain.reduce_rows = NULL;
+  if (!is_dense_along(kept) || kept->sizes[0] < NARROW ||
+      kept->sizes[0] * reduced->count < SMALL_TILE)
+    plain.reduce_columns = NULL;
+  bool side_by_side = llabs(kept->steps[0][0]) < llabs(reduced->steps[0][0]);
+  int64_t short_row = plain.reduce_rows && reduced->rank == 1 ? NARROW
+                      : job->sweeper.sweep                    ? SHORT_ROW
+                                                              : SHORT_INTERPRETED_ROW;
+  bool across = kept->count >= NARROW &&
+                (reduced->count < short_row || (side_by_side && kept->sizes[0] >= NARROW));
+  job->plain = across ? plain.reduce_columns : plain.reduce_rows;
+  return across;
 }
 
 static void plan_walks(job *job, const tni_fold *fold, tni_element *numbers) {
@@ -193,7 +254,7 @@ static tn_error *fill_partials(job *job, const tni_fold *fold, bool across, int6
                      reduce_across_rows, job);
   else
     tni_parallel_for(chunks * job->kept.count, cost,
-                     has_plain_rows(job) ? reduce_plain_rows : reduce_along_rows, job);
+                     has_whole_rows(job) ? reduce_whole_rows : reduce_along_rows, job);
   return job->fault ? tni_division_by_zero() : NULL;
 }
 
@@ -246,7 +307,7 @@ tn_error *tni_run_reduction(tni_fold *fold, tn_tensor *output) {
   atomic_init(&job.fault, false);
   plan_walks(&job, fold, numbers);
   job.sweeper = tni_sweeper_of(fold->form, tni_compute_type(fold->map.produced));
-  bool across = goes_across(&job);
+  bool across = choose_way(&job, fold);
   int64_t count = job.reduced.count;
   int64_t chunks = count ? (count - 1) / (across ? CHUNK_ROWS : CHUNK_ELEMENTS) + 1 : 1;
 

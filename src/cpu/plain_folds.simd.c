@@ -1,0 +1,74 @@
+#include "cpu/plain_folds.h"
+
+#include "cpu/math/narrow.h"
+
+#define UNROLLED _Pragma("GCC unroll 4")
+
+/* Columns are reduced this many rows at a time, and scans go in squares of this side. */
+enum { SIDE = TNI_SCANNED_ROWS };
+
+typedef double running_totals __attribute__((vector_size(8 * SIDE), aligned(8), may_alias));
+
+/* What is constant in a reduction's loop. */
+typedef struct method {
+  tni_plain_combine combine;
+  tn_dtype stored;
+} method;
+
+/* The first `count` elements, of which there is at least one, and any others. */
+TNI_INLINE f32 load_narrow(tn_dtype stored, const uint16_t *from, int64_t count) {
+  uint16_t room[F32_LANES];
+  if (count < F32_LANES) from = memcpy(memset(room, 0, sizeof room), from, 2 * (size_t)count);
+  return stored == TN_BFLOAT16 ? f32_load_bfloat16(from) : f32_load_float16(from);
+}
+
+#define T f32
+#include "cpu/math/template.h"
+
+#include "cpu/kernels/partial.inc"
+#include "cpu/plain_reductions.inc"
+#include "cpu/plain_scans.inc"
+#undef T
+
+#define T f64
+#include "cpu/kernels/partial.inc"
+#include "cpu/plain_reductions.inc"
+#include "cpu/plain_scans.inc"
+
+#define REDUCTION(name, loop, stored, combine)                                                     \
+  static void name(char *totals, const char *init, tni_plain_rows input, int64_t count,            \
+                   int64_t width) {                                                                \
+    loop((method){TNI_PLAIN_##combine, TN_##stored}, totals, init, input, count, width);           \
+  }
+#define SCAN(name, loop, combine)                                                                  \
+  static void name(double *totals, tni_plain_rows output, tni_plain_rows input, int64_t count,     \
+                   int64_t width) {                                                                \
+    loop(TNI_PLAIN_##combine == TNI_PLAIN_PRODUCT, totals, output, input, count, width);           \
+  }
+
+/* X(the vector type, the dtype in memory, the combine). */
+/* clang-format off */
+#define EACH_SCAN(X)                                                                               \
+  X(f32, FLOAT32, SUM) X(f32, FLOAT32, PRODUCT) X(f64, FLOAT64, SUM) X(f64, FLOAT64, PRODUCT)
+#define EACH_REDUCTION(X)                                                                          \
+  EACH_SCAN(X) X(f32, FLOAT16, SUM) X(f32, BFLOAT16, SUM)                                          \
+  X(f32, FLOAT32, MAXIMUM) X(f32, FLOAT32, MINIMUM) X(f64, FLOAT64, MAXIMUM) X(f64, FLOAT64, MINIMUM)
+/* clang-format on */
+
+#define DEFINE_REDUCTIONS(type, stored, combine)                                                   \
+  REDUCTION(reduce_rows_##stored##_##combine, type##_reduce_rows, stored, combine)                 \
+  REDUCTION(reduce_columns_##stored##_##combine, type##_reduce_columns, stored, combine)
+#define DEFINE_SCANS(type, stored, combine)                                                        \
+  SCAN(scan_rows_##stored##_##combine, type##_scan_rows, combine)                                  \
+  SCAN(scan_columns_##stored##_##combine, type##_scan_columns, combine)
+
+EACH_REDUCTION(DEFINE_REDUCTIONS)
+EACH_SCAN(DEFINE_SCANS)
+
+#define LIST(loop, stored, combine)                                                                \
+  [TN_##stored - TN_FLOAT16][TNI_PLAIN_##combine].loop = loop##_##stored##_##combine,
+#define LIST_REDUCTIONS(type, ...) LIST(reduce_rows, __VA_ARGS__) LIST(reduce_columns, __VA_ARGS__)
+#define LIST_SCANS(type, ...) LIST(scan_rows, __VA_ARGS__) LIST(scan_columns, __VA_ARGS__)
+
+const tni_plain_fold_table TNI_PER_ISA(tni_plain_folds) = {EACH_REDUCTION(LIST_REDUCTIONS)
+                                                               EACH_SCAN(LIST_SCANS)};
