@@ -74,7 +74,7 @@ class Session:
             if not hasattr(value, "detach"):
                 return [] if value is None else [np.asarray(value)]
             value = value.float() if value.dtype == self.library.bfloat16 else value
-            return [value.detach().resolve_conj().resolve_neg().numpy()]
+            return [value.detach().clone().numpy()]  # a clone resolves PyTorch's lazy forms
 
         np.savez(path, *arrays_in(result))
 
