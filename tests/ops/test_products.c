@@ -2,6 +2,7 @@
 #include <complex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/memory.h"
 #include "cpu/kernels/gemm.h"
@@ -200,6 +201,22 @@ static void stale_memory_does_not_reach_a_result(void **state) {
     }
 }
 
+static void nothing_past_a_complex_vector_is_read(void **state) {
+  (void)state;
+  enum { DEPTH = 64, PAGES = 1 << 16 };
+  char *memory = mmap(NULL, 2 * (size_t)PAGES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  assert_int_equal(mprotect(memory, PAGES, PROT_READ | PROT_WRITE), 0);
+  for (tn_dtype dtype = TN_COMPLEX64; dtype <= TN_COMPLEX128; dtype++)
+    for (int64_t columns = 20; columns < 24; columns++) {
+      char *start = memory + PAGES - DEPTH * tni_element_bytes(dtype);
+      tn_tensor *row = tn_tensor_borrow(start, dtype, TN_INTS(1, DEPTH), NULL, NULL, NULL);
+      tn_tensor *right = whole_numbers(TN_INTS(DEPTH, columns), dtype);
+      tn_copy_(row, whole_numbers(TN_INTS(1, DEPTH), dtype));
+      assert_same(tn_matmul(row, right), stored_as(defined_product(row, right), dtype));
+    }
+  assert_int_equal(munmap(memory, 2 * (size_t)PAGES), 0);
+}
+
 static void gradients_are_laid_out_like_their_arguments(void **state) {
   (void)state;
   for (int variant = 0; variant < 4; variant++) {
@@ -275,6 +292,7 @@ int main(void) {
       SCOPED(an_empty_sum_is_zero_and_has_a_gradient),
       SCOPED(a_zero_factor_hides_nan_but_a_zero_element_does_not),
       SCOPED(stale_memory_does_not_reach_a_result),
+      SCOPED(nothing_past_a_complex_vector_is_read),
       SCOPED(gradients_are_laid_out_like_their_arguments),
       SCOPED(mismatches_are_named),
       SCOPED(the_shape_rule_keeps_symbols_and_names),

@@ -105,6 +105,21 @@ static void call_gemv(tn_dtype dtype, blas_call x) {
                                                         &x.beta, x.c, 1);
 }
 
+/* OpenBLAS 0.3.21's complex gemv may read the element that would follow its vector, which need not
+ * be there. So the vector's last element is left to gemm. */
+static void call_complex_gemv(tn_dtype dtype, blas_call x) {
+  int64_t bytes = tni_element_bytes(dtype);
+  blas_call last = x;
+  last.k = 1;
+  x.k--;
+  last.a.data =
+      (const char *)x.a.data + bytes * x.k * (x.a.transpose == CblasTrans ? x.a.leading : 1);
+  last.b.data = (const char *)x.b.data + bytes * x.k * x.b.leading;
+  call_gemm(dtype, last);
+  tni_store_scalar(&x.beta, dtype, tn_value_int(1));
+  call_gemv(dtype, x);
+}
+
 static bool call_library(tn_dtype dtype, blas_call x) {
 #ifdef TNI_HAVE_ONEDNN
   if (dtype == TN_FLOAT32)
@@ -113,7 +128,8 @@ static bool call_library(tn_dtype dtype, blas_call x) {
                       x.a.leading, x.b.data, x.b.leading, x.beta.f32, x.c,
                       x.c_leading) == dnnl_success;
 #endif
-  (x.m == 1 ? call_gemv : call_gemm)(dtype, x);
+  bool reads_too_far = tni_category_of(dtype) == TNI_COMPLEX && x.b.transpose == CblasNoTrans;
+  (x.m > 1 ? call_gemm : reads_too_far ? call_complex_gemv : call_gemv)(dtype, x);
   return true;
 }
 
