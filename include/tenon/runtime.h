@@ -10,8 +10,9 @@
 /* The version of the library that is running, which may be later than TN_VERSION. */
 TN_API const char *tn_version(void);
 
-/* The most threads that one call may use. By default, the processors that the process may run on,
- * or OMP_NUM_THREADS. A count below 1 restores the default. */
+/* The most threads that one call may use. By default OMP_NUM_THREADS, or else the processors that
+ * the calling thread's affinity mask and the process's cgroup quota allow. A count below 1 restores
+ * the default. */
 TN_API int32_t tn_get_num_threads(void);
 TN_API void tn_set_num_threads(int32_t count);
 

@@ -46,10 +46,18 @@ bool tni_is_missing(const char *path) {
   return access(path, F_OK) != 0 && errno == ENOENT;
 }
 
-int64_t tni_nanoseconds(void) {
+static int64_t read_clock(clockid_t clock) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(clock, &now);
   return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+int64_t tni_nanoseconds(void) {
+  return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t tni_thread_nanoseconds(void) {
+  return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 uint64_t tni_entropy(void) {

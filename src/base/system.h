@@ -29,6 +29,9 @@ bool tni_is_missing(const char *path);
 
 int64_t tni_nanoseconds(void);
 
+/* A clock that runs only while the calling thread does. */
+int64_t tni_thread_nanoseconds(void);
+
 /* A different number in every process. */
 uint64_t tni_entropy(void);
 

@@ -20,6 +20,7 @@ void tni_parallel_for(int64_t count, int64_t cost, tni_range_task *task, void *c
 typedef struct tni_library_call {
   int host_threads;
   int threads;
+  int64_t start, thread_start;
 } tni_library_call;
 tni_library_call tni_enter_library(double work);
 void tni_leave_library(tni_library_call call);

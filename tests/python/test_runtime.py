@@ -52,6 +52,22 @@ def test_the_number_of_threads():
         tn.set_num_threads(0)
 
 
+def test_threads_follow_the_affinity_mask_and_leave_it_alone(run_python, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    program = """if True:
+        import os, time, tenon as tn
+        allowed, x = os.sched_getaffinity(0), tn.ones(512, 512).double()
+        (x @ x).float().exp().sum()
+        masks = [os.sched_getaffinity(int(thread)) for thread in os.listdir("/proc/self/task")]
+        os.sched_setaffinity(0, [min(allowed)])
+        time.sleep(0.1)
+        print(all(mask == allowed for mask in masks), tn.get_num_threads())
+    """
+    assert run_python(program) == "True 1"
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert run_python(program) == "True 3"
+
+
 def test_live_bytes_follows_tensors():
     before = tn.live_bytes()
     x = tn.empty(1 << 20, dtype=tn.uint8)
