@@ -9,6 +9,7 @@
 #   make conformance [ARGS=…]  compare with PyTorch; ARGS="gelu --reference", or --help
 #   make bench [ROWS=…]        time beside PyTorch, NumPy and ONNX Runtime; ROWS="exp matmul"
 #   make sweep [ARGS=…]        time every operator beside PyTorch; ARGS="cum* @linalg", or --help
+#   make growth, make crowding time at ten times the size; and with two processes on the same cores
 #   make accuracy              write docs/accuracy.md; ARGS="erf* lgamma" only prints those rows
 #   make lint [CHECKS=…]       formatters, linters and type checkers
 #   make check-all [CHECKS=…]  other compilers, processors and packages
@@ -20,7 +21,8 @@
 BUILD ?= build
 export BUILD CMAKE_OPTIONS
 
-.PHONY: all run run-mpi gpt2 gpt2-finetune resnet test conformance bench sweep accuracy lint check-all clean
+.PHONY: all run run-mpi gpt2 gpt2-finetune resnet test conformance bench sweep growth crowding
+.PHONY: accuracy lint check-all clean
 .NOTPARALLEL:
 
 all:
@@ -66,6 +68,9 @@ bench:
 
 sweep:
 	@set -f; scripts/beside-torch.sh bench.sweep --build "$(BUILD)" $(ARGS)
+
+growth crowding:
+	@scripts/beside-torch.sh bench.$@
 
 accuracy:
 	@set -f; scripts/beside-torch.sh tools.accuracy $(ARGS)

@@ -2,6 +2,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 
 add_executable(bench_machine machine.c)
 target_link_libraries(bench_machine PRIVATE OpenMP::OpenMP_C)
+target_compile_definitions(bench_machine PRIVATE _DEFAULT_SOURCE)
 # The peak must not depend on the build type.
 target_compile_options(bench_machine PRIVATE -O2)
 

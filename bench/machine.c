@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -14,7 +15,7 @@
 #endif
 
 enum { PEAK_TRIALS = 40, ROUNDS = 1 << 22, MEMORY_TRIALS = 10 };
-enum { CACHE_BYTES = 1 << 22, MEMORY_BYTES = 1 << 29 };
+enum { LINE_BYTES = 64, HUGE_PAGE_BYTES = 1 << 21, CACHE_BYTES = 1 << 22, MEMORY_BYTES = 1 << 29 };
 
 /* Keeps the compiler from working anything out in advance, or leaving it out. */
 static volatile float opaque = 0.5f;
@@ -92,9 +93,14 @@ static size_t copy(char *source, char *target, size_t bytes) {
   return 2 * bytes;
 }
 
-/* Reads both, as a comparison of equal bytes must. */
+/* One byte of each cache line brings the whole line in. */
 static size_t read_only(char *first, char *second, size_t bytes) {
-  return memcmp(first, second, bytes) == 0 ? 2 * bytes : 0;
+  char seen = 0;
+#pragma GCC unroll 8
+  for (size_t at = 0; at < bytes; at += LINE_BYTES) {
+    seen |= (char)(first[at] | second[at]);
+  }
+  return seen ? 2 * bytes : 0;
 }
 
 /* Over two arrays of `bytes` each. */
@@ -116,11 +122,12 @@ static double bytes_per_second(size_t (*pass)(char *, char *, size_t), char *mem
 }
 
 int main(void) {
-  char *memory = malloc(2 * (size_t)MEMORY_BYTES);
+  char *memory = aligned_alloc(HUGE_PAGE_BYTES, 2 * (size_t)MEMORY_BYTES);
   if (!memory) {
     fprintf(stderr, "bench_machine: out of memory\n");
     return EXIT_FAILURE;
   }
+  madvise(memory, 2 * (size_t)MEMORY_BYTES, MADV_HUGEPAGE);
   memset(memory, 1, 2 * (size_t)MEMORY_BYTES);
   peak_kernel kernel = widest_kernel();
   printf("{\"isa\": \"%s\", \"flops\": %.0f", kernel.isa, operations_per_second(kernel));

@@ -22,7 +22,7 @@ def line(timing: Timing, other_settings: list[Timing | None]) -> str:
     cells = [
         timing.name,
         *(format_seconds(time) if time else "" for time in times),
-        *(format_ratio(each and each.speed_up) for each in (timing, *other_settings)),
+        *(format_ratio(each.speed_up) if each else "" for each in (timing, *other_settings)),
         f"{timing.share_of_limit:.0%}" if timing.share_of_limit else "",
         format_seconds(timing.budget) if timing.budget else target,
         timing.verdict,

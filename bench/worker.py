@@ -3,6 +3,7 @@
 Each line of input is a JSON list of a method's name and its arguments, and is answered by one.
 """
 
+import ctypes
 import importlib
 import json
 import os
@@ -28,6 +29,10 @@ def describe(library: Any) -> str:
         blas = library.show_config("dicts")["Build Dependencies"]["blas"]
         parts = parts or [f"{blas['name']} {blas['version']}"]
     return f"{library.__version__} ({', '.join(parts)})"
+
+
+def memory(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 class Session:
@@ -88,6 +93,23 @@ class Session:
         calls = max(1, round(BATCH_SECONDS / self.estimate))
         batches = max(1, round(seconds / (calls * self.estimate)))
         return [elapsed / calls for elapsed in self.timer.repeat(batches, calls)]
+
+    def rate(self, seconds: float) -> float:
+        """Calls a second, with every stall counted."""
+        batch = max(1, round(BATCH_SECONDS / self.estimate))
+        calls, elapsed = 0, 0.0
+        while elapsed < seconds:
+            calls, elapsed = calls + batch, elapsed + self.timer.timeit(batch)
+        return calls / elapsed
+
+    def peak_bytes(self) -> int:
+        """The resident memory that one of Tenon's calls adds."""
+        self.library.empty_cache()
+        ctypes.CDLL(None).malloc_trim(0)
+        Path("/proc/self/clear_refs").write_text("5")  # which resets the peak
+        before = memory("VmRSS")
+        self.timer.timeit(1)
+        return memory("VmHWM") - before
 
 
 def main(name: str) -> None:

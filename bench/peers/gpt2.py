@@ -11,7 +11,6 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 BATCH, LENGTH, LEARNING_RATE = 4, 128, 5e-5
 
 
-@torch.inference_mode()
 def generate(model: Any, tokenizer: Any, prompt: str, count: int) -> None:
     """A bare loop, which is faster than `model.generate`."""
     tokens = tokenizer.encode(prompt)
@@ -46,7 +45,8 @@ def finetune(model: Any, tokenizer: Any, path: str, steps: int) -> None:
 def main(command: str, folder: str, text: str, count: str) -> None:
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     job = {"generate": generate, "finetune": finetune}[command]
-    job(model, AutoTokenizer.from_pretrained(folder), text, int(count))
+    with torch.inference_mode(job is generate):
+        job(model, AutoTokenizer.from_pretrained(folder), text, int(count))
 
 
 if __name__ == "__main__":

@@ -30,8 +30,8 @@ def in_onnxruntime(model: Any, images: Any) -> Callable[[], Any]:
     return lambda: session.run(None, {"x": images})[0]
 
 
-@torch.no_grad()
 def main(library: str, folder: str, source: str, destination: str, passes: str) -> None:
+    torch.set_grad_enabled(False)
     model = timm.create_model(f"local-dir:{folder}", pretrained=True).eval()
     forward = {"torch": in_torch, "onnxruntime": in_onnxruntime}[library](model, np.load(source))
     for _ in range(int(passes)):
