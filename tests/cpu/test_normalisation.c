@@ -12,12 +12,14 @@ typedef struct sample {
 } sample;
 
 /* Short, odd and long rows; planes and columns; joined rows, and several bands and panels. */
-static const sample samples[] = {{LAYER, {1, 1, 700, 5}, false},   {LAYER, {2, 3, 9, 777}, false},
-                                 {LAYER, {1, 1, 3, 9001}, false},  {RMS, {1, 5, 70, 67}, false},
-                                 {GROUP, {3, 40, 7, 9}, false},    {GROUP, {5, 6, 41, 40}, true},
-                                 {GROUP, {1, 270, 3, 90}, true},   {BATCH, {19, 7, 15, 15}, false},
-                                 {BATCH, {300, 35, 2, 4}, false},  {BATCH, {4, 3, 64, 50}, true},
-                                 {INSTANCE, {2, 5, 50, 47}, false}};
+static const sample samples[] = {
+    {LAYER, {1, 1, 700, 5}, false},    {LAYER, {2, 3, 9, 777}, false},
+    {LAYER, {1, 1, 3, 9001}, false},   {RMS, {1, 5, 70, 67}, false},
+    {GROUP, {3, 40, 7, 9}, false},     {GROUP, {5, 6, 41, 40}, true},
+    {GROUP, {1, 270, 3, 90}, true},    {BATCH, {19, 7, 15, 15}, false},
+    {BATCH, {300, 35, 2, 4}, false},   {BATCH, {4, 3, 64, 50}, true},
+    {INSTANCE, {2, 5, 50, 47}, false}, {GROUP, {301, 70, 1, 1}, false},
+    {GROUP, {45, 6, 2, 3}, false},     {INSTANCE, {70, 3, 5, 7}, false}};
 
 enum { GROUPS = 2, OUTCOMES = 4 };
 static const double EPS = 1e-3;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cpu/copy.h"
+#include "cpu/kernels/normalisation/rows.h"
 #include "generated/natives.h"
 
 /* Planes of fewer positions are too short to pay for a row each. */
@@ -38,13 +39,51 @@ static tni_channel_job start_job(const tn_tensor *input, const tn_tensor *upstre
   return job;
 }
 
+static bool has_short_planes(const tni_channel_job *job) {
+  return job->positions < SHORT_PLANE && job->positions < job->samples;
+}
+
 static void run(tni_channel_job *job) {
   if (job->arrays.stage.error) return;
-  bool short_planes = job->positions < SHORT_PLANE && job->positions < job->samples;
-  if (job->channels_last || (job->pooled && short_planes))
+  if (job->channels_last || (job->pooled && has_short_planes(job)))
     tni_normalise_columns(job);
   else
     tni_normalise_planes(job);
+}
+
+/* Whether each set had better be one row, with its parameters repeated for each position. */
+static bool goes_by_rows(const tni_channel_job *job) {
+  return !job->pooled && !job->given && !job->channels_last && has_short_planes(job);
+}
+
+/* Writes a parameter for each position of each channel into `room`, unless there are none. */
+static const void *repeated(const tni_channel_job *job, const double *parameters, char *room) {
+  if (!parameters) return NULL;
+  for (int64_t channel = 0, at = 0; channel < job->channels; channel++)
+    for (int64_t position = 0; position < job->positions; position++, at++)
+      if (job->arrays.dtype == TN_FLOAT64)
+        ((double *)room)[at] = parameters[channel];
+      else
+        ((float *)room)[at] = (float)parameters[channel];
+  return room;
+}
+
+/* `gradients` are those of the weight and the bias, or NULL going forward. */
+static tn_error *finish_by_rows(tni_channel_job *job, tn_tensor *const *gradients) {
+  tni_stage *stage = &job->arrays.stage;
+  tn_dtype working = tni_working_float(job->arrays.dtype);
+  int64_t columns = job->channels * job->positions;
+  char *room = tni_stage_scratch(stage, 2 * columns, working);
+  if (stage->error) return tni_stage_finish(stage);
+  tni_normalise_rows(&(tni_row_job){
+      &job->arrays, job->samples, job->channels / job->group, job->group * job->positions,
+      .centred = true, .eps = job->eps, .weight = repeated(job, job->weight, room),
+      .bias = repeated(job, job->bias, room + columns * tni_element_bytes(working)),
+      .mean = job->mean, .variance = job->variance,
+      .weight_gradient = gradients ? (double *)tni_data(gradients[0]) : NULL,
+      .bias_gradient = gradients ? (double *)tni_data(gradients[1]) : NULL,
+      .repeat = job->positions});
+  return tni_stage_finish(stage);
 }
 
 tn_error *tni_cpu_channel_norm(tn_tensor *const *results, const tn_tensor *input,
@@ -63,6 +102,7 @@ tn_error *tni_cpu_channel_norm(tn_tensor *const *results, const tn_tensor *input
   job.bias = tni_stage_input(&job.arrays.stage, bias, TN_FLOAT64);
   job.mean = (double *)tni_data(results[1]);
   job.variance = (double *)tni_data(results[2]);
+  if (goes_by_rows(&job)) return finish_by_rows(&job, NULL);
   run(&job);
   return tni_stage_finish(&job.arrays.stage);
 }
@@ -78,6 +118,7 @@ tn_error *tni_cpu_channel_norm_backward(tn_tensor *const *results, const tn_tens
   tni_stage *stage = &job.arrays.stage;
   job.mean = (double *)tni_stage_input(stage, mean, TN_FLOAT64);
   job.variance = (double *)tni_stage_input(stage, variance, TN_FLOAT64);
+  if (goes_by_rows(&job)) return finish_by_rows(&job, results + 1);
   job.sums = tni_stage_scratch(stage, 2 * job.cells, TN_FLOAT64);
   if (!stage->error) memset(job.sums, 0, (size_t)job.cells * sizeof *job.sums);
   run(&job);
