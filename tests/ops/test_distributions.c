@@ -71,6 +71,22 @@ static void counts_end_and_stay_near_their_means_at_every_size(void **state) {
     assert_true(tn_item(tn_all(tn_le(tn_abs(tn_sub(draws[k], sizes)), limit))) == 1);
 }
 
+/* Against central differences of the distribution function, on both sides of each threshold. */
+static void gamma_variables_keep_their_quantiles_as_shapes_move(void **state) {
+  (void)state;
+  tn_tensor *shapes = tn_exp2(tn_linspace(-3, 10, COUNT, .dtype = TN_FLOAT64));
+  tn_tensor *leaf = tn_requires_grad_(tn_clone(shapes), true), *drawn = tn_standard_gamma(leaf);
+  tn_tensor *slopes = tn_grad_of(tn_sum(drawn), leaf, false), *values = tn_detach(drawn);
+  tn_tensor *step = tn_mul(tn_sqrt(shapes), 1e-6);
+  tn_tensor *moves = tn_mul(tn_mul(slopes, step), tn_gt(values, 1e-3));
+  step = tn_mul(step, tn_gt(values, 1e-3));
+  tn_tensor *above = tn_igamma(tn_add(shapes, step), tn_add(values, moves));
+  tn_tensor *below = tn_igamma(tn_sub(shapes, step), tn_sub(values, moves));
+  assert_true(tn_item(tn_amax(tn_abs(tn_sub(above, below)))) < 1e-12);
+  assert_true(
+      tn_item(tn_sum(tn_gt(values, tn_add(tn_add(shapes, 4), tn_sqrt(shapes), .alpha = 2)))) > 9);
+}
+
 static void exponentials_are_positive_and_finite(void **state) {
   (void)state;
   for (tn_dtype dtype = TN_FLOAT32; dtype <= TN_FLOAT64; dtype++) {
@@ -127,6 +143,7 @@ int main(void) {
       SCOPED(threads_and_strides_change_nothing),
       SCOPED(certain_outcomes_are_exact),
       SCOPED(counts_end_and_stay_near_their_means_at_every_size),
+      SCOPED(gamma_variables_keep_their_quantiles_as_shapes_move),
       SCOPED(exponentials_are_positive_and_finite),
       SCOPED(geometric_counts_stop_at_the_end_of_the_dtype),
       SCOPED(weightless_categories_come_last_or_never),
