@@ -9,6 +9,17 @@ enum { SIDE = TNI_SCANNED_ROWS };
 
 typedef double running_totals __attribute__((vector_size(8 * SIDE), aligned(8), may_alias));
 
+TNI_INLINE void transpose_square(running_totals *rows) {
+  running_totals top_even = __builtin_shufflevector(rows[0], rows[1], 0, 4, 2, 6);
+  running_totals top_odd = __builtin_shufflevector(rows[0], rows[1], 1, 5, 3, 7);
+  running_totals bottom_even = __builtin_shufflevector(rows[2], rows[3], 0, 4, 2, 6);
+  running_totals bottom_odd = __builtin_shufflevector(rows[2], rows[3], 1, 5, 3, 7);
+  rows[0] = __builtin_shufflevector(top_even, bottom_even, 0, 1, 4, 5);
+  rows[1] = __builtin_shufflevector(top_odd, bottom_odd, 0, 1, 4, 5);
+  rows[2] = __builtin_shufflevector(top_even, bottom_even, 2, 3, 6, 7);
+  rows[3] = __builtin_shufflevector(top_odd, bottom_odd, 2, 3, 6, 7);
+}
+
 /* What is constant in a reduction's loop. */
 typedef struct method {
   tni_plain_combine combine;

@@ -8,7 +8,14 @@
 #include "cpu/plain_folds.h"
 #include "cpu/threads.h"
 
-enum { BLOCK = 256, SHORT_LINE = 64, NARROW = 8, GATHERED_LINES = 64, TILE = 1024 };
+enum {
+  BLOCK = 256,
+  SHORT_LINE = 64,
+  NARROW = 8,
+  GATHERED_LINES = 64,
+  TILE = 1024,
+  CHEAP_COMBINE = 4
+};
 
 enum { OUTPUT, INPUT };
 
@@ -24,6 +31,8 @@ typedef struct job {
   tni_plain_scan *plain; /* or NULL */
   tn_dtype plain_dtype;  /* of the elements that it takes */
   bool side_by_side;
+  tni_range_task *task; /* whose items are lines */
+  int64_t strips;       /* into which threads may cut a row of lines */
 } job;
 
 /* Some lines of one array, as a matrix whose rows are what a plain scan wants to be contiguous. */
@@ -153,38 +162,53 @@ static void scan_across_rows(void *context, int64_t begin, int64_t end) {
   }
 }
 
+static int64_t first_line_of(const job *job, int64_t strip) {
+  int64_t width = job->lines.sizes[0];
+  return strip / job->strips * width + strip % job->strips * (width / job->strips);
+}
+
+static void scan_strips(void *context, int64_t begin, int64_t end) {
+  const job *job = context;
+  job->task(context, first_line_of(job, begin), first_line_of(job, end));
+}
+
+static void plan_walks(job *job, const tni_fold *fold, const tn_tensor *input, tn_tensor *output) {
+  tni_walk *lines = &job->lines;
+  tni_walk_start(lines, tni_spec_sizes(&output->spec));
+  tni_walk_add(lines, output, NULL);
+  tni_walk_add(lines, input, NULL);
+  int32_t inner = fold->axes ? output->spec.rank - 1 - __builtin_ctz(fold->axes) : 0;
+  tni_walk_split(lines, 1u << inner, &job->line);
+  tni_walk_merge(lines);
+  job->side_by_side = inner > 0 && lines->sizes[0] >= NARROW &&
+                      lines->steps[OUTPUT][0] < job->line.steps[OUTPUT][0];
+  bool is_cheap = fold->form->combine_kernel->cost <= CHEAP_COMBINE;
+  job->strips = lines->sizes[0];
+  if (job->side_by_side && is_cheap)
+    job->strips = tni_strips_across(lines->sizes[0] * lines->steps[OUTPUT][0]);
+}
+
 static void scan(const tni_fold *fold, const tn_tensor *input, tn_tensor *output) {
-  tni_compute type = tni_scan_type(tni_compute_type(fold->map.produced));
+  tni_compute stored = tni_compute_type(fold->map.produced), type = tni_scan_type(stored);
   job job = {.dtype = tni_compute_dtype(type),
              .lanes = tni_lanes(type),
              .combine = tni_runner_of(fold->form->combine_kernel, type),
-             .sweeper = tni_sweeper_of(fold->form, type)};
+             .sweeper = tni_sweeper_of(fold->form, type),
+             .plain_dtype = tni_compute_dtype(stored)};
   for (int64_t lane = 0; lane < job.lanes; lane++)
     tni_store_scalar(job.init + lane * tni_element_bytes(job.dtype), job.dtype, fold->init);
-  tni_walk_start(&job.lines, tni_spec_sizes(&output->spec));
-  tni_walk_add(&job.lines, output, NULL);
-  tni_walk_add(&job.lines, input, NULL);
-  int32_t inner = fold->axes ? output->spec.rank - 1 - __builtin_ctz(fold->axes) : 0;
-  tni_walk_split(&job.lines, 1u << inner, &job.line);
-  tni_walk_merge(&job.lines);
-  job.side_by_side =
-      inner > 0 && job.lines.sizes[0] >= NARROW && job.lines.steps[0][0] < job.line.steps[0][0];
-  tni_compute stored = tni_compute_type(fold->map.produced);
-  job.plain_dtype = tni_compute_dtype(stored);
+  plan_walks(&job, fold, input, output);
   tni_plain_folds plain = tni_plain_folds_of(fold->form, job.plain_dtype, stored);
   job.plain = job.side_by_side ? plain.scan_columns : plain.scan_rows;
-  if (job.plain) {
-    tni_parallel_for(job.lines.count, 2 * job.line.count, scan_plainly, &job);
-    return;
-  }
   /* Interpreting one element at a time costs more than gathering lines that lie apart. A scan that
    * was compiled ahead of time goes the same way, so that it gives the same bits. */
   bool gathers =
       fold->form->combine_kernel->scripts && !tni_interpreted_sweeper(fold->form, type).sweep;
   bool across = job.side_by_side || (gathers && job.lines.count >= NARROW);
   job.widest = job.side_by_side ? job.lines.count : GATHERED_LINES;
-  tni_parallel_for(job.lines.count, 4 * job.line.count, across ? scan_across_rows : scan_along_rows,
-                   &job);
+  job.task = job.plain ? scan_plainly : across ? scan_across_rows : scan_along_rows;
+  int64_t strips = job.lines.count / job.lines.sizes[0] * job.strips;
+  tni_parallel_for(strips, (job.plain ? 2 : 4) * (output->numel / strips), scan_strips, &job);
 }
 
 tn_error *tni_run_scan(const tni_fold *fold, tn_tensor *output) {

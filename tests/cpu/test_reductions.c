@@ -95,6 +95,76 @@ static void running_sums_are_accurate_and_the_same_on_any_number_of_threads(void
   }
 }
 
+typedef enum combine { SUM, PRODUCT, LARGEST, SMALLEST, COMBINES } combine;
+
+static double combined(combine how, double a, double b) {
+  if (isnan(a) || isnan(b)) return NAN;
+  return how == SUM ? a + b : how == PRODUCT ? a * b : how == LARGEST ? fmax(a, b) : fmin(a, b);
+}
+
+static tn_tensor *reduced(combine how, tn_tensor *input) {
+  if (how == PRODUCT) return tn_prod(input, .dim = 1);
+  if (how == SUM) return tn_sum(input, .dim = TN_INTS(1));
+  return how == LARGEST ? tn_amax(input, .dim = TN_INTS(1)) : tn_amin(input, .dim = TN_INTS(1));
+}
+
+/* Whole numbers whose totals are exact in any order, and perhaps a few NaNs. */
+static tn_tensor *exact_terms(combine how, tn_dtype dtype, tn_ints sizes) {
+  tn_tensor *terms = how == SUM       ? random_tensor(TN_FLOAT64, sizes, -1, 2, 3)
+                     : how == PRODUCT ? random_tensor(TN_FLOAT64, sizes, -1, 3, 2)
+                                      : random_tensor(TN_FLOAT64, sizes, -4000, 4000, 8000);
+  for (int i = 0; tni_is_inexact(dtype) && i < terms->numel / sizes.data[1] / 4; i++)
+    ((double *)tn_tensor_data(terms))[random_below(terms->numel)] = NAN;
+  return tn_to(terms, dtype);
+}
+
+static void assert_folds(combine how, tn_tensor *input) {
+  const double *elements = elements_of(input), *totals = elements_of(reduced(how, input));
+  const double *running = how > PRODUCT ? NULL
+                          : how == SUM  ? elements_of(tn_cumsum(input, 1))
+                                        : elements_of(tn_cumprod(input, 1));
+  tni_lines lines = tni_lines_along(&input->spec, 1);
+  for (int64_t line = 0; line < lines.outer * lines.inner; line++) {
+    double total = 0;
+    for (int64_t i = 0, at = tni_line_start(lines, line); i < lines.length;
+         i++, at += lines.inner) {
+      total = i ? combined(how, total, elements[at]) : elements[at];
+      if (running) assert_within(running[at], total, 0);
+    }
+    assert_within(totals[line], total, 0);
+  }
+}
+
+static void rows_and_columns_of_any_size_are_folded_exactly(void **state) {
+  (void)state;
+  static const int64_t shapes[][3] = {{11, 8, 1},    {9, 13, 1},   {14, 37, 1},  {7, 131, 1},
+                                      {5, 2500, 1},  {2, 35, 9},   {1, 300, 83}, {3, 6, 1100},
+                                      {1, 9, 12301}, {1030, 70, 1}};
+  static const tn_dtype dtypes[] = {TN_FLOAT32,  TN_FLOAT64, TN_FLOAT16,
+                                    TN_BFLOAT16, TN_INT64,   TN_INT32};
+  for (int trial = 0; trial < COUNT_OF(shapes) * COUNT_OF(dtypes) * COMBINES; trial++) {
+    tn_scope *scope = tn_scope_open();
+    choose_isa((int)random_below(TNI_ISA_COUNT));
+    tn_set_num_threads(1 + (int32_t)random_below(3));
+    combine how = (combine)(trial % COMBINES);
+    tn_dtype dtype = dtypes[trial / COMBINES % COUNT_OF(dtypes)];
+    tn_ints sizes = {shapes[trial / COMBINES / COUNT_OF(dtypes)], 3};
+    tn_tensor *input = exact_terms(how, dtype, sizes);
+    assert_folds(how, input);
+    assert_folds(how, relaid(input));
+    tn_scope_close(scope);
+  }
+}
+
+static void one_flag_decides_a_long_row(void **state) {
+  (void)state;
+  tn_tensor *flags = tn_narrow(tn_eye(301, .dtype = TN_BOOL), 1, 0, 300);
+  const double *some = elements_of(tn_any(flags, .dim = TN_INTS(1)));
+  const double *every = elements_of(tn_all(tn_logical_not(flags), .dim = TN_INTS(1)));
+  for (int row = 0; row <= 300; row++)
+    assert_true(some[row] == (row < 300) && every[row] == (row == 300));
+}
+
 static void long_sums_do_not_drift(void **state) {
   (void)state;
   tn_tensor *rows = tn_expand(VECTOR(TN_FLOAT32, 0.3, 1.7), TN_INTS(200000, 2));
@@ -149,18 +219,22 @@ static void a_product_that_underflows_keeps_its_gradient(void **state) {
   assert_elements(tn_grad_of(tn_prod(x), x, false), TN_FLOATS(0x1p-101, 0x1p-100), 0);
 }
 
-static void gradients_of_running_products_reach_every_column(void **state) {
+static void gradients_of_running_products_reach_every_line(void **state) {
   (void)state;
-  enum { COLUMNS = 5000 };
-  tn_tensor *x = tracked(random_tensor(TN_FLOAT64, TN_INTS(2, 3, COLUMNS), -4, 4, 8));
-  const double *grad = elements_of(tn_grad_of(tn_sum(tn_cumprod(x, 1)), x, false));
-  const double *elements = elements_of(x);
-  for (int64_t line = 0; line < 2 * COLUMNS; line++) {
-    int64_t at = line / COLUMNS * 3 * COLUMNS + line % COLUMNS;
-    double a = elements[at], b = elements[at + COLUMNS], c = elements[at + 2 * COLUMNS];
-    assert_within(grad[at], 1 + b + b * c, 0);
-    assert_within(grad[at + COLUMNS], a + a * c, 0);
-    assert_within(grad[at + 2 * COLUMNS], a * b, 0);
+  static const int64_t shapes[][3] = {{2, 3, 9001}, {11, 3, 1}};
+  for (int trial = 0; trial < 4; trial++) {
+    tn_ints sizes = {shapes[trial % 2], 3};
+    tn_tensor *x = tracked(random_tensor(trial < 2 ? TN_FLOAT64 : TN_FLOAT32, sizes, -4, 4, 8));
+    const double *grad = elements_of(tn_grad_of(tn_sum(tn_cumprod(x, 1)), x, false));
+    const double *elements = elements_of(x);
+    tni_lines lines = tni_lines_along(&x->spec, 1);
+    for (int64_t line = 0; line < lines.outer * lines.inner; line++) {
+      int64_t at = tni_line_start(lines, line), step = lines.inner;
+      double a = elements[at], b = elements[at + step], c = elements[at + 2 * step];
+      assert_within(grad[at], 1 + b + b * c, 0);
+      assert_within(grad[at + step], a + a * c, 0);
+      assert_within(grad[at + 2 * step], a * b, 0);
+    }
   }
 }
 
@@ -178,13 +252,15 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED_TEST(sums_are_accurate_and_the_same_on_any_number_of_threads),
       SCOPED_TEST(running_sums_are_accurate_and_the_same_on_any_number_of_threads),
+      SCOPED_TEST(rows_and_columns_of_any_size_are_folded_exactly),
+      SCOPED_TEST(one_flag_decides_a_long_row),
       SCOPED_TEST(long_sums_do_not_drift),
       SCOPED_TEST(narrow_types_accumulate_wide),
       SCOPED_TEST(int64_stays_exact),
       SCOPED_TEST(running_products_have_gradients_at_zero),
       SCOPED_TEST(products_have_every_derivative_at_zeros),
       SCOPED_TEST(a_product_that_underflows_keeps_its_gradient),
-      SCOPED_TEST(gradients_of_running_products_reach_every_column),
+      SCOPED_TEST(gradients_of_running_products_reach_every_line),
       SCOPED_TEST(truth_counts_nan_and_fractions),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,4 +36,12 @@ static inline int64_t tni_part_size(int64_t count, int64_t start, int64_t size) 
   return count - start < size ? count - start : size;
 }
 
+/* Into how many strips threads may cut rows of `bytes` that they write. A core reads ahead into its
+ * neighbour's strip, and on two Zen 3 cores, strips of 2 KB take four times as long as one thread.
+ */
+static inline int64_t tni_strips_across(int64_t bytes) {
+  enum { NARROWEST_STRIP = 16 << 10 };
+  return bytes < NARROWEST_STRIP ? 1 : bytes / NARROWEST_STRIP;
+}
+
 #endif
