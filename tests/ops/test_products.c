@@ -105,6 +105,40 @@ static void large_products_are_right_on_several_threads(void **state) {
         check_addmm(sizes[i], dtypes[d], variants[v]);
 }
 
+/* The sizes reach each method's ragged edges, and its second stretch of the depth or the columns.
+ */
+static void each_method_is_right_at_its_edges(void **state) {
+  (void)state;
+  static const int64_t sizes[][3] = {{1, 4133, 11}, {3, 1103, 19}, {5, 269, 70},  {2, 9, 2051},
+                                     {4, 6, 67},    {14, 7, 2500}, {101, 5, 333}, {8, 70, 131},
+                                     {31, 33, 270}, {41, 403, 21}, {130, 1, 1100}};
+  static const tn_dtype dtypes[] = {TN_INT32, TN_FLOAT16, TN_BFLOAT16, TN_FLOAT32, TN_FLOAT64};
+  static const int variants[] = {0, 1, 5, 7, 12, 15};
+  tni_isa chosen = tni_active_isa;
+  tn_set_num_threads(3);
+  for (tni_active_isa = 0; tni_active_isa < TNI_ISA_COUNT; tni_active_isa++)
+    for (size_t d = 0; d < TNI_COUNT_OF(dtypes) && tni_isa_supported(tni_active_isa); d++)
+      for (size_t i = 0; i < TNI_COUNT_OF(sizes); i++)
+        for (size_t v = 0; v < TNI_COUNT_OF(variants); v++)
+          check_addmm(sizes[i], dtypes[d], variants[v]);
+  tni_active_isa = chosen;
+}
+
+static void results_do_not_depend_on_the_number_of_threads(void **state) {
+  (void)state;
+  static const int64_t sizes[][3] = {{3, 1103, 190}, {20, 150, 700}, {301, 37, 1300}};
+  for (size_t i = 0; i < 2 * TNI_COUNT_OF(sizes); i++) {
+    int64_t m = sizes[i / 2][0], n = sizes[i / 2][1], k = sizes[i / 2][2];
+    tn_tensor *left = tn_randn(TN_INTS(m, k));
+    tn_tensor *right = i % 2 ? tn_t(tn_randn(TN_INTS(n, k))) : tn_randn(TN_INTS(k, n));
+    if (tni_gemm_wants_library(&(tni_gemm){TN_FLOAT32, m, n, .depth = k}, false)) continue;
+    tn_set_num_threads(1);
+    tn_tensor *alone = tn_mm(left, right);
+    tn_set_num_threads(3);
+    assert_same(tn_mm(left, right), alone);
+  }
+}
+
 /* Checks `left @ right`, of two batch axes, against its matrices one by one. */
 static void check_batch(tn_tensor *left, tn_tensor *right) {
   tn_tensor *product = tn_matmul(left, right);
@@ -286,6 +320,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(small_products_are_right_in_every_dtype_layout_and_instruction_set),
       SCOPED(large_products_are_right_on_several_threads),
+      SCOPED(each_method_is_right_at_its_edges),
+      SCOPED(results_do_not_depend_on_the_number_of_threads),
       SCOPED(batches_broadcast_fold_and_split),
       SCOPED(integers_stay_exact),
       SCOPED(long_sums_do_not_drift),

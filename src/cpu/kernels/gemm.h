@@ -11,6 +11,9 @@ typedef struct tni_matrix {
   int64_t row_stride, column_stride;
 } tni_matrix;
 
+/* Tenon's own float32 loops can widen the right matrix as they read it. */
+typedef enum tni_storage_form { TNI_AS_COMPUTED, TNI_AS_BFLOAT16, TNI_AS_FLOAT16 } tni_storage_form;
+
 /* result = alpha * left @ right + beta * addend, where left is `rows` by `depth`.
  *
  * The dtype is int32, int64, float32, float64 or complex, and only `depth` may be zero. The
@@ -21,6 +24,7 @@ typedef struct tni_gemm {
   int64_t rows, columns, depth;
   tni_matrix result, left, right, addend;
   tni_element alpha, beta;
+  tni_storage_form right_form;
 } tni_gemm;
 
 /* In the units of cpu/threads.h. */

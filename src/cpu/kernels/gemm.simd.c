@@ -4,22 +4,32 @@
 #include <string.h>
 #include <tenon/runtime.h>
 
-#include "cpu/math/vector.h"
+#include "cpu/math/narrow.h"
 #include "cpu/threads.h"
 #include "tensor/cache.h"
 
 enum {
   /* The sums of a tile, two registers to a row, stay in registers. */
   TILE_ROWS = TNI_PART_BYTES == 64 ? 8 : 6,
+  SHORT_TILE_ROWS = 4,
   /* A panel of the right matrix stays in the first-level cache, */
   PANEL_BYTES = 16384,
   MOST_DEPTH = PANEL_BYTES / (2 * TNI_PART_BYTES) < 256 ? PANEL_BYTES / (2 * TNI_PART_BYTES) : 256,
   /* and a block of the left one in the second. */
-  BLOCK_BYTES = 224 * 1024,
+  BLOCK_BYTES = 160 * 1024,
+  BLOCK_GAP = 64,
   /* Copying a block pays if it meets this many panels. */
   PANELS_WORTH_A_COPY = 12,
-  /* How many rows of an unpacked right matrix the prefetchers can follow at once. */
-  STREAMED_DEPTH = 16,
+  MOST_STREAMED_ROWS = 6,
+  /* However far apart the rows of a matrix are, a first-level cache has ways for this many. */
+  STREAMED_DEPTH = 8,
+  STREAMED_BYTES = 16384, /* of sums */
+  STREAMED_AHEAD = 192,
+  /* A tile of inner products has twelve sums, and takes this much of its columns at a time. */
+  DOT_ROWS = 3,
+  DOT_COLUMNS = 4,
+  DOT_BYTES = 4096,
+  MOST_DOT_ROWS = 96,
   /* An inner product moves its sum to a wider type after this many terms. */
   RUN_LENGTH = 1024,
   /* A lone inner product is cut into this many pieces, for threads to share. */
@@ -45,6 +55,17 @@ static int64_t divide_up(int64_t a, int64_t b) {
   return (a + b - 1) / b;
 }
 
+/* The first of `parts` about equal shares of `count`, all but the last a multiple of `unit`. */
+TNI_INLINE int64_t even_share(int64_t count, int64_t parts, int64_t unit) {
+  return parts == 1 ? count : count / parts / unit * unit;
+}
+
+/* A mask of n bytes starts n before the middle. */
+static const int8_t first_bytes[128] = {
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+    -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+
 /* Copies less than a panel's row, in pieces whose sizes the compiler knows. */
 TNI_INLINE void copy_narrow_row(void *to, const void *from, int64_t bytes) {
   int64_t done = 0;
@@ -56,28 +77,65 @@ TNI_INLINE void copy_narrow_row(void *to, const void *from, int64_t bytes) {
     }
 }
 
-TNI_INLINE tiling plan_tiling(const tni_gemm *gemm, int64_t element_bytes) {
-  bool streamed = gemm->rows <= TILE_ROWS && gemm->right.column_stride == 1;
-  int64_t depth = gemm->depth ? gemm->depth : 1;
-  depth = divide_up(depth, divide_up(depth, streamed ? STREAMED_DEPTH : MOST_DEPTH));
-  depth = divide_up(depth, 4) * 4;
-
-  int64_t panels = divide_up(gemm->columns * element_bytes, 2 * TNI_PART_BYTES);
-  int64_t blocks = divide_up(gemm->rows, BLOCK_BYTES / MOST_DEPTH / element_bytes);
-  if (gemm->rows > 4 * TILE_ROWS && gemm->rows > gemm->columns) {
+/* Even blocks of at most about `most` rows. Threads share a tall product by rows. */
+TNI_INLINE int64_t rows_of_block(const tni_gemm *gemm, int64_t most, int64_t unit) {
+  int64_t blocks = divide_up(gemm->rows, most / unit * unit);
+  if (gemm->rows > 4 * unit && gemm->rows > gemm->columns) {
     int64_t threads = tn_get_num_threads();
     blocks = divide_up(blocks, threads) * threads;
   }
-  int64_t rows = divide_up(divide_up(gemm->rows, blocks), TILE_ROWS) * TILE_ROWS;
-  return (tiling){.gemm = gemm, .block_rows = rows, .block_depth = depth, .panels = panels};
+  return divide_up(divide_up(gemm->rows, blocks), unit) * unit;
 }
 
-/* Whether tiles would be mostly padding, or packing would cost more than the product. */
-static bool suits_inner_products(const tni_gemm *gemm) {
-  if (gemm->rows * gemm->columns <= 4) return true;
-  return gemm->left.column_stride == 1 && gemm->right.row_stride == 1 && gemm->depth >= 32 &&
-         smaller(gemm->rows, gemm->columns) <= 2;
+TNI_INLINE tiling plan_tiling(const tni_gemm *gemm, int64_t element_bytes) {
+  int64_t depth = gemm->depth ? gemm->depth : 1;
+  int64_t most = gemm->rows <= TNI_FEW_ROWS ? MOST_DEPTH / 2 : MOST_DEPTH;
+  depth = divide_up(divide_up(depth, divide_up(depth, most)), 4) * 4;
+  return (tiling){.gemm = gemm,
+                  .block_rows =
+                      rows_of_block(gemm, BLOCK_BYTES / MOST_DEPTH / element_bytes, TILE_ROWS),
+                  .block_depth = depth,
+                  .panels = divide_up(gemm->columns * element_bytes, 2 * TNI_PART_BYTES)};
 }
+
+/* A thin product goes through its whole depth at once, and so has wide sums throughout. */
+TNI_INLINE tiling plan_dot_tiles(const tni_gemm *gemm, int64_t element_bytes) {
+  bool thin = gemm->rows <= 4 * DOT_ROWS || gemm->columns <= DOT_COLUMNS;
+  int64_t depth = thin ? gemm->depth : smaller(gemm->depth, DOT_BYTES / element_bytes);
+  int64_t most =
+      thin ? MOST_DOT_ROWS : smaller(BLOCK_BYTES / (depth * element_bytes), MOST_DOT_ROWS);
+  return (tiling){.gemm = gemm,
+                  .block_rows = smaller(rows_of_block(gemm, most, DOT_ROWS), gemm->rows),
+                  .block_depth = depth,
+                  .panels = divide_up(gemm->columns, DOT_COLUMNS)};
+}
+
+static bool suits_lone_dots(const tni_gemm *gemm, bool floating) {
+  if (gemm->rows * gemm->columns <= 4) return true;
+  return !floating && gemm->left.column_stride == 1 && gemm->right.row_stride == 1 &&
+         gemm->depth >= 32 && smaller(gemm->rows, gemm->columns) <= 2;
+}
+
+/* Whether adding across the lanes costs less than packing, or than tiles that are mostly padding.
+ */
+TNI_INLINE bool suits_dot_tiles(const tni_gemm *gemm, int64_t lanes) {
+  if (gemm->left.column_stride != 1 || gemm->right.row_stride != 1 || gemm->depth < 2 * lanes)
+    return false;
+  if (gemm->columns <= smaller(gemm->depth / 8, lanes)) return true;
+  return gemm->rows <= smaller(4 * gemm->depth / lanes, 4 * TNI_FEW_ROWS);
+}
+
+TNI_INLINE bool suits_streaming(const tni_gemm *gemm, int64_t panel_columns) {
+  return gemm->rows <= MOST_STREAMED_ROWS && gemm->right.column_stride == 1 &&
+         gemm->columns >= 8 * panel_columns;
+}
+
+/* Without this, GCC loads a value again for each of its uses. */
+#if defined(TNI_ISA_AVX2)
+#define KEEP_IN_REGISTER(value) __asm__("" : "+x"(value))
+#else
+#define KEEP_IN_REGISTER(value) (void)(value)
+#endif
 
 #define T f32
 #define ELEMENT float
@@ -92,6 +150,9 @@ static bool suits_inner_products(const tni_gemm *gemm) {
 #define WIDE double
 #define MULTIPLY_ADD f64_part_fma
 #include "cpu/kernels/gemm.inc"
+
+typedef uint32_t u32_part __attribute__((vector_size(TNI_PART_BYTES)));
+typedef uint64_t u64_part __attribute__((vector_size(TNI_PART_BYTES)));
 
 #define T u32
 #define ELEMENT uint32_t

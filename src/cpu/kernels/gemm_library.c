@@ -32,7 +32,7 @@ static blas_matrix describe(tni_matrix matrix, int64_t rows, int64_t columns) {
 }
 
 bool tni_library_takes_gemm(const tni_gemm *gemm) {
-  return tni_is_inexact(gemm->dtype) && gemm->depth > 0 &&
+  return tni_is_inexact(gemm->dtype) && !gemm->right_form && gemm->depth > 0 &&
          (gemm->rows | gemm->columns | gemm->depth) <= INT32_MAX &&
          leading_dimension(gemm->rows, gemm->result.row_stride, gemm->columns, 1) &&
          describe(gemm->left, gemm->rows, gemm->depth).leading &&

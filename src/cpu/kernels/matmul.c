@@ -25,6 +25,7 @@ typedef struct batch {
   tni_walk walk;
   tni_gemm_loops *multiply;
   int64_t element_bytes[OPERAND_COUNT];
+  int right; /* the operand that is the right matrix of the products */
   atomic_bool out_of_memory;
 } batch;
 
@@ -118,6 +119,10 @@ static void turn_column_into_row(batch *batch) {
   char *data = walk->data[LEFT];
   walk->data[LEFT] = walk->data[RIGHT];
   walk->data[RIGHT] = data;
+  int64_t bytes = batch->element_bytes[LEFT];
+  batch->element_bytes[LEFT] = batch->element_bytes[RIGHT];
+  batch->element_bytes[RIGHT] = bytes;
+  batch->right = LEFT;
   for (int32_t axis = 0; axis < walk->rank; axis++) {
     int64_t step = walk->steps[LEFT][axis];
     walk->steps[LEFT][axis] = walk->steps[RIGHT][axis];
@@ -127,11 +132,15 @@ static void turn_column_into_row(batch *batch) {
 
 static void plan_batch(batch *batch, const request *request) {
   describe_batch(batch, request);
+  batch->right = RIGHT;
   fold_batch(batch);
   if (batch->gemm.columns == 1 && batch->gemm.rows > 1) {
     turn_column_into_row(batch);
     fold_batch(batch);
   }
+  tn_dtype stored = request->operands[batch->right]->spec.dtype;
+  if (stored == TN_BFLOAT16) batch->gemm.right_form = TNI_AS_BFLOAT16;
+  if (stored == TN_FLOAT16) batch->gemm.right_form = TNI_AS_FLOAT16;
 }
 
 static void multiply_range(void *context, int64_t begin, int64_t end) {
@@ -184,26 +193,61 @@ static unsigned operands_to_copy(const batch *batch, const request *request) {
   return would_fold && gemm->rows < TNI_FEW_ROWS && gemm->rows < gemm->columns ? 1u << LEFT : 0;
 }
 
-/* Leaves in `copies` the tensors that it makes, which then stand for the operands. */
+/* Whether the right matrix is better widened as it is read, which is then only a few times. */
+static bool reads_narrow(const tni_gemm *gemm) {
+  bool along_rows = gemm->right.column_stride == 1 && gemm->columns >= 32;
+  bool along_columns =
+      gemm->right.row_stride == 1 && gemm->left.column_stride == 1 && gemm->depth >= 64;
+  return gemm->right_form && gemm->rows <= TNI_FEW_ROWS && (along_rows || along_columns);
+}
+
+/* Replaces an operand with a dense copy in `dtype`, which `copies` holds. */
+static tn_error *copy_operand(request *request, int operand, tn_dtype dtype, bool by_columns,
+                              tn_tensor **copies) {
+  const tn_tensor *source = request->operands[operand];
+  tni_spec spec = source->spec;
+  spec.dtype = dtype;
+  int64_t strides[TN_MAX_RANK], step = 1;
+  for (int32_t back = 0; back < spec.rank; back++) {
+    int32_t axis = spec.rank - 1 - (by_columns && back < 2 ? 1 - back : back);
+    strides[axis] = step;
+    step *= spec.sizes[axis];
+  }
+  tn_tensor *copy;
+  TNI_TRY(tni_tensor_new(tni_device_of(source), &spec, strides, &copy));
+  if (operand != RESULT) tni_copy_elements(copy, source);
+  tn_release(copies[operand]);
+  request->operands[operand] = copies[operand] = copy;
+  return NULL;
+}
+
+/* Copies every narrow operand but `kept`, along its memory. */
+static tn_error *widen_operands(request *request, int kept, tn_tensor **copies) {
+  tn_dtype dtype = computing_dtype(request->operands[RESULT]->spec.dtype);
+  for (int i = RESULT; i < OPERAND_COUNT && request->operands[i]; i++) {
+    const tn_tensor *source = request->operands[i];
+    bool by_columns = (i == LEFT || i == RIGHT) && stride_from_end(source, 1) == 1 &&
+                      stride_from_end(source, 0) > 1;
+    if (i != kept && source->spec.dtype != dtype)
+      TNI_TRY(copy_operand(request, i, dtype, by_columns, copies));
+  }
+  return NULL;
+}
+
 static tn_error *multiply_through(request *request, tn_tensor **copies) {
   const tn_tensor **operands = request->operands;
-  tni_spec spec = operands[RESULT]->spec;
-  spec.dtype = computing_dtype(spec.dtype);
-  if (spec.dtype != operands[RESULT]->spec.dtype) {
-    TNI_TRY(tni_tensor_new(tni_device_of(operands[RESULT]), &spec, NULL, &copies[RESULT]));
-    for (int i = LEFT; i < OPERAND_COUNT && operands[i]; i++)
-      TNI_TRY(tni_contiguous_as(operands[i], spec.dtype, &copies[i]));
-    for (int i = RESULT; i < OPERAND_COUNT; i++)
-      operands[i] = copies[i];
-  }
-
   batch batch;
   plan_batch(&batch, request);
+  /* The second round is for a plan that the strides of the first copies have changed. */
+  for (int rounds = tni_element_bytes(batch.gemm.dtype) < 4 ? 2 : 0; rounds > 0; rounds--) {
+    TNI_TRY(
+        widen_operands(request, reads_narrow(&batch.gemm) ? batch.right : OPERAND_COUNT, copies));
+    plan_batch(&batch, request);
+  }
   unsigned wanted = operands_to_copy(&batch, request);
   for (int i = LEFT; i <= RIGHT; i++)
     if (wanted >> i & 1 && !operands[i]->contiguous) {
-      TNI_TRY(tni_contiguous_as(operands[i], operands[i]->spec.dtype, &copies[i]));
-      operands[i] = copies[i];
+      TNI_TRY(copy_operand(request, i, operands[i]->spec.dtype, false, copies));
       plan_batch(&batch, request);
     }
   if (operands[ADDEND] && batch.gemm.columns > 1 && batch.gemm.addend.column_stride != 1) {

@@ -4,6 +4,7 @@
 #define TENON_CPU_MATH_NARROW_H
 
 #include <string.h>
+#include <tenon/dtype.h>
 
 #include "cpu/math/halves.h"
 #include "cpu/math/vector.h"
@@ -80,6 +81,18 @@ TNI_INLINE f32 f32_load_float16(const uint16_t *from) {
   float wide[F32_LANES];
   widen_halves(wide, from);
   return f32_load(wide);
+#endif
+}
+
+/* One register of bfloat16 or float16. `dtype` is a constant. */
+TNI_INLINE f32_part f32_part_widen(const uint16_t *from, tn_dtype dtype) {
+  if (dtype == TN_BFLOAT16) return (f32_part)((f32_part_bits)part_load_uint16(from) << 16);
+#ifdef part_load_float16
+  return part_load_float16(from);
+#else
+  uint16_t padded[F32_LANES] = {0};
+  memcpy(padded, from, F32_PART_LANES * sizeof *from);
+  return f32_load_float16(padded).low;
 #endif
 }
 

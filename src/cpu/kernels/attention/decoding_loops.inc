@@ -10,7 +10,7 @@
 
 TNI_INLINE V(part) V(load_listed)(const char *row, int64_t column, tn_dtype dtype) {
   const char *from = row + column * BYTES(dtype);
-  if (dtype != OWN_DTYPE) return (V(part))widen((const uint16_t *)from, dtype);
+  if (dtype != OWN_DTYPE) return (V(part))f32_part_widen((const uint16_t *)from, dtype);
   return *(const V(part_unaligned) *)from;
 }
 

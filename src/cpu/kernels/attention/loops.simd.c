@@ -20,20 +20,12 @@ TNI_INLINE f64 f64_weight(f64 x) {
   return f64_exp(x);
 }
 
-/* The 16-bit floats of which `widen` can load one register. */
+/* The 16-bit floats of which one instruction loads a register. */
 #ifdef part_load_float16
 enum { NARROW_DTYPES = TNI_DTYPE_BIT(TN_BFLOAT16) | TNI_DTYPE_BIT(TN_FLOAT16) };
 #else
 enum { NARROW_DTYPES = TNI_DTYPE_BIT(TN_BFLOAT16) };
 #endif
-
-TNI_INLINE f32_part widen(const uint16_t *from, tn_dtype dtype) {
-#ifdef part_load_float16
-  if (dtype == TN_FLOAT16) return part_load_float16(from);
-#endif
-  (void)dtype;
-  return (f32_part)((f32_part_bits)part_load_uint16(from) << 16);
-}
 
 #define T f32
 #include "cpu/math/template.h"
