@@ -131,7 +131,7 @@ static void results_do_not_depend_on_the_number_of_threads(void **state) {
     int64_t m = sizes[i / 2][0], n = sizes[i / 2][1], k = sizes[i / 2][2];
     tn_tensor *left = tn_randn(TN_INTS(m, k));
     tn_tensor *right = i % 2 ? tn_t(tn_randn(TN_INTS(n, k))) : tn_randn(TN_INTS(k, n));
-    if (tni_gemm_wants_library(&(tni_gemm){TN_FLOAT32, m, n, .depth = k}, false)) continue;
+    if (tni_gemm_wants_library(&(tni_gemm){TN_FLOAT32, m, n, .depth = k})) continue;
     tn_set_num_threads(1);
     tn_tensor *alone = tn_mm(left, right);
     tn_set_num_threads(3);

@@ -54,7 +54,7 @@ enum { TNI_FEW_ROWS = 32 };
 
 /* Whether a library would be the faster, and the fastest loops that take the product. Neither looks
  * at the data, so one choice can serve a batch. */
-bool tni_gemm_wants_library(const tni_gemm *gemm, bool has_addend);
-tni_gemm_loops *tni_choose_gemm(const tni_gemm *gemm, bool has_addend);
+bool tni_gemm_wants_library(const tni_gemm *gemm);
+tni_gemm_loops *tni_choose_gemm(const tni_gemm *gemm);
 
 #endif

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <tenon/runtime.h>
 
+#include "cpu/balance.h"
 #include "cpu/math/narrow.h"
-#include "cpu/threads.h"
 #include "tensor/cache.h"
 
 enum {
@@ -17,6 +17,7 @@ enum {
   MOST_DEPTH = PANEL_BYTES / (2 * TNI_PART_BYTES) < 256 ? PANEL_BYTES / (2 * TNI_PART_BYTES) : 256,
   /* and a block of the left one in the second. */
   BLOCK_BYTES = 160 * 1024,
+  ROW_BYTES = 1024,
   BLOCK_GAP = 64,
   /* Copying a block pays if it meets this many panels. */
   PANELS_WORTH_A_COPY = 12,
@@ -89,11 +90,12 @@ TNI_INLINE int64_t rows_of_block(const tni_gemm *gemm, int64_t most, int64_t uni
 
 TNI_INLINE tiling plan_tiling(const tni_gemm *gemm, int64_t element_bytes) {
   int64_t depth = gemm->depth ? gemm->depth : 1;
-  int64_t most = gemm->rows <= TNI_FEW_ROWS ? MOST_DEPTH / 2 : MOST_DEPTH;
+  int64_t most =
+      smaller(MOST_DEPTH, (gemm->rows <= TNI_FEW_ROWS ? ROW_BYTES / 2 : ROW_BYTES) / element_bytes);
   depth = divide_up(divide_up(depth, divide_up(depth, most)), 4) * 4;
   return (tiling){.gemm = gemm,
                   .block_rows =
-                      rows_of_block(gemm, BLOCK_BYTES / MOST_DEPTH / element_bytes, TILE_ROWS),
+                      rows_of_block(gemm, BLOCK_BYTES / (most * element_bytes), TILE_ROWS),
                   .block_depth = depth,
                   .panels = divide_up(gemm->columns * element_bytes, 2 * TNI_PART_BYTES)};
 }

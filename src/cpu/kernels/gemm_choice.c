@@ -4,8 +4,7 @@
 /* The work from which a library is worth its cost of entry. */
 enum { REAL_LIBRARY_WORK = 1 << 19, COMPLEX_LIBRARY_WORK = 256 };
 
-bool tni_gemm_wants_library(const tni_gemm *gemm, bool has_addend) {
-  (void)has_addend;
+bool tni_gemm_wants_library(const tni_gemm *gemm) {
   double work = tni_gemm_work(gemm);
   if (tni_category_of(gemm->dtype) == TNI_COMPLEX) return work >= COMPLEX_LIBRARY_WORK;
   /* With AVX2, Tenon's own loops measure faster at every size. For few rows they are bound by
@@ -13,9 +12,8 @@ bool tni_gemm_wants_library(const tni_gemm *gemm, bool has_addend) {
   return tni_active_isa != TNI_AVX2 && gemm->rows > TNI_FEW_ROWS / 2 && work >= REAL_LIBRARY_WORK;
 }
 
-tni_gemm_loops *tni_choose_gemm(const tni_gemm *gemm, bool has_addend) {
-  if (tni_gemm_wants_library(gemm, has_addend) && tni_library_takes_gemm(gemm))
-    return tni_library_gemm;
+tni_gemm_loops *tni_choose_gemm(const tni_gemm *gemm) {
+  if (tni_gemm_wants_library(gemm) && tni_library_takes_gemm(gemm)) return tni_library_gemm;
   return tni_category_of(gemm->dtype) == TNI_COMPLEX ? tni_complex_gemm
                                                      : TNI_FOR_ISA(tni_real_gemm);
 }

@@ -108,8 +108,7 @@ TNI_INLINE V(short_run) V(fold)(V(part) sum) {
 /* Adds the sum of the lanes of each of DOT_COLUMNS registers to its total. */
 TNI_INLINE void V(add_lanes)(V(totals) * totals, const V(part) * sums) {
   V(short_run)
-  a = V(fold)(sums[0]),
-  b = V(fold)(sums[1]), c = V(fold)(sums[2]), d = V(fold)(sums[3]);
+  a = V(fold)(sums[0]), b = V(fold)(sums[1]), c = V(fold)(sums[2]), d = V(fold)(sums[3]);
   V(short_run) ab = WEAVE_LOW(a, b) + WEAVE_HIGH(a, b), cd = WEAVE_LOW(c, d) + WEAVE_HIGH(c, d);
 #if ELEMENT_BYTES == 4
   V(short_run)
@@ -238,7 +237,7 @@ static void V(dot_blocks)(void *context, int64_t begin, int64_t end) {
 
 static void V(by_dot_tiles)(const tni_gemm *gemm) {
   tiling plan = plan_dot_tiles(gemm, ELEMENT_BYTES);
-  tni_parallel_for(divide_up(gemm->rows, plan.block_rows) * plan.panels,
+  tni_balanced_for(divide_up(gemm->rows, plan.block_rows) * plan.panels,
                    (plan.block_rows + 1) * (gemm->depth + 32) * ELEMENT_BYTES / 4, V(dot_blocks),
                    &plan);
 }

@@ -249,7 +249,7 @@ static void V(by_one_block)(const tni_gemm *gemm) {
 static bool V(by_tiles)(const tni_gemm *gemm) {
   tiling plan = plan_tiling(gemm, ELEMENT_BYTES);
   /* A row of a tile takes a cycle, or about four units, for each step of the depth. */
-  tni_parallel_for(divide_up(gemm->rows, plan.block_rows) * plan.panels,
+  tni_balanced_for(divide_up(gemm->rows, plan.block_rows) * plan.panels,
                    4 * plan.block_rows * (gemm->depth + 4), V(multiply_blocks), &plan);
   return !plan.out_of_memory;
 }

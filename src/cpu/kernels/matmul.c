@@ -1,10 +1,11 @@
 /* The kernels of the matmul family: they turn tensors into a batch of matrix products, and choose
  * how to compute those. */
+#include <math.h>
 #include <tenon/runtime.h>
 
+#include "cpu/balance.h"
 #include "cpu/copy.h"
 #include "cpu/kernels/gemm.h"
-#include "cpu/threads.h"
 #include "cpu/walk.h"
 #include "generated/natives.h"
 
@@ -163,7 +164,7 @@ static tn_error *run_batch(batch *batch) {
   batch->out_of_memory = false;
   bool precise = gemm->dtype == TN_COMPLEX64 &&
                  tni_gemm_work(gemm) * (double)batch->walk.count < PRECISE_COMPLEX_WORK;
-  batch->multiply = precise ? tni_complex_gemm : tni_choose_gemm(gemm, batch->walk.arrays > ADDEND);
+  batch->multiply = precise ? tni_complex_gemm : tni_choose_gemm(gemm);
   if (batch->element_bytes[LEFT] == 1) batch->multiply = TNI_FOR_ISA(tni_int8_gemm);
   /* Threads take whole products, unless a few large ones would not go round evenly. */
   int64_t count = batch->walk.count;
@@ -173,7 +174,7 @@ static tn_error *run_batch(batch *batch) {
       (large && count < 8 * (int64_t)tn_get_num_threads() && count % tn_get_num_threads()))
     multiply_range(batch, 0, count);
   else
-    tni_parallel_for(count, large ? 4 * TNI_GRAIN : 256 + (int64_t)work, multiply_range, batch);
+    tni_balanced_for(count, 256 + (int64_t)fmin(work, 0x1p60), multiply_range, batch);
   return batch->out_of_memory ? tni_out_of_memory() : NULL;
 }
 
@@ -186,8 +187,8 @@ static tn_dtype computing_dtype(tn_dtype dtype) {
 /* Which operands are worth a contiguous copy, as a set of bits. */
 static unsigned operands_to_copy(const batch *batch, const request *request) {
   const tni_gemm *gemm = &batch->gemm;
-  if (tni_category_of(gemm->dtype) == TNI_COMPLEX && gemm->depth &&
-      tni_gemm_wants_library(gemm, false) && !tni_library_takes_gemm(gemm))
+  if (tni_category_of(gemm->dtype) == TNI_COMPLEX && gemm->depth && tni_gemm_wants_library(gemm) &&
+      !tni_library_takes_gemm(gemm))
     return 1u << LEFT | 1u << RIGHT;
   bool would_fold = batch->walk.count > 1 && request->operands[RIGHT]->spec.rank == 2;
   return would_fold && gemm->rows < TNI_FEW_ROWS && gemm->rows < gemm->columns ? 1u << LEFT : 0;

@@ -50,7 +50,9 @@ TNI_INLINE void V(tile)(product *job, int64_t first, int64_t row, int rows, int6
 #pragma GCC unroll 6
   for (int i = 0; i < rows * panels; i++)
     sums[i] = V(splat)(0);
-  for (int64_t k = tni_part_size(depth, first, MOST_DEPTH); k > 0; k--, left++, right += LANES) {
+  const ELEMENT *end = left + tni_part_size(depth, first, MOST_DEPTH);
+#pragma GCC unroll 2
+  for (; left != end; left++, right += LANES) {
     if (rows >= 4) {
       __builtin_prefetch(upcoming, 0, 2);
       upcoming += job->pace;
@@ -95,18 +97,24 @@ static void V(multiply_panels)(void *context, int64_t begin, int64_t end) {
   for (int64_t panel = begin * TILE_PANELS; panel < end * TILE_PANELS; panel += TILE_PANELS) {
     int64_t last = panel + tni_part_size(panels, panel, TILE_PANELS);
     for (int64_t first = 0; first == 0 || first < job->gemm->depth; first += MOST_DEPTH) {
-      for (int64_t at = panel; at < last; at++)
+      for (int64_t at = panel; at < last; at++) {
+        if (job->follows)
+          job->upcoming =
+              (char *)((ELEMENT *)job->packed + ((at + 1) * job->gemm->depth + first) * LANES);
         for (int64_t row = 0; row < whole; row += TILE_ROWS)
           V(tile)(job, first, row, TILE_ROWS, at, 1);
+      }
       if (whole < job->gemm->rows) V(last_rows)(job, first, whole, panel, last);
     }
   }
 }
 
 static void V(multiply)(const tni_gemm *gemm, const void *packed, bool adds) {
+  int64_t tiles = gemm->rows > TILE_ROWS ? gemm->rows / TILE_ROWS : 1;
   tni_parallel_for(tni_parts_covering(gemm->columns, TILE_PANELS * LANES),
                    4 * TILE_PANELS * (gemm->rows + 1) * gemm->depth, V(multiply_panels),
-                   &(product){gemm, (void *)packed, adds, .upcoming = packed});
+                   &(product){gemm, (void *)packed, adds, packed,
+                              tni_parts_covering(CACHE_LINE, tiles), .follows = true});
 }
 
 static void V(multiply_here)(const tni_gemm *gemm, const void *packed, bool adds,
@@ -114,8 +122,12 @@ static void V(multiply_here)(const tni_gemm *gemm, const void *packed, bool adds
   int64_t steps =
       (gemm->rows + 2) / TILE_ROWS * tni_parts_covering(gemm->columns, LANES) * gemm->depth;
   int64_t pace = steps ? tni_parts_covering(upcoming.bytes, steps) : 0;
-  product job = {gemm, (void *)packed, adds, pace ? upcoming.data : packed,
-                 pace < CACHE_LINE ? pace : CACHE_LINE};
+  product job = {gemm,
+                 (void *)packed,
+                 adds,
+                 pace ? upcoming.data : packed,
+                 pace < CACHE_LINE ? pace : CACHE_LINE,
+                 .follows = false};
   V(multiply_panels)(&job, 0, tni_parts_covering(gemm->columns, TILE_PANELS * LANES));
 }
 

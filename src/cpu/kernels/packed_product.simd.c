@@ -26,6 +26,7 @@ typedef struct product {
   /* Tall tiles prefetch from here on, and move on by `pace` bytes for each step in depth. */
   const char *upcoming;
   int64_t pace;
+  bool follows; /* whether what comes up is always the next panel */
 } product;
 
 #define T f32

@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "cpu/balance.h"
 #include "cpu/kernels/lines.h"
-#include "cpu/threads.h"
 #include "tensor/cache.h"
 
 enum {
@@ -12,7 +12,7 @@ enum {
   BLOCK_DEPTH = TNI_WIDENED_DEPTH,
   /* A block of the left matrix stays in the second-level cache. Its rows are a cache line longer
    * than they need be, so that they do not compete for the same sets. */
-  MOST_ROWS = 192,
+  MOST_ROWS = 156,
   LEFT_STRIDE = BLOCK_DEPTH + 16,
   /* The results of this many panels are finished before the next are started. */
   PANELS_TOGETHER = 16,
@@ -105,7 +105,7 @@ bool tni_multiply_widened(const tni_widened_product *product) {
                  .block_rows =
                      tni_parts_covering(even_rows, TNI_PACKED_TILE_ROWS) * TNI_PACKED_TILE_ROWS,
                  .panels = tni_parts_covering(product->gemm->columns, TNI_WIDENED_COLUMNS)};
-  tni_parallel_for(tni_parts_covering(rows, plan.block_rows) * plan.panels,
+  tni_balanced_for(tni_parts_covering(rows, plan.block_rows) * plan.panels,
                    (even_rows + 3) * (product->depth + 4) * TNI_WIDENED_COLUMNS / 4, multiply_items,
                    &plan);
   return !plan.out_of_memory;

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "cpu/balance.h"
 #include "cpu/kernels/lines.h"
 #include "cpu/kernels/staging.h"
-#include "cpu/threads.h"
 
 int64_t tni_matrices_in(const tn_tensor *tensor) {
   int64_t count = 1;
@@ -106,6 +106,6 @@ void tni_attention_for_each(tni_attention_call *call, bool backward, int64_t cou
   double scores = (double)(tni_part_size(call->queries, 0, TNI_QUERY_BLOCK) + 4) *
                   ((double)call->keys + 4) * (double)blocks;
   double cost = scores * ((double)call->form.width + (double)call->form.value_width + 16) / 4;
-  tni_parallel_for(count, (int64_t)fmin(backward ? 3 * cost : cost, 0x1p60), do_items,
+  tni_balanced_for(count, (int64_t)fmin(backward ? 3 * cost : cost, 0x1p60), do_items,
                    &(sharing){call, backward, task, job});
 }

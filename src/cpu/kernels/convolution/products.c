@@ -113,7 +113,7 @@ static bool multiply(const plan *plan, tni_gemm gemm, bool adds) {
   gemm.dtype = plan->job->dtype;
   gemm.alpha = gemm.beta = plan->one;
   if (adds) gemm.addend = gemm.result;
-  return tni_choose_gemm(&gemm, gemm.addend.data != NULL)(&gemm);
+  return tni_choose_gemm(&gemm)(&gemm);
 }
 
 /* Fills `count` runs of `length` elements, each with its bias from `first` on, or with zeros. */

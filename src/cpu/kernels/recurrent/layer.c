@@ -76,7 +76,7 @@ static void multiply(layer *layer, rows result, rows left, int64_t count, const 
   if (adds) gemm.addend = gemm.result;
   if (right->packed)
     layer->products->multiply(&gemm, right->packed, adds);
-  else if (gemm.columns && !tni_choose_gemm(&gemm, gemm.addend.data != NULL)(&gemm))
+  else if (gemm.columns && !tni_choose_gemm(&gemm)(&gemm))
     layer->out_of_memory = true;
 }
 
