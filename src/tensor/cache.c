@@ -70,8 +70,10 @@ void tni_cache_give_for_tensor(void *buffer, size_t bytes) {
     return;
   }
   free_buffer **list = list_for(&bytes);
-  /* Starting afresh lets a program that has moved on to other sizes cache those. */
-  if (cached_bytes + bytes > CACHE_CAP) tn_empty_cache();
+  /* Starting afresh lets a program that has moved on to other sizes cache those. A large model
+   * frees and takes back about as much in each step of training as it holds throughout. */
+  size_t cached = cached_bytes + bytes;
+  if (cached > CACHE_CAP && cached > (size_t)tn_live_bytes()) tn_empty_cache();
   tni_lock(TNI_LOCK_CACHE);
   *(free_buffer *)buffer = (free_buffer){*list, bytes};
   *list = buffer;
