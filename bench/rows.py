@@ -107,7 +107,7 @@ ROWS = [
     *formula_rows("abcde", "a*b+c*d-e", 2),
     shared("sum, outer axis", "Normal().sum(0)", 2, ("cache read", ARRAY)),
     shared("sum, inner axis", "Normal().sum(1)", 1.1, ("cache read", ARRAY)),
-    shared("sum, 64 MB", f"Uniform({16 * MILLION}).sum()", None, ("memory read", 16 * ARRAY)),
+    shared("sum, 64 MB", f"Uniform({16 * MILLION}).sum()", None),
     trained("softmax", "softmax(Normal(), 1)", 1.5),
     trained("layer_norm", "F.layer_norm(Normal(), [1024], Normal(1024), Normal(1024))", 1.5),
     trained("rms_norm", "F.rms_norm(Normal(), [1024], Normal(1024))", 1.5),
