@@ -6,6 +6,7 @@ set(package_dir "${PROJECT_BINARY_DIR}/python/tenon")
 file(GLOB extension_sources CONFIGURE_DEPENDS src/*.c)
 add_library(tenon_python MODULE ${extension_sources})
 target_compile_definitions(tenon_python PRIVATE Py_LIMITED_API=0x030b0000)
+target_compile_options(tenon_python PRIVATE -fno-plt)
 target_link_libraries(tenon_python PRIVATE tenon Python::Module)
 set_target_properties(tenon_python PROPERTIES
   PREFIX ""

@@ -5,19 +5,21 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/pool.h"
+
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
-static _Atomic int64_t allocations_left = -1;
+_Atomic int64_t tni_allocations_left = -1;
 static atomic_bool refused;
 
 bool tni_fail_allocations_after(int64_t count) {
-  allocations_left = count;
+  tni_allocations_left = count;
   return atomic_exchange(&refused, false);
 }
 
 static bool may_allocate(size_t bytes) {
-  int64_t left = atomic_load_explicit(&allocations_left, memory_order_relaxed);
-  if (left > 0) allocations_left--;
+  int64_t left = atomic_load_explicit(&tni_allocations_left, memory_order_relaxed);
+  if (left > 0) tni_allocations_left--;
   if (left == 0) refused = true;
   return left != 0 && bytes <= PTRDIFF_MAX;
 }

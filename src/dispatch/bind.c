@@ -104,7 +104,8 @@ static tn_error *convert(tni_frame *frame, const tni_param *param, tn_value *val
 
 static tn_error *check_choice(const tni_param *param, tn_value value) {
   for (int32_t i = 0; i < param->choice_count; i++)
-    if (strcmp(param->choices[i], value.string) == 0) return NULL;
+    if (param->choices[i] == value.string || strcmp(param->choices[i], value.string) == 0)
+      return NULL;
   tni_phrase allowed;
   tni_text text = tni_text_in(allowed.text, sizeof allowed.text);
   for (int32_t i = 0; i < param->choice_count; i++)
@@ -177,33 +178,82 @@ static tn_error *check_tensors(const tni_param *param, const tn_value *value) {
   return NULL;
 }
 
-tn_error *tni_convert_arguments(tni_frame *frame, bool numbers_for_tensors) {
+static inline uint32_t traits_of(const tn_tensor *tensor) {
+  return TNI_BY_SIGNATURE | (tni_device_of(tensor) == &tni_cpu_device ? TNI_ON_CPU : 0) |
+         (tni_is_tracked(tensor) ? 0 : TNI_UNTRACKED);
+}
+
+/* Sets the bit of the argument in `*with_names` if it holds any. */
+TNI_APART tn_error *convert_argument(tni_frame *frame, int32_t index, bool numbers_for_tensors,
+                                     uint32_t *with_names) {
+  const tni_param *param = &frame->entry->params[index];
+  tn_value *value = &frame->args[index];
+  TNI_TRY(check_items(param, value));
+  bool stays = numbers_for_tensors && param->types & TNI_TYPE_TENSOR && tni_is_scalar(*value);
+  bool fits = param->types >> value->tag & 1;
+  if (!fits && !stays) TNI_TRY(convert(frame, param, value));
+  switch (fits || !stays ? value->tag : TN_TAG_FLOAT) {
+  case TN_TAG_TENSOR:
+  case TN_TAG_TENSORS:
+    TNI_TRY(check_tensors(param, value));
+    for (int32_t i = 0; i < tni_tensors_in(value).count; i++)
+      frame->traits &= traits_of(tni_tensors_in(value).data[i]);
+    break;
+  case TN_TAG_INT:
+  case TN_TAG_INTS:
+    TNI_TRY(check_sizes(frame, param, value));
+    if (holds_names(param, value)) *with_names |= 1u << index;
+    break;
+  case TN_TAG_STRING:
+    if (param->choice_count) TNI_TRY(check_choice(param, *value));
+    break;
+  case TN_TAG_NONE:
+    if (param->types & TNI_TYPE_GENERATOR) *value = tn_value_generator(frame->context->generator);
+    break;
+  default: break;
+  }
+  if (tni_is_scalar(*value) && value->count) frame->traits &= ~(uint32_t)TNI_ON_CPU;
+  return NULL;
+}
+
+/* Sizes, names and none all lie far below this. */
+static inline bool is_plain_integer(int64_t integer) {
+  return integer > INT64_MIN / 2;
+}
+
+/* Whether an argument that is not a tensor has its parameter's type, and nothing to check. */
+TNI_INLINE bool is_plain(const tni_param *param, const tn_value *value) {
+  if (!(param->types >> value->tag & 1) || param->flags & TNI_IS_NAME) return false;
+  if (value->tag == TN_TAG_INT) return !value->count && is_plain_integer(value->integer);
+  if (value->tag == TN_TAG_NONE) return !(param->types & TNI_TYPE_GENERATOR);
+  if (value->tag == TN_TAG_STRING)
+    return !param->choice_count || value->string == param->fallback.string;
+  if (value->tag != TN_TAG_INTS)
+    return !value->count &&
+           (TNI_TYPE_NUMBER | TNI_TYPE_DTYPE | TNI_TYPE_GENERATOR) >> value->tag & 1;
+  for (int32_t i = 0; i < value->count; i++)
+    if (!is_plain_integer(value->ints[i])) return false;
+  return true;
+}
+
+TNI_INLINE bool is_plain_tensor(const tni_param *param, const tn_value *value) {
+  return value->tag == TN_TAG_TENSOR && param->types & TNI_TYPE_TENSOR && value->tensor &&
+         value->tensor->layout == TNI_STRIDED && !param->layouts && !(param->flags & TNI_IS_MASK);
+}
+
+tn_error *tni_convert_arguments(tni_frame *frame, bool from_table) {
   const tni_entry *entry = frame->entry;
+  const tni_param *param = entry->params;
   uint32_t with_names = 0;
-  for (int32_t i = 0; i < entry->param_count; i++) {
-    const tni_param *param = &entry->params[i];
-    tn_value *value = &frame->args[i];
-    TNI_TRY(check_items(param, value));
-    if (!(param->types >> value->tag & 1)) {
-      if (numbers_for_tensors && param->types & TNI_TYPE_TENSOR && tni_is_scalar(*value)) continue;
-      TNI_TRY(convert(frame, param, value));
-    }
-    switch (value->tag) {
-    case TN_TAG_TENSOR:
-    case TN_TAG_TENSORS: TNI_TRY(check_tensors(param, value)); break;
-    case TN_TAG_INT:
-    case TN_TAG_INTS:
-      TNI_TRY(check_sizes(frame, param, value));
-      if (holds_names(param, value)) with_names |= 1u << i;
-      break;
-    case TN_TAG_STRING:
-      if (param->choice_count) TNI_TRY(check_choice(param, *value));
-      break;
-    case TN_TAG_NONE:
-      if (param->types & TNI_TYPE_GENERATOR) *value = tn_value_generator(frame->context->generator);
-      break;
-    default: break;
-    }
+  frame->traits = TNI_ON_CPU | TNI_UNTRACKED | TNI_BY_SIGNATURE;
+  for (tn_value *value = frame->args, *end = value + entry->param_count; value < end;
+       value++, param++) {
+    if (is_plain_tensor(param, value))
+      frame->traits &= traits_of(value->tensor);
+    else if (!is_plain(param, value))
+      TNI_TRY(convert_argument(
+          frame, (int32_t)(value - frame->args),
+          from_table && entry->cases[entry->case_count - 1].kind == TNI_POINTWISE, &with_names));
   }
   for (; with_names; with_names &= with_names - 1)
     TNI_TRY(tni_resolve_names(frame, __builtin_ctz(with_names)));
@@ -219,7 +269,6 @@ static const char *flaw_of(const tn_value *value) {
 }
 
 tn_error *tni_admit(const char *operator_name, const char *argument, tn_value *value) {
-  if (value->tag == TN_TAG_TENSOR && value->tensor && !value->tensor->error) return NULL;
   const char *flaw = flaw_of(value);
   if (flaw) return tni_fail(TN_ERROR_ARGUMENT, "%s: %s %s", operator_name, argument, flaw);
   if (value->count && !tni_is_list(*value)) /* see tn_value_size */

@@ -73,7 +73,7 @@ static bool is_axis(const tni_param *param, tn_tag tag) {
 }
 
 /* The same for axes, which may be names. At one that is not valid, it stops and gives none. */
-static tn_value gather_axes(const tni_param *param, const given *given, int32_t *index) {
+TNI_APART tn_value gather_axes(const tni_param *param, const given *given, int32_t *index) {
   int64_t *axes = given->spread;
   int32_t count = 0;
   for (int32_t i = *index; i < given->count && !keyword_of(given, i); i++, count++) {
@@ -90,7 +90,7 @@ static tn_value gather_axes(const tni_param *param, const given *given, int32_t 
   return tn_value_ints(axes, count);
 }
 
-static problem place_arguments(const tni_entry *entry, const given *given, match *match) {
+TNI_INLINE problem place_arguments(const tni_entry *entry, const given *given, match *match) {
   int32_t next = 0;
   for (int32_t i = 0; i < given->count; i++) {
     const char *keyword = keyword_of(given, i);
@@ -202,16 +202,7 @@ static tn_error *refuse_name(const tn_op *op, const char *name) {
   return error ? tni_error_about(op->name, error) : tni_out_of_memory();
 }
 
-static tn_error *choose_overload(const tn_op *op, const given *given, match *match,
-                                 int32_t *chosen) {
-  for (int loosely = 0; loosely < 2; loosely++) {
-    for (*chosen = 0; *chosen < op->overload_count; ++*chosen) {
-      problem found = try_overload(op->overloads[*chosen].entry, given, loosely, match);
-      if (found == FITS) return NULL;
-      if (found == BAD_NAME) return refuse_name(op, given->values[match->culprit].string);
-    }
-  }
-  *chosen = 0;
+TNI_APART tn_error *refuse_overloads(const tn_op *op, const given *given) {
   char reasons[1536];
   tni_text text = tni_text_in(reasons, sizeof reasons);
   for (int32_t i = 0; i < op->overload_count; i++) {
@@ -222,18 +213,32 @@ static tn_error *choose_overload(const tn_op *op, const given *given, match *mat
   return tni_fail(TN_ERROR_ARGUMENT, "%s: %s%s", op->name, reasons, tni_did_you_mean(&guess).text);
 }
 
+static tn_error *choose_overload(const tn_op *op, const given *given, match *match,
+                                 int32_t *chosen) {
+  for (int loosely = 0; loosely < 2; loosely++) {
+    for (*chosen = 0; *chosen < op->overload_count; ++*chosen) {
+      problem found = try_overload(op->overloads[*chosen].entry, given, loosely, match);
+      if (found == FITS) return NULL;
+      if (found == BAD_NAME) return refuse_name(op, given->values[match->culprit].string);
+    }
+  }
+  *chosen = 0;
+  return refuse_overloads(op, given);
+}
+
 /* `admitted` has room for the arguments. */
-static tn_error *admit_and_call(const tn_op *op, given given, tn_value *admitted,
+static tn_error *admit_and_call(const tn_op *op, given *given, tn_value *admitted,
                                 const tn_context *options, tn_result *result) {
-  for (int32_t i = 0; i < given.count; i++) {
-    admitted[i] = given.values[i];
-    TNI_TRY(tni_admit(op->name, keyword_of(&given, i) ? keyword_of(&given, i) : "an argument",
+  for (int32_t i = 0; i < given->count; i++) {
+    admitted[i] = given->values[i];
+    if (tni_is_admitted(&given->values[i])) continue;
+    TNI_TRY(tni_admit(op->name, keyword_of(given, i) ? keyword_of(given, i) : "an argument",
                       &admitted[i]));
   }
-  given.values = admitted;
-  given.as_method = options->as_method;
+  given->values = admitted;
+  given->as_method = options->as_method;
   match match;
-  TNI_TRY(choose_overload(op, &given, &match, &result->overload));
+  TNI_TRY(choose_overload(op, given, &match, &result->overload));
 
   const tni_overload *overload = &op->overloads[result->overload];
   tni_context context = {.grad = tni_grad_mode_is_on(options->grad_mode),
@@ -241,16 +246,16 @@ static tn_error *admit_and_call(const tn_op *op, given given, tn_value *admitted
                          .before_long_work = options->before_long_work,
                          .data = options->data};
   tni_request request = {overload->entry, match.args, match.out, .in_place = overload->in_place};
-  return given.infers ? tni_infer(&request, &result->value)
-                      : tni_invoke(&context, &request, &result->value);
+  return given->infers ? tni_infer(&request, &result->value)
+                       : tni_invoke(&context, &request, &result->value);
 }
 
-static tn_error *call_by_name(const tn_op *op, given given, const tn_context *options,
+static tn_error *call_by_name(const tn_op *op, given *given, const tn_context *options,
                               tn_result *result) {
   if (!op) return tni_fail(TN_ERROR_ARGUMENT, "call: there is no such operator");
-  if (given.count < 0 || (given.count && !given.values))
+  if (given->count < 0 || (given->count && !given->values))
     return tni_fail(TN_ERROR_ARGUMENT, "%s: there is no array of %d arguments", op->name,
-                    given.count);
+                    given->count);
   if (options->field_count != TN_CONTEXT_FIELDS)
     return tni_fail(TN_ERROR_ARGUMENT, "%s: the context has %u fields, but this library knows %d",
                     op->name, options->field_count, TN_CONTEXT_FIELDS);
@@ -260,23 +265,23 @@ static tn_error *call_by_name(const tn_op *op, given given, const tn_context *op
     tn_tensor *tensors[USUAL_ARGUMENTS];
   } spread;
   tn_value *admitted = usual;
-  given.spread = &spread;
-  if (given.count > USUAL_ARGUMENTS) {
-    admitted = tni_allocate((size_t)given.count * (sizeof(tn_value) + sizeof(int64_t)));
+  given->spread = &spread;
+  if (given->count > USUAL_ARGUMENTS) {
+    admitted = tni_allocate((size_t)given->count * (sizeof(tn_value) + sizeof(int64_t)));
     if (!admitted) return tni_out_of_memory();
-    given.spread = admitted + given.count;
+    given->spread = admitted + given->count;
   }
   tn_error *error = admit_and_call(op, given, admitted, options, result);
   if (admitted != usual) tni_free(admitted);
   return error;
 }
 
-static tn_status fill_result(const tn_op *op, given given, const tn_context *context,
-                             tn_result *result) {
+TNI_INLINE tn_status fill_result(const tn_op *op, given given, const tn_context *context,
+                                 tn_result *result) {
   static const tn_context plain = {.field_count = TN_CONTEXT_FIELDS};
   if (!result) return TN_ERROR_ARGUMENT;
   *result = (tn_result){0};
-  result->error = call_by_name(op, given, context ? context : &plain, result);
+  result->error = call_by_name(op, &given, context ? context : &plain, result);
   return result->error ? tn_error_status(result->error) : TN_OK;
 }
 

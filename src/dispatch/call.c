@@ -1,28 +1,16 @@
 #include "dispatch/call.h"
 
-#include "cpu/isa.h"
 #include "dispatch/bind.h"
 #include "dispatch/body.h"
 #include "dispatch/fusion.h"
 #include "dispatch/naming.h"
+#include "dispatch/precedent.h"
 #include "dispatch/record.h"
 #include "dispatch/writing.h"
 #include "graph/views.h"
 #include "lang/op.h"
 
-/* From about here, a kernel takes longer than an interpreter needs to switch threads. */
-enum { LONG_WORK = 1 << 14 };
-
-tn_error *tni_prepare_to_run(tni_context *context, int64_t elements) {
-  if (elements >= LONG_WORK && context->before_long_work) {
-    context->before_long_work(context->data);
-    context->before_long_work = NULL;
-  }
-  return tni_isa_check();
-}
-
-tn_error *tni_check_dtype(const tni_case *form, tn_dtype dtype, const char *subject) {
-  if (form->dtypes >> dtype & 1) return NULL;
+tn_error *tni_refuse_dtype(const tni_case *form, tn_dtype dtype, const char *subject) {
   tni_phrase allowed;
   tni_text text = tni_text_in(allowed.text, sizeof allowed.text);
   for (unsigned rest = form->dtypes; rest; rest &= rest - 1)
@@ -35,12 +23,7 @@ tn_error *tni_check_dtype(const tni_case *form, tn_dtype dtype, const char *subj
                   tn_dtype_name(dtype));
 }
 
-tn_error *tni_gather_results(tn_tensor **tensors, int32_t count, tn_error *error,
-                             tn_value *result) {
-  if (!error && count == 1) {
-    *result = tn_value_tensor(tensors[0]);
-    return NULL;
-  }
+tn_error *tni_gather_list(tn_tensor **tensors, int32_t count, tn_error *error, tn_value *result) {
   if (!error) {
     *result = tn_value_tensors(tensors, count);
     error = tni_value_own(result);
@@ -50,7 +33,7 @@ tn_error *tni_gather_results(tn_tensor **tensors, int32_t count, tn_error *error
   return error;
 }
 
-static tn_error *take_steps(tni_frame *frame, const tni_step *steps, int32_t count) {
+TNI_APART tn_error *take_steps(tni_frame *frame, const tni_step *steps, int32_t count) {
   for (const tni_step *step = steps; count-- > 0; step++) {
     tn_value value;
     TNI_TRY(tni_evaluate(frame, step->expr, &value));
@@ -63,15 +46,18 @@ static tn_error *take_steps(tni_frame *frame, const tni_step *steps, int32_t cou
   return NULL;
 }
 
-static tn_error *choose_case(tni_call *call) {
+TNI_INLINE tn_error *choose_case(tni_call *call) {
   const tni_entry *entry = call->frame.entry;
-  for (call->form = entry->cases; call->form < entry->cases + entry->case_count; call->form++) {
-    bool fusible = false;
-    if (call->form->stepwise) TNI_TRY(tni_can_fuse(&call->frame, call->form, &fusible));
-    if (fusible) continue;
-    if (!call->form->condition) return NULL;
+  for (const tni_case *form = entry->cases; form < entry->cases + entry->case_count; form++) {
+    call->form = form;
+    if (form->stepwise) {
+      bool fusible = false;
+      TNI_TRY(tni_can_fuse(&call->frame, form, &fusible));
+      if (fusible) continue;
+    }
+    if (!form->condition) return NULL;
     tn_value holds;
-    TNI_TRY(tni_evaluate(&call->frame, call->form->condition, &holds));
+    TNI_TRY(tni_evaluate(&call->frame, form->condition, &holds));
     /* The built-in cases that ask this differ only in method, which the tests hold them to. */
     if (holds.tag == TN_TAG_BOOL && holds.count & TNI_OPEN && tni_is_users(entry))
       return tni_fail(TN_ERROR_SHAPE,
@@ -83,10 +69,9 @@ static tn_error *choose_case(tni_call *call) {
 }
 
 /* The dtypes of an entry that has no rule for them. */
-static tn_error *check_plain_dtypes(const tni_call *call) {
+TNI_APART tn_error *check_plain_dtypes(const tni_call *call) {
   const tni_frame *frame = &call->frame;
   const tni_entry *entry = frame->entry;
-  if (call->form->dtypes == TNI_ALL_DTYPES) return NULL;
   for (int32_t i = 0; i < entry->param_count; i++) {
     tn_tensors tensors = tni_tensors_in(&frame->args[i]);
     if (tensors.count && !(entry->params[i].flags & TNI_IS_MASK))
@@ -99,7 +84,7 @@ static tn_error *check_plain_dtypes(const tni_call *call) {
 }
 
 /* As in PyTorch, a CPU tensor without axes goes with tensors on any device. */
-static tn_error *choose_device(tni_call *call) {
+TNI_APART tn_error *find_device(tni_call *call) {
   const tni_frame *frame = &call->frame;
   const tni_param *params = frame->entry->params;
   const tni_param *unknown = NULL;
@@ -136,6 +121,15 @@ static tn_error *choose_device(tni_call *call) {
                   unknown->name, call->device->name);
 }
 
+TNI_INLINE tn_error *choose_device(tni_call *call) {
+  const tni_frame *frame = &call->frame;
+  int8_t role = frame->entry->roles.device;
+  call->device = &tni_cpu_device;
+  bool is_plain = frame->traits & TNI_ON_CPU && !frame->context->infers &&
+                  (role == TNI_NO_PARAM || frame->args[role].tag == TN_TAG_NONE);
+  return is_plain ? NULL : find_device(call);
+}
+
 /* Private entries may give none for any tensor, as the gradients that are not needed. */
 static tn_error *check_tensors_given(const tni_entry *entry, tn_value list) {
   bool several = entry->result_count > 1;
@@ -150,6 +144,7 @@ static tn_error *check_tensors_given(const tni_entry *entry, tn_value list) {
 
 static tn_error *run_composite(tni_call *call, tn_value *result) {
   tn_value value;
+  call->frame.traits = 0;
   TNI_TRY(call->form->forward ? tni_evaluate(&call->frame, call->form->forward, &value)
                               : tni_run_body(&call->frame, &call->form->body, &value));
   const tni_entry *entry = call->frame.entry;
@@ -168,10 +163,10 @@ static tn_error *run_composite(tni_call *call, tn_value *result) {
                                      "tensor on the meta device, which has no data to read");
   if (call->target_count) return NULL;
   *result = value;
-  return tni_value_own(result);
+  return tni_frame_yield(&call->frame, result);
 }
 
-static tn_error *compute(tni_call *call, tn_value *result) {
+TNI_INLINE tn_error *compute(tni_call *call, tn_value *result) {
   if (call->form->kind == TNI_COMPOSITE) {
     tni_context *context = call->frame.context;
     bool grad = context->grad;
@@ -186,16 +181,7 @@ static tn_error *compute(tni_call *call, tn_value *result) {
                                         : tni_call_fold(call, result);
 }
 
-static tn_error *run_and_record(tni_call *call, tn_value *result) {
-  const tni_case *form = call->form;
-  if (form->kind == TNI_COMPOSITE && !form->gradients && !form->constant) {
-    call->target_count = 0; /* the calls within it do the writing and the recording */
-    return run_composite(call, result);
-  }
-  if (!call->target_count) {
-    TNI_TRY(compute(call, result));
-    return tni_record_results(call, result);
-  }
+TNI_APART tn_error *write_and_record(tni_call *call, tn_value *result) {
   TNI_TRY(tni_record_before_writing(call));
   TNI_TRY(compute(call, result));
   TNI_TRY(tni_record_after_writing(call));
@@ -204,7 +190,19 @@ static tn_error *run_and_record(tni_call *call, tn_value *result) {
   return tni_gather_results(call->targets, call->target_count, NULL, result);
 }
 
-static tn_error *run_case(tni_call *call, tn_value *result) {
+TNI_INLINE tn_error *run_and_record(tni_call *call, tn_value *result) {
+  const tni_case *form = call->form;
+  if (form->kind == TNI_COMPOSITE && !form->gradients && !form->constant) {
+    call->target_count = 0; /* the calls within it do the writing and the recording */
+    return run_composite(call, result);
+  }
+  if (call->target_count) return write_and_record(call, result);
+  TNI_TRY(compute(call, result));
+  if (call->frame.traits & TNI_UNTRACKED || !call->frame.context->grad) return NULL;
+  return tni_record_results(call, result);
+}
+
+TNI_INLINE tn_error *run_case(tni_call *call, tn_value *result) {
   if ((call->frame.entry->namings.count || call->form->namings.count) &&
       tni_has_names(&call->frame))
     return tni_run_with_names(call, run_and_record, result);
@@ -241,7 +239,7 @@ static bool is_asked(const tni_frame *frame, int8_t role) {
 }
 
 /* The value that holds the tensors which the caller wants the results in, or NULL. */
-static tn_error *find_destination(tni_call *call, const tn_value **destination) {
+TNI_APART tn_error *find_destination(tni_call *call, const tn_value **destination) {
   const tni_request *request = call->request;
   const tni_entry *entry = request->entry;
   bool in_place = request->in_place || is_asked(&call->frame, entry->roles.inplace);
@@ -277,34 +275,41 @@ static tn_error *find_destination(tni_call *call, const tn_value **destination) 
   return NULL;
 }
 
-static tn_error *run_call(tni_call *call, tn_value *result) {
-  tni_frame *frame = &call->frame;
-  const tni_entry *entry = frame->entry;
-  const tn_value *destination;
-  TNI_TRY(
-      tni_convert_arguments(frame, call->request->from_table &&
-                                       entry->cases[entry->case_count - 1].kind == TNI_POINTWISE));
-  TNI_TRY(find_destination(call, &destination));
-  if (!call->request->on_numbers) TNI_TRY(take_steps(frame, entry->steps, entry->step_count));
-  TNI_TRY(choose_case(call));
-  if (call->form->kind >= TNI_COMPOSITE) TNI_TRY(check_plain_dtypes(call));
-  TNI_TRY(take_steps(frame, call->form->steps, call->form->step_count));
-
+/* For a call whose results go into a `destination`, or into its mut parameters, or both. */
+TNI_APART tn_error *run_to_write(tni_call *call, const tn_value *destination, tn_value *result) {
+  const tni_entry *entry = call->frame.entry;
   for (int32_t i = 0; i < entry->result_count && entry->results[i].written != TNI_NO_PARAM; i++)
-    call->targets[call->target_count++] = frame->args[entry->results[i].written].tensor;
-  if (destination && call->form->kind != TNI_POINTWISE) {
-    TNI_TRY(run_then_move(call, destination, result));
-  } else {
-    for (int32_t i = 0; destination && i < tni_tensors_in(destination).count; i++)
-      call->targets[call->target_count++] = tni_tensors_in(destination).data[i];
-    TNI_TRY(run_case(call, result));
-  }
+    call->targets[call->target_count++] = call->frame.args[entry->results[i].written].tensor;
+  if (destination && call->form->kind != TNI_POINTWISE)
+    return run_then_move(call, destination, result);
+  for (int32_t i = 0; destination && i < tni_tensors_in(destination).count; i++)
+    call->targets[call->target_count++] = tni_tensors_in(destination).data[i];
+  return run_case(call, result);
+}
+
+TNI_INLINE tn_error *run_call(tni_call *call, const tni_request *request, tn_value *result) {
+  tni_frame *frame = &call->frame;
+  const tni_entry *entry = request->entry;
+  const tn_value *destination = NULL;
+  TNI_TRY(tni_convert_arguments(frame, request->from_table));
+  if (request->in_place || request->out.tag != TN_TAG_NONE || is_asked(frame, entry->roles.inplace))
+    TNI_TRY(find_destination(call, &destination));
+  if (entry->step_count && !request->on_numbers)
+    TNI_TRY(take_steps(frame, entry->steps, entry->step_count));
+  TNI_TRY(choose_case(call));
+  const tni_case *form = call->form;
+  if (form->kind >= TNI_COMPOSITE && form->dtypes != TNI_ALL_DTYPES)
+    TNI_TRY(check_plain_dtypes(call));
+  if (form->step_count) TNI_TRY(take_steps(frame, form->steps, form->step_count));
+  TNI_TRY(destination || entry->results[0].written != TNI_NO_PARAM
+              ? run_to_write(call, destination, result)
+              : run_case(call, result));
   if (!is_asked(frame, entry->roles.requires_grad) || result->tag != TN_TAG_TENSOR) return NULL;
   return tni_track_leaf(result->tensor, true);
 }
 
 /* A message names the operator that was called and the one that failed, but none in between. */
-static tn_error *blame(tni_context *context, const tni_request *request, tn_error *error) {
+TNI_APART tn_error *blame(tni_context *context, const tni_request *request, tn_error *error) {
   if (request->entry->is_private || (context->blamed && context->depth > 0)) return error;
   context->blamed = true;
   tni_phrase subject;
@@ -313,25 +318,35 @@ static tn_error *blame(tni_context *context, const tni_request *request, tn_erro
   return tni_error_about(subject.text, error);
 }
 
-tn_error *tni_invoke(tni_context *context, const tni_request *request, tn_value *result) {
+tn_error *tni_invoke_in_full(tni_context *context, const tni_request *request, bool sets_precedent,
+                             tn_value *result) {
   *result = tn_value_of_tag(TN_TAG_NONE);
   if (context->depth == TNI_MAX_CALL_DEPTH)
     return tni_fail(TN_ERROR_DEFINITION, "calls nest over %d deep", TNI_MAX_CALL_DEPTH);
   tni_call call;
-  call.request = request;
-  call.common = TN_NO_DTYPE;
-  call.target_count = 0;
-  call.node = NULL;
-  tni_frame_open(&call.frame, context, request->entry, request->args);
+  tni_call_open(&call, context, request);
+  call.sets_precedent = sets_precedent;
   context->depth++;
-  tn_error *error = run_call(&call, result);
+  tn_error *error = run_call(&call, request, result);
   context->depth--;
-  if (call.node) tni_node_release(call.node);
-  tni_frame_close(&call.frame);
+  tni_call_close(&call);
   if (!error && result->tag == TN_TAG_TENSOR) tni_unlink_lone_view(result->tensor);
   if (!error) return NULL;
   tni_value_release(result);
   return blame(context, request, error);
+}
+
+TNI_APART tn_error *invoke_pointwise(tni_context *context, const tni_request *request,
+                                     tn_value *result) {
+  tni_ruling ruling = tni_follow_precedent(context, request, result);
+  if (ruling == TNI_FOLLOWED) return NULL;
+  return tni_invoke_in_full(context, request, ruling == TNI_UNPRECEDENTED, result);
+}
+
+tn_error *tni_invoke(tni_context *context, const tni_request *request, tn_value *result) {
+  return request->entry->kind == TNI_POINTWISE
+             ? invoke_pointwise(context, request, result)
+             : tni_invoke_in_full(context, request, false, result);
 }
 
 tn_error *tni_apply(tni_context *context, const tni_entry *entry, const tn_value *args,

@@ -3,37 +3,49 @@
 
 #include "cpu/copy.h"
 #include "dispatch/laws.h"
+#include "dispatch/precedent.h"
 #include "dispatch/writing.h"
 #include "shape/promote.h"
 #include "tensor/overlap.h"
 
-static tn_error *broadcast_operands(const tni_frame *frame, tni_spec *spec) {
-  int32_t first = TNI_NO_PARAM;
-  for (uint32_t rest = frame->entry->operands; rest; rest &= rest - 1) {
-    int32_t at = __builtin_ctz(rest);
-    const tn_tensor *tensor = tni_as_tensor(frame->args[at]);
-    if (!tensor) continue;
-    if (first == TNI_NO_PARAM) {
-      *spec = tensor->spec;
-      first = at;
-      continue;
-    }
-    tn_error *reason = tni_broadcast_into(spec, &tensor->spec);
-    if (!reason) continue;
-    /* Name an earlier operand that is at odds with this one by itself. */
-    for (int32_t other = first; other < at; other++) {
-      const tn_tensor *earlier = tni_as_tensor(frame->args[other]);
-      if (!earlier) continue;
-      *spec = earlier->spec;
-      tn_error *clash = tni_broadcast_into(spec, &tensor->spec);
-      if (clash) first = other;
-      tn_error_release(clash);
-    }
-    const tni_param *params = frame->entry->params;
-    return tni_explain_mismatch(reason, "broadcast", params[first].name,
-                                &frame->args[first].tensor->spec, params[at].name, &tensor->spec);
+/* Names an earlier operand that is at odds with operand `at` by itself. */
+TNI_APART tn_error *explain_broadcast(const tni_frame *frame, int32_t at, tn_error *reason) {
+  const tni_spec *refused = &frame->args[at].tensor->spec;
+  int32_t blamed = TNI_NO_PARAM;
+  for (int32_t other = 0; other < at; other++) {
+    const tn_tensor *earlier = tni_as_tensor(frame->args[other]);
+    if (!earlier) continue;
+    tni_spec spec = earlier->spec;
+    tn_error *clash = tni_broadcast_into(&spec, refused);
+    if (clash || blamed == TNI_NO_PARAM) blamed = other;
+    tn_error_release(clash);
   }
-  if (first == TNI_NO_PARAM) *spec = (tni_spec){0};
+  const tni_param *params = frame->entry->params;
+  return tni_explain_mismatch(reason, "broadcast", params[blamed].name,
+                              &frame->args[blamed].tensor->spec, params[at].name, refused);
+}
+
+static inline bool have_same_axes(const tni_spec *a, const tni_spec *b) {
+  if (a->rank != b->rank) return false;
+  for (int32_t axis = 0; axis < a->rank; axis++)
+    if (a->sizes[axis] != b->sizes[axis] || a->names[axis] != b->names[axis]) return false;
+  return true;
+}
+
+TNI_INLINE tn_error *broadcast_operands(const tni_frame *frame, tni_spec *spec) {
+  bool any = false;
+  for (uint32_t rest = frame->entry->operands; rest; rest &= rest - 1) {
+    const tn_value *operand = &frame->args[__builtin_ctz(rest)];
+    if (operand->tag != TN_TAG_TENSOR) continue;
+    if (!any) {
+      *spec = operand->tensor->spec;
+      any = true;
+    } else if (!have_same_axes(spec, &operand->tensor->spec)) {
+      tn_error *reason = tni_broadcast_into(spec, &operand->tensor->spec);
+      if (reason) return explain_broadcast(frame, __builtin_ctz(rest), reason);
+    }
+  }
+  if (!any) *spec = (tni_spec){0};
   return NULL;
 }
 
@@ -49,7 +61,7 @@ static tn_error *promote_numbers(tni_frame *frame, const tni_kernel *kernel,
 }
 
 /* Sets the call's common dtype. `asked` replaces that of the operands, unless it is none. */
-static tn_error *promote_operands(tni_call *call, tn_dtype asked) {
+TNI_INLINE tn_error *promote_operands(tni_call *call, tn_dtype asked) {
   const tni_frame *frame = &call->frame;
   const tni_param *params = frame->entry->params;
   uint8_t rule = call->form->rule;
@@ -65,8 +77,10 @@ static tn_error *promote_operands(tni_call *call, tn_dtype asked) {
   }
   if (rule & TNI_RULE_NUMBERS && !asked) {
     tn_dtype before = tni_promotion_result(&promotion);
-    TNI_TRY(promote_numbers(&call->frame, call->form->forward_kernel, &promotion));
-    TNI_TRY(promote_numbers(&call->frame, call->form->finish_kernel, &promotion));
+    tni_promotion numbers = {0};
+    TNI_TRY(promote_numbers(&call->frame, call->form->forward_kernel, &numbers));
+    TNI_TRY(promote_numbers(&call->frame, call->form->finish_kernel, &numbers));
+    tni_promotion_join(&promotion, &numbers);
     if (tni_promotion_result(&promotion) != before) subject = "the operands, with the numbers,";
   }
   tn_dtype promoted = asked ? asked : counted ? tni_promotion_result(&promotion) : TN_BOOL;
@@ -80,8 +94,10 @@ static tn_error *promote_operands(tni_call *call, tn_dtype asked) {
   return NULL;
 }
 
-tn_error *tni_bind_kernel(tni_frame *frame, const tni_kernel *kernel, tn_dtype common, uint8_t rule,
-                          tni_bound_kernel *bound) {
+inline __attribute__((always_inline)) tn_error *tni_bind_kernel(tni_frame *frame,
+                                                                const tni_kernel *kernel,
+                                                                tn_dtype common, uint8_t rule,
+                                                                tni_bound_kernel *bound) {
   bound->kernel = kernel;
   bound->type = tni_compute_type(common);
   bound->produced = tni_result_dtype(rule, tni_compute_dtype(bound->type));
@@ -89,10 +105,7 @@ tn_error *tni_bind_kernel(tni_frame *frame, const tni_kernel *kernel, tn_dtype c
     const tni_expr *expr = kernel->operands[i];
     tn_value *operand = &bound->operands[i];
     if (expr->kind == TNI_PARTIAL) continue;
-    if (expr->kind == TNI_PARAM)
-      *operand = frame->args[expr->slot];
-    else
-      TNI_TRY(tni_evaluate(frame, expr, operand));
+    TNI_TRY(tni_evaluate(frame, expr, operand));
     if (operand->tag != TN_TAG_TENSOR && !tni_is_scalar(*operand))
       return tni_fail(TN_ERROR_ARGUMENT, "%s must be a tensor or a number here, got %s",
                       expr->kind == TNI_PARAM ? frame->entry->params[expr->slot].name
@@ -148,8 +161,8 @@ static tn_error *cast_operands(tni_frame *frame, tni_bound_kernel *map, tn_dtype
   return NULL;
 }
 
-static const int64_t *choose_strides(const tni_spec *spec, const tn_value *operands, int32_t count,
-                                     int64_t *strides) {
+static inline const int64_t *choose_strides(const tni_spec *spec, const tn_value *operands,
+                                            int32_t count, int64_t *strides) {
   for (int32_t i = 0; i < count && spec->rank > 1; i++) {
     const tn_tensor *tensor = tni_as_tensor(operands[i]);
     if (!tensor || !tni_same_sizes(&tensor->spec, spec) || tni_may_repeat_elements(tensor))
@@ -167,7 +180,7 @@ tn_error *tni_allocate_like(const tni_device *device, const tni_spec *spec,
   return tni_tensor_new(device, spec, choose_strides(spec, operands, count, strides), result);
 }
 
-static tn_error *run_pointwise(tni_call *call, tn_tensor *const *outputs) {
+TNI_INLINE tn_error *run_pointwise(tni_call *call, tn_tensor *const *outputs) {
   if (call->device == &tni_meta_device) return NULL;
   tni_bound_kernel bound;
   uint8_t rule = call->form->rule;
@@ -177,6 +190,7 @@ static tn_error *run_pointwise(tni_call *call, tn_tensor *const *outputs) {
     TNI_TRY(tni_round_operands(&call->frame, &bound, call->common, rule));
   for (int32_t i = 0; i < bound.kernel->operand_count && call->target_count; i++)
     TNI_TRY(tni_protect_operand(call, &bound.operands[i], true));
+  if (call->sets_precedent) tni_set_precedent(call, &bound, outputs[0]->spec.dtype);
   return tni_run_pointwise(&bound, outputs);
 }
 
@@ -189,7 +203,7 @@ static bool needs_staging(const tni_call *call, const tni_spec *spec) {
           (spec->dtype != produced && call->targets[0]->spec.dtype != spec->dtype));
 }
 
-static tn_error *run_into_targets(tni_call *call, const tni_spec *spec) {
+TNI_APART tn_error *run_into_targets(tni_call *call, const tni_spec *spec) {
   tni_frame *frame = &call->frame;
   bool is_out = call->request->out.tag != TN_TAG_NONE;
   for (int32_t i = 0; i < call->target_count; i++) {
@@ -204,12 +218,13 @@ static tn_error *run_into_targets(tni_call *call, const tni_spec *spec) {
       if (tni_may_overlap(target, call->targets[other]))
         return tni_fail(TN_ERROR_VALUE, "the tensors to be written must not overlap");
   }
-  if (!needs_staging(call, spec)) return run_pointwise(call, call->targets);
-  tn_tensor *staged;
-  TNI_TRY(tni_tensor_new(call->device, spec, NULL, &staged));
-  TNI_TRY(tni_frame_hold(frame, tn_value_tensor(staged)));
-  TNI_TRY(run_pointwise(call, &staged));
-  if (call->device == &tni_cpu_device) tni_copy_elements(call->targets[0], staged);
+  tn_tensor *staged = NULL;
+  if (needs_staging(call, spec)) {
+    TNI_TRY(tni_tensor_new(call->device, spec, NULL, &staged));
+    TNI_TRY(tni_frame_hold(frame, tn_value_tensor(staged)));
+  }
+  TNI_TRY(run_pointwise(call, staged ? &staged : call->targets));
+  if (staged && call->device == &tni_cpu_device) tni_copy_elements(call->targets[0], staged);
   return NULL;
 }
 
@@ -232,9 +247,10 @@ tn_error *tni_call_pointwise(tni_call *call, tn_value *result) {
   tn_tensor *outputs[TNI_MAX_RESULTS];
   int32_t made = 0;
   tn_error *error;
+  int64_t room[TN_MAX_RANK];
+  const int64_t *strides = choose_strides(&spec, frame->args, frame->entry->param_count, room);
   do {
-    error = tni_allocate_like(call->device, &spec, frame->args, frame->entry->param_count,
-                              &outputs[made]);
+    error = tni_tensor_new(call->device, &spec, strides, &outputs[made]);
   } while (!error && ++made < frame->entry->result_count);
   return tni_gather_results(outputs, made, error ? error : run_pointwise(call, outputs), result);
 }

@@ -19,6 +19,18 @@ typedef struct tni_context {
   void *data;
 } tni_context;
 
+/* What is known to hold of a call, so that later stages need not look again. */
+enum {
+  TNI_ON_CPU = 1,      /* every tensor among the arguments is, and every number is known */
+  TNI_UNTRACKED = 2,   /* none of those tensors takes part in gradients */
+  TNI_BY_SIGNATURE = 4 /* the evaluator has seen only the signature; see dispatch/precedent.h */
+};
+
+/* These keep the common path of a call in few functions, and the rest out of its way. */
+#define TNI_INLINE static inline __attribute__((always_inline))
+#define TNI_APART static __attribute__((noinline))
+#define TNI_RARELY(condition) __builtin_expect(!!(condition), 0)
+
 typedef struct tni_frame {
   tni_context *context;
   const tni_entry *entry;
@@ -27,6 +39,7 @@ typedef struct tni_frame {
   uint32_t absent_grads;           /* a bit for each of those gradients that is only a stand-in */
   tn_dtype formula_dtype; /* set while a formula is evaluated with operators in place of a loop */
   int32_t items_made;     /* see tni_frame_charge */
+  uint32_t traits; /* forgotten at the first call that the frame makes, which may change them */
   struct tni_local *locals;
   struct tni_holding *temporaries, *kept;
   tni_arena arena;
@@ -42,18 +55,39 @@ static inline void tni_frame_open(tni_frame *frame, tni_context *context, const 
   frame->absent_grads = 0;
   frame->formula_dtype = TN_NO_DTYPE;
   frame->items_made = 0;
+  frame->traits = 0;
   frame->locals = NULL;
   frame->temporaries = frame->kept = NULL;
   frame->arena = (tni_arena){frame->space, sizeof frame->space, NULL};
 }
 
-void tni_frame_close(tni_frame *frame);
-
 /* Releases all that the frame holds, after which it evaluates nothing more. Its lists stay. */
 void tni_frame_release_values(tni_frame *frame);
 
+static inline void tni_frame_close(tni_frame *frame) {
+  if (frame->temporaries || frame->kept) tni_frame_release_values(frame);
+  if (frame->arena.blocks) tni_arena_free(&frame->arena);
+}
+
+/* Uninitialised memory that lasts as long as the frame, in a multiple of 8 bytes; or NULL. */
+static inline void *tni_frame_room(tni_frame *frame, size_t bytes) {
+  if (bytes > frame->arena.left) return tni_arena_take(&frame->arena, bytes);
+  frame->arena.left -= bytes;
+  return (frame->arena.next += bytes) - bytes;
+}
+
+typedef tn_error *tni_evaluator(tni_frame *frame, const tni_expr *expr, tn_value *value);
+extern tni_evaluator *const tni_evaluators[] __attribute__((visibility("hidden"))); /* by kind */
+
 /* `*value` is borrowed, and lasts as long as the frame. */
-tn_error *tni_evaluate(tni_frame *frame, const tni_expr *expr, tn_value *value);
+static inline tn_error *tni_evaluate(tni_frame *frame, const tni_expr *expr, tn_value *value) {
+  if (expr->kind > TNI_PARAM) return tni_evaluators[expr->kind](frame, expr, value);
+  *value = expr->kind == TNI_LITERAL ? expr->value : frame->args[expr->slot];
+  return NULL;
+}
+
+/* Makes what has just been evaluated an owned value, where possible by giving it up. */
+tn_error *tni_frame_yield(tni_frame *frame, tn_value *value);
 
 /* The error for a condition of a case, check or loop that is neither a bool nor none. */
 TNI_MAKES_ERROR tn_error *tni_refuse_condition(tn_value value);
@@ -68,7 +102,7 @@ void tni_frame_drop(tni_frame *frame, tn_value value, const struct tni_holding *
  * This bounds the memory and the time of all in an expression but its calls. */
 tn_error *tni_frame_charge(tni_frame *frame, int64_t count);
 
-/* Room for `count` values, to make a list from. */
+/* Uninitialised room for `count` values, to make a list from. */
 tn_error *tni_frame_values(tni_frame *frame, int64_t count, tn_value **values);
 
 /* A list of `count` zeros that lasts as long as the frame. */
@@ -130,6 +164,22 @@ static inline tn_value tni_as_float_value(tn_value number) {
 
 /* The element of a one-element tensor; on the meta device, a number that is not known. */
 tn_error *tni_item_or_unknown(const tn_tensor *tensor, tn_value *item);
+
+/* Returns whether `code` is a fact that a tensor holds ready, and if so gives it. */
+TNI_INLINE bool tni_plain_fact(uint8_t code, const tn_tensor *tensor, tn_value *fact) {
+  const tni_spec *spec = &tensor->spec;
+  switch (code) {
+  case TNI_BUILTIN_shape: *fact = tn_value_ints(spec->sizes, spec->rank); return true;
+  case TNI_BUILTIN_ndim: *fact = tn_value_int(spec->rank); return true;
+  case TNI_BUILTIN_numel: *fact = tni_size_value(tensor->numel); return true;
+  case TNI_BUILTIN_dtype: *fact = tn_value_dtype(spec->dtype); return true;
+  case TNI_BUILTIN_device: *fact = tn_value_string(tni_device_of(tensor)->name); return true;
+  case TNI_BUILTIN_strides: *fact = tn_value_ints(tensor->strides, spec->rank); return true;
+  case TNI_BUILTIN_offset: *fact = tni_size_value(tensor->offset); return true;
+  case TNI_BUILTIN_contiguous: *fact = tn_value_bool(tensor->contiguous); return true;
+  default: return false;
+  }
+}
 
 /* As a message shows it. */
 void tni_print_value(tni_text *text, tn_value value);

@@ -6,20 +6,11 @@
 #include "tensor/overlap.h"
 
 static tn_value fact(tni_builtin code, const tn_tensor *tensor) {
-  switch (code) {
-  case TNI_BUILTIN_shape: return tn_value_ints(tensor->spec.sizes, tensor->spec.rank);
-  case TNI_BUILTIN_ndim: return tn_value_int(tensor->spec.rank);
-  case TNI_BUILTIN_numel: return tni_size_value(tensor->numel);
-  case TNI_BUILTIN_dtype: return tn_value_dtype(tensor->spec.dtype);
-  case TNI_BUILTIN_device: return tn_value_string(tni_device_of(tensor)->name);
-  case TNI_BUILTIN_layout: return tn_value_string(tn_tensor_layout(tensor));
-  case TNI_BUILTIN_strides: return tn_value_ints(tensor->strides, tensor->spec.rank);
-  case TNI_BUILTIN_offset: return tni_size_value(tensor->offset);
-  case TNI_BUILTIN_contiguous: return tn_value_bool(tensor->contiguous);
-  default:
-    return tni_size_value(
-        tni_size_divide(tensor->storage->bytes, tni_element_bytes(tensor->spec.dtype)));
-  }
+  tn_value value;
+  if (tni_plain_fact(code, tensor, &value)) return value;
+  if (code == TNI_BUILTIN_layout) return tn_value_string(tn_tensor_layout(tensor));
+  return tni_size_value(
+      tni_size_divide(tensor->storage->bytes, tni_element_bytes(tensor->spec.dtype)));
 }
 
 static tn_dtype result_type(const tn_value *operands, int32_t count) {
@@ -95,7 +86,7 @@ static tn_error *resolve_axes(tni_frame *frame, const tn_value *operands, tn_val
   return NULL;
 }
 
-static tn_error *broadcast_sizes(tni_frame *frame, const tn_value *operands, tn_value *list) {
+TNI_APART tn_error *broadcast_sizes(tni_frame *frame, const tn_value *operands, tn_value *list) {
   tni_spec sizes;
   tni_spec other;
   TNI_TRY(tni_spec_of_sizes(&sizes, TN_NO_DTYPE, tni_as_ints(operands[0])));
@@ -145,15 +136,17 @@ static bool is_given(const tni_frame *frame, const tn_tensor *grad) {
   return true;
 }
 
-static tn_error *check_operands(tni_builtin code, const tn_value *operands, int32_t count) {
-  const tni_builtin_info *info = &tni_builtins[code];
+TNI_APART tn_error *check_misfit(tni_builtin code, tni_types types, const tn_value *operand) {
+  if (tni_is_list(*operand) && !operand->count && types & TNI_TYPE_LIST) return NULL;
+  return tni_fail(TN_ERROR_ARGUMENT, "%s needs %s, got %s", tni_builtins[code].name,
+                  tni_types_phrase(types).text,
+                  tni_types_phrase((tni_types)(1 << operand->tag)).text);
+}
+
+TNI_INLINE tn_error *check_operands(tni_builtin code, const tn_value *operands, int32_t count) {
   for (int32_t i = 0; i < count; i++) {
-    tni_types types = i ? info->rest : info->first;
-    bool any_list = tni_is_list(operands[i]) && !operands[i].count && types & TNI_TYPE_LIST;
-    if (!(types >> operands[i].tag & 1) && !any_list)
-      return tni_fail(TN_ERROR_ARGUMENT, "%s needs %s, got %s", info->name,
-                      tni_types_phrase(types).text,
-                      tni_types_phrase((tni_types)(1 << operands[i].tag)).text);
+    tni_types types = i ? tni_builtins[code].rest : tni_builtins[code].first;
+    if (!(types >> operands[i].tag & 1)) TNI_TRY(check_misfit(code, types, &operands[i]));
   }
   return NULL;
 }

@@ -28,6 +28,14 @@ static int32_t doubt_of_reals(tn_value a, tn_value b) {
   return a.count || b.count ? TNI_OPEN : 0;
 }
 
+/* For lists of one length. */
+static bool are_same_numbers(tn_value a, tn_value b) {
+  if (a.tag != TN_TAG_INTS || b.tag != TN_TAG_INTS) return false;
+  for (int32_t i = 0; i < a.count; i++)
+    if (a.ints[i] != b.ints[i] || !tni_is_number(a.ints[i])) return false;
+  return true;
+}
+
 static tn_value are_equal(tn_value a, tn_value b) {
   if (is_whole(a) && is_whole(b)) {
     if (!is_expression(a) && !is_expression(b))
@@ -43,7 +51,8 @@ static tn_value are_equal(tn_value a, tn_value b) {
                      tni_imaginary_part(a) == tni_imaginary_part(b),
                  doubt_of_reals(a, b));
   if (tni_is_list(a) && tni_is_list(b)) {
-    tn_value all = truth(a.count == b.count, false);
+    if (a.count != b.count || are_same_numbers(a, b)) return truth(a.count == b.count, false);
+    tn_value all = truth(true, false);
     for (int32_t i = 0; i < a.count && (all.integer || all.count); i++) {
       tn_value same = are_equal(tni_list_item(a, i), tni_list_item(b, i));
       all = same.integer || same.count ? truth(all.integer && same.integer, all.count | same.count)
@@ -52,7 +61,8 @@ static tn_value are_equal(tn_value a, tn_value b) {
     return all;
   }
   if (a.tag != b.tag) return truth(false, false);
-  if (a.tag == TN_TAG_STRING) return truth(strcmp(a.string, b.string) == 0, false);
+  if (a.tag == TN_TAG_STRING)
+    return truth(a.string == b.string || strcmp(a.string, b.string) == 0, false);
   return truth(a.tag == TN_TAG_NONE || a.integer == b.integer, false);
 }
 
@@ -248,8 +258,6 @@ tn_error *tni_host_operator(tni_frame *frame, tni_operator code, const tn_value 
       tn_value same = are_equal(a, tni_list_item(b, i));
       *value = same.integer ? same : truth(false, value->count | same.count);
     }
-  } else if (code == TNI_NOT && a.tag == TN_TAG_BOOL) {
-    *value = truth(!a.integer, a.count);
   } else {
     return tni_is_list(a) ? list_operator(frame, code, operands, value)
                           : arithmetic(code, a, b, value);

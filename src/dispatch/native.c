@@ -6,19 +6,13 @@
 #include "graph/views.h"
 #include "shape/rules.h"
 
-tn_error *tni_evaluate_arguments(tni_frame *frame, const tni_native *native, tn_value *values) {
-  for (int32_t i = 0; i < native->arguments->count; i++)
-    TNI_TRY(tni_evaluate(frame, native->arguments->items[i], &values[i]));
-  return NULL;
-}
-
-static tn_error *call_rule(tni_frame *frame, const tni_native *rule, void *target) {
+static inline tn_error *call_rule(tni_frame *frame, const tni_native *rule, void *target) {
   tn_value values[TNI_MAX_PARAMS];
   TNI_TRY(tni_evaluate_arguments(frame, rule, values));
   return rule->thunk(target, values);
 }
 
-static tn_error *make_view(tni_call *call, tn_value *result) {
+TNI_APART tn_error *make_view(tni_call *call, tn_value *result) {
   tn_tensor *source = call->frame.args[0].tensor;
   const tni_context *context = call->frame.context;
   tni_view view = tni_view_of(source);
@@ -63,6 +57,7 @@ static tn_error *run_kernel(tni_call *call, tn_tensor *const *outputs) {
         return tni_fail(TN_ERROR_DEVICE, "a tensor on the meta device has no data to read");
       if (tensors.data[item]->numel > largest) largest = tensors.data[item]->numel;
     }
+    if (!call->target_count) continue;
     const tni_expr *expr = kernel->arguments->items[i];
     if (expr->kind != TNI_PARAM || !(call->frame.entry->params[expr->slot].flags & TNI_WRITTEN))
       TNI_TRY(tni_protect_operand(call, &values[i], false));
@@ -95,12 +90,11 @@ static tn_error *run_into_targets(tni_call *call, const tni_spec *specs) {
   return NULL;
 }
 
-tn_error *tni_call_native(tni_call *call, tn_value *result) {
+TNI_APART tn_error *make_results(tni_call *call, tn_value *result) {
   const tni_case *form = call->form;
-  if (call->frame.entry->callbacks) return tni_call_callbacks(call, result);
-  if (form->view.arguments) return make_view(call, result);
-  tni_spec specs[TNI_MAX_RESULTS] = {0};
+  tni_spec specs[TNI_MAX_RESULTS];
   int32_t count = call->frame.entry->result_count;
+  memset(specs, 0, (size_t)count * sizeof *specs);
   if (form->shape.arguments) TNI_TRY(call_rule(&call->frame, &form->shape, specs));
   if (call->target_count) return run_into_targets(call, specs);
 
@@ -111,4 +105,11 @@ tn_error *tni_call_native(tni_call *call, tn_value *result) {
     error = allocate_result(call, &specs[made], &outputs[made]);
   } while (!error && ++made < count);
   return tni_gather_results(outputs, made, error ? error : run_kernel(call, outputs), result);
+}
+
+tn_error *tni_call_native(tni_call *call, tn_value *result) {
+  if (!call->frame.entry->callbacks)
+    return call->form->view.arguments ? make_view(call, result) : make_results(call, result);
+  call->frame.traits = 0;
+  return tni_call_callbacks(call, result);
 }

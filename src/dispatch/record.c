@@ -64,7 +64,6 @@ static tn_error *adopt_result(tni_call *call, tn_tensor **result) {
 }
 
 tn_error *tni_record_results(tni_call *call, tn_value *results) {
-  if (!call->frame.context->grad) return NULL;
   tn_tensors outputs = tni_tensors_in(results);
   bool has_gradient = false;
   for (int32_t i = 0; i < outputs.count; i++) {

@@ -4,7 +4,7 @@
 
 #include "dispatch/call.h"
 
-/* For a call that has made new results. */
+/* For a call that has made new results, with gradients on. */
 tn_error *tni_record_results(tni_call *call, tn_value *results);
 
 /* For a call with targets: before it runs, while the old values can be saved, and after. */

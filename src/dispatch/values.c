@@ -48,15 +48,17 @@ tn_error *tni_frame_charge(tni_frame *frame, int64_t count) {
 
 tn_error *tni_frame_values(tni_frame *frame, int64_t count, tn_value **values) {
   TNI_TRY(tni_frame_charge(frame, count));
-  *values = tni_arena_take(&frame->arena, (size_t)count * sizeof **values);
+  *values = tni_frame_room(frame, (size_t)count * sizeof **values);
   return *values ? NULL : tni_out_of_memory();
 }
 
 tn_error *tni_frame_list(tni_frame *frame, tn_tag tag, int64_t count, tn_value *list) {
   TNI_TRY(tni_frame_charge(frame, count));
   *list = (tn_value){.tag = tag, .count = count > 0 ? (int32_t)count : 0};
-  list->ints = tni_arena_take(&frame->arena, list_bytes(*list));
-  return list->ints ? NULL : tni_out_of_memory();
+  int64_t *items = tni_frame_room(frame, (size_t)list->count * sizeof *items);
+  if (!items) return tni_out_of_memory();
+  list->ints = memset(items, 0, (size_t)list->count * sizeof *items);
+  return NULL;
 }
 
 tn_error *tni_convert_tensors(tni_frame *frame, tn_value *value, tni_conversion *convert) {
@@ -115,6 +117,8 @@ tn_error *tni_make_list(tni_frame *frame, const tn_value *items, int32_t count, 
   if (tag == TN_TAG_TENSORS && types & ~(TNI_TYPE_TENSOR | TNI_TYPE_NONE))
     return tni_fail(TN_ERROR_ARGUMENT, "a list cannot hold %s", tni_types_phrase(types).text);
   TNI_TRY(tni_frame_list(frame, tag, count, list));
+  /* Lists of tensors compare by identity. */
+  if (tag == TN_TAG_TENSORS) frame->traits &= ~(uint32_t)TNI_BY_SIGNATURE;
   for (int32_t i = 0; i < count; i++) {
     if (tag == TN_TAG_INTS)
       ((int64_t *)list->ints)[i] = tni_as_int_value(items[i]).integer;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/pool.h"
 #include "base/system.h"
 #include "graph/region.h"
 #include "graph/views.h"
@@ -19,32 +19,35 @@ static void free_node(tni_node *node) {
   if (node->region) tni_region_leave(node);
   const tni_input *end = node->inputs + node->input_count + node->extra_count;
   for (const tni_input *input = node->inputs; input < end; input++) {
-    tni_node_release(input->edge.node);
-    tn_release(input->edge.leaf);
-    tn_release(input->saved.tensor);
+    if (input->edge.node) tni_node_release(input->edge.node);
+    if (input->edge.leaf) tn_release(input->edge.leaf);
+    if (input->saved.tensor) tn_release(input->saved.tensor);
   }
   for (int32_t i = 0; i < node->output_count; i++) {
     tn_release(node->outputs[i].saved.tensor);
     tni_history_release(node->outputs[i].hooks);
   }
   if (node->custom && node->custom->deleter) node->custom->deleter(node->custom->context);
-  tni_free(node);
+  tni_pool_give(tni_pool(), node, node->bytes);
 }
 
 /* A long chain of nodes would overflow the stack if each freed the next, so they queue instead. */
 static void destroy(tni_history *history) {
-  static _Thread_local tni_node *queue;
-  static _Thread_local bool draining;
+  static _Thread_local struct queue {
+    tni_node *first;
+    bool draining;
+  } own;
+  struct queue *queue = tni_once(&own);
   tni_node *node = (tni_node *)history;
-  node->next_to_free = queue;
-  queue = node;
-  if (draining) return;
-  draining = true;
-  while ((node = queue)) {
-    queue = node->next_to_free;
+  node->next_to_free = queue->first;
+  queue->first = node;
+  if (queue->draining) return;
+  queue->draining = true;
+  while ((node = queue->first)) {
+    queue->first = node->next_to_free;
     free_node(node);
   }
-  draining = false;
+  queue->draining = false;
 }
 
 void tni_node_release(tni_node *node) {
@@ -70,8 +73,8 @@ void tni_node_forget(tni_node *node) {
   tni_node_hollow(node);
 }
 
-static tn_error *save(const tni_node *node, tni_uses use, const tn_tensor *tensor,
-                      tni_saved *saved) {
+static inline tn_error *save(const tni_node *node, tni_uses use, const tn_tensor *tensor,
+                             tni_saved *saved) {
   if (!(node->mentions & use)) return NULL;
   saved->has_elements = (node->elements & use) != 0;
   saved->version = tensor->storage->version;
@@ -88,30 +91,45 @@ static size_t aligned(size_t bytes) {
   return (bytes + 7) & ~(size_t)7;
 }
 
+/* Without inputs or arguments yet, in a block of `bytes`. NULL if there is no memory. */
+static inline tni_node *start_node(size_t bytes, int32_t output_count) {
+  static const tni_node empty = {.history = {1, destroy}};
+  tni_node *node = tni_pool_take(tni_pool(), bytes);
+  if (!node) return NULL;
+  memcpy(node, &empty, sizeof empty);
+  node->bytes = bytes;
+  node->output_count = output_count;
+  node->inputs = (tni_input *)(node + 1);
+  return node;
+}
+
 /* One block holds the node and all its arrays. */
 static tni_node *allocate(const tni_entry *entry, const tn_value *args, int32_t output_count) {
   size_t inputs = 0;
   size_t borrowed = 0;
   for (int32_t i = 0; i < entry->param_count; i++) {
+    inputs += args[i].tag == TN_TAG_TENSOR;
+    if (args[i].tag < TN_TAG_STRING) continue;
     inputs += (size_t)tni_tensors_in(&args[i]).count;
     borrowed += aligned(borrowed_bytes(args[i]));
   }
   size_t bytes = sizeof(tni_node) + inputs * sizeof(tni_input) +
                  (size_t)output_count * sizeof(tni_output) +
                  (size_t)entry->param_count * sizeof(tn_value) + borrowed;
-  tni_node *node = tni_allocate(bytes);
+  tni_node *node = start_node(bytes, output_count);
   if (!node) return NULL;
-  *node = (tni_node){.history = {1, destroy}, .entry = entry, .output_count = output_count};
-  node->inputs = (tni_input *)(node + 1);
+  node->entry = entry;
   node->outputs = (tni_output *)(node->inputs + inputs);
   node->args = (tn_value *)(node->outputs + output_count);
-  memset(node->outputs, 0, (size_t)output_count * sizeof(tni_output));
+  for (tni_output *output = node->outputs; output < node->outputs + output_count; output++) {
+    memset(output, 0, offsetof(tni_output, spec.names));
+  }
   char *room = (char *)(node->args + entry->param_count);
   for (int32_t i = 0; i < entry->param_count; i++) {
     tn_value *kept = &node->args[i];
+    *kept = args[i].tag == TN_TAG_TENSOR ? (tn_value){.tag = TN_TAG_TENSOR} : args[i];
+    if (args[i].tag < TN_TAG_STRING) continue;
     size_t length = borrowed_bytes(args[i]);
-    *kept = args[i];
-    if (kept->tag == TN_TAG_TENSOR) kept->tensor = NULL;
     if (kept->tag == TN_TAG_GENERATOR) *kept = tn_value_generator(NULL);
     if (!length) continue;
     kept->string =
@@ -137,6 +155,7 @@ static tn_error *link_inputs(tni_node *node, const tn_value *args) {
       node->mentions |= form->gradients[param].mentions;
     }
   }
+  if (!node->mentions) return NULL;
   for (tni_input *input = node->inputs; input < node->inputs + node->input_count; input++) {
     const tn_value *arg = &args[input->param];
     const tn_tensor *tensor = arg->tag == TN_TAG_TENSORS ? arg->tensors[input->item] : arg->tensor;
@@ -163,15 +182,13 @@ tn_error *tni_custom_node_new(const tni_custom *custom, int32_t input_count, int
                               int32_t output_count, tni_node **node) {
   size_t inputs = (size_t)input_count + (size_t)extra_count;
   size_t length = strlen(custom->name) + 1;
-  tni_node *made = *node = tni_allocate_zeroed(1, sizeof(tni_node) + inputs * sizeof(tni_input) +
-                                                      (size_t)output_count * sizeof(tni_output) +
-                                                      sizeof(tni_custom) + length);
+  size_t arrays = inputs * sizeof(tni_input) + (size_t)output_count * sizeof(tni_output);
+  tni_node *made = *node =
+      start_node(sizeof(tni_node) + arrays + sizeof(tni_custom) + length, output_count);
   if (!made) return tni_out_of_memory();
-  *made = (tni_node){.history = {1, destroy},
-                     .input_count = input_count,
-                     .output_count = output_count,
-                     .extra_count = extra_count};
-  made->inputs = (tni_input *)(made + 1);
+  memset(made + 1, 0, arrays);
+  made->input_count = input_count;
+  made->extra_count = extra_count;
   made->outputs = (tni_output *)(made->inputs + inputs);
   tni_custom *copy = (tni_custom *)(made->outputs + output_count);
   *copy = *custom;

@@ -36,10 +36,10 @@ typedef struct tni_output {
   tn_tensor *retainer; /* weak: the tensor whose grad is to be kept, if any */
   tni_history *hooks;  /* as a leaf's */
   const tni_device *device;
-  tni_spec spec;
   /* Only a custom node has results like these. */
   bool is_constant;   /* no gradient flows through it */
   bool shares_memory; /* with a tensor whose history is another */
+  tni_spec spec;
 } tni_output;
 
 /* What a node has in place of an entry, if tn_record made it; see tn_computation. */
@@ -53,6 +53,7 @@ typedef struct tni_custom {
 
 typedef struct tni_node {
   tni_history history;
+  size_t bytes; /* of the block that holds it and its arrays */
   uint64_t age; /* later nodes have larger ones */
   struct tni_node *next_to_free;
   const tni_entry *entry;

@@ -18,14 +18,30 @@ void tni_view_remove_axes(tni_view *view, tni_axes axes) {
     if (!(axes >> axis & 1)) tni_view_push_from(view, view, axis);
 }
 
+typedef struct axis_of_view {
+  tni_size size, stride;
+  tni_name name;
+} axis_of_view;
+
+static axis_of_view axis_at(const tni_view *view, int32_t axis) {
+  return (axis_of_view){view->spec.sizes[axis], view->strides[axis], view->spec.names[axis]};
+}
+
+static void set_axis(tni_view *view, int32_t axis, axis_of_view to) {
+  view->spec.sizes[axis] = to.size;
+  view->strides[axis] = to.stride;
+  view->spec.names[axis] = to.name;
+}
+
 tn_error *tni_view_transpose(tni_view *view, int64_t dim0, int64_t dim1) {
   int32_t first;
   int32_t second;
   TNI_TRY(tni_resolve_axis(dim0, view->spec.rank, &first));
   TNI_TRY(tni_resolve_axis(dim1, view->spec.rank, &second));
-  tni_view input = tni_view_take_axes(view);
-  for (int32_t axis = 0; axis < input.spec.rank; axis++)
-    tni_view_push_from(view, &input, axis == first ? second : axis == second ? first : axis);
+  if (first == second) return NULL;
+  axis_of_view moved = axis_at(view, first);
+  set_axis(view, first, axis_at(view, second));
+  set_axis(view, second, moved);
   return NULL;
 }
 
@@ -88,13 +104,12 @@ tn_error *tni_view_unsqueeze(tni_view *view, int64_t dim) {
   int32_t added;
   TNI_TRY(tni_resolve_axis(dim, view->spec.rank + 1, &added));
   TNI_TRY(tni_check_rank(view->spec.rank + 1));
-  tni_view input = tni_view_take_axes(view);
-  for (int32_t axis = 0; axis < input.spec.rank; axis++) {
-    if (axis == added)
-      tni_view_push(view, 1, 0, tni_size_multiply(input.spec.sizes[axis], input.strides[axis]));
-    tni_view_push_from(view, &input, axis);
-  }
-  if (added == input.spec.rank) tni_view_push(view, 1, 0, 1);
+  tni_size stride = added == view->spec.rank
+                        ? 1
+                        : tni_size_multiply(view->spec.sizes[added], view->strides[added]);
+  for (int32_t axis = view->spec.rank++; axis > added; axis--)
+    set_axis(view, axis, axis_at(view, axis - 1));
+  set_axis(view, added, (axis_of_view){.size = 1, .stride = stride});
   return NULL;
 }
 

@@ -138,7 +138,42 @@ static bool hides_factors(const tni_spec *spec) {
   return false;
 }
 
-tn_error *tni_view_reshape(tni_view *view, tn_ints sizes) {
+/* The elements of a view whose axes are unnamed, not empty, and in row-major order; otherwise 0. */
+static int64_t count_if_plain(const tni_view *view) {
+  int64_t count = 1;
+  for (int32_t axis = view->spec.rank - 1; axis >= 0; axis--) {
+    int64_t size = view->spec.sizes[axis];
+    if (size <= 0 || view->spec.names[axis] || (size > 1 && view->strides[axis] != count) ||
+        __builtin_mul_overflow(count, size, &count))
+      return 0;
+  }
+  return count;
+}
+
+/* Returns whether the view was plain and the sizes were right for it. */
+static bool reshape_plainly(tni_view *view, tn_ints sizes) {
+  int64_t count = count_if_plain(view);
+  int64_t given = 1;
+  int32_t open = 0;
+  for (int32_t axis = 0; axis < sizes.count; axis++) {
+    if (sizes.data[axis] == -1)
+      open++;
+    else if (sizes.data[axis] <= 0 || __builtin_mul_overflow(given, sizes.data[axis], &given))
+      return false;
+  }
+  int64_t rest = open ? count / given : 1;
+  if (!count || open > 1 || rest * given != count || sizes.count > TN_MAX_RANK) return false;
+  view->spec.rank = sizes.count;
+  for (int64_t axis = sizes.count - 1, stride = 1; axis >= 0; axis--) {
+    view->spec.sizes[axis] = sizes.data[axis] == -1 ? rest : sizes.data[axis];
+    view->spec.names[axis] = 0;
+    view->strides[axis] = stride;
+    stride *= view->spec.sizes[axis];
+  }
+  return true;
+}
+
+static tn_error *reshape_any(tni_view *view, tn_ints sizes) {
   tni_view input = tni_view_take_axes(view);
   tn_error *reason = infer_sizes(&view->spec, tni_spec_numel(&input.spec), sizes);
   bool has_strides = reason || find_strides(view, &input.spec, input.strides);
@@ -150,6 +185,21 @@ tn_error *tni_view_reshape(tni_view *view, tn_ints sizes) {
   if (reason) return explain(reason, &input.spec, sizes);
   carry_names(&view->spec, &input.spec);
   return NULL;
+}
+
+tn_error *tni_view_reshape(tni_view *view, tn_ints sizes) {
+  return reshape_plainly(view, sizes) ? NULL : reshape_any(view, sizes);
+}
+
+tn_error *tni_view_flatten(tni_view *view, int64_t first, int64_t last) {
+  int64_t sizes[TN_MAX_RANK];
+  int32_t rank = 0;
+  for (int32_t axis = 0; axis < view->spec.rank; axis++)
+    if (axis > first && axis <= last)
+      sizes[rank - 1] = tni_size_multiply(sizes[rank - 1], view->spec.sizes[axis]);
+    else
+      sizes[rank++] = view->spec.sizes[axis];
+  return tni_view_reshape(view, (tn_ints){sizes, rank});
 }
 
 bool tni_reshape_must_copy(const tn_tensor *tensor, tn_ints sizes) {

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <tenon/runtime.h>
 
-#include "base/memory.h"
+#include "base/pool.h"
 #include "base/system.h"
 #include "tensor/device.h"
 #include "tensor/usage.h"
@@ -94,6 +94,7 @@ void tni_cache_give(void *buffer, size_t bytes) {
 }
 
 void tn_empty_cache(void) {
+  tni_pool_empty();
   tni_lock(TNI_LOCK_CACHE);
   for (size_t i = 0; i < CLASS_COUNT; i++) {
     while (free_lists[i]) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "tensor/storage_block.h"
 
 static bool is_row_major(const tn_tensor *tensor) {
   if (tensor->numel == 0) return true;
@@ -37,39 +37,81 @@ static tn_error *count_elements(const tni_device *device, const tni_spec *spec, 
   return NULL;
 }
 
-/* Everything but the storage. NULL if there is no memory. */
-static tn_tensor *make_header(const tni_spec *spec, const int64_t *strides, tni_size numel) {
-  tn_tensor *tensor = tni_allocate(sizeof *tensor);
+/* Everything but the storage, the strides and what follows from them. NULL if there is no memory.
+ */
+static inline tn_tensor *start_header(tni_free_list *lists, const tni_spec *spec) {
+  tn_tensor *tensor = tni_pool_take(lists, sizeof *tensor);
   if (!tensor) return NULL;
   atomic_init(&tensor->references, 1);
   tensor->error = NULL;
   tensor->storage = NULL;
   tensor->offset = 0;
-  tensor->numel = numel;
   tensor->layout = TNI_STRIDED;
   tensor->tracking = (tni_tracking){0};
   tensor->spec = *spec;
-  if (strides)
-    memcpy(tensor->strides, strides, (size_t)spec->rank * sizeof *strides);
-  else
-    tni_contiguous_strides(spec, tensor->strides);
-  tensor->contiguous = !strides || is_row_major(tensor);
   return tensor;
+}
+
+static tn_error *abandon(tn_tensor *header, tn_error *error) {
+  tni_pool_give(tni_pool(), header, sizeof *header);
+  return error;
+}
+
+/* Sizes and counts from 1 to this are plain: they are numbers, and so are their bytes. */
+#define MOST_PLAIN ((int64_t)1 << 58)
+
+static inline bool multiply_plainly(int64_t *count, tni_size size) {
+  return size > 0 && !__builtin_mul_overflow(*count, size, count) && *count <= MOST_PLAIN;
+}
+
+/* Gives a header row-major strides, unless its sizes are not plain. */
+static inline bool lay_out_plainly(tn_tensor *header) {
+  int64_t count = 1;
+  for (int64_t axis = header->spec.rank - 1; axis >= 0; axis--) {
+    header->strides[axis] = count;
+    if (!multiply_plainly(&count, header->spec.sizes[axis])) return false;
+  }
+  header->numel = count;
+  header->contiguous = true;
+  return true;
+}
+
+/* The same for any sizes, and with `strides` unless they are NULL. */
+static tn_error *lay_out(tn_tensor *header, const tni_device *device, const int64_t *strides) {
+  TNI_TRY(count_elements(device, &header->spec, &header->numel));
+  if (strides)
+    memcpy(header->strides, strides, (size_t)header->spec.rank * sizeof *strides);
+  else
+    tni_contiguous_strides(&header->spec, header->strides);
+  header->contiguous = !strides || is_row_major(header);
+  return NULL;
+}
+
+/* Completes a header, or frees it. */
+__attribute__((noinline)) static tn_error *give_storage(tn_tensor *header, const tni_device *device,
+                                                        const int64_t *strides, bool is_laid_out,
+                                                        tn_tensor **tensor) {
+  tn_error *error = is_laid_out ? NULL : lay_out(header, device, strides);
+  if (error) return abandon(header, error);
+  tni_size bytes = tni_size_multiply(header->numel, tni_element_bytes(header->spec.dtype));
+  error = tni_storage_new(device, bytes, &header->storage);
+  if (error) return abandon(header, error);
+  *tensor = header;
+  return NULL;
 }
 
 tn_error *tni_tensor_new(const tni_device *device, const tni_spec *spec, const int64_t *strides,
                          tn_tensor **tensor) {
-  tni_size numel;
-  TNI_TRY(count_elements(device, spec, &numel));
-  tn_tensor *made = make_header(spec, strides, numel);
+  tni_free_list *lists = tni_pool();
+  tn_tensor *made = start_header(lists, spec);
   if (!made) return tni_out_of_memory();
-  tni_size bytes = tni_size_multiply(numel, tni_element_bytes(spec->dtype));
-  tn_error *error = tni_storage_new(device, bytes, &made->storage);
-  if (error)
-    tni_free(made);
-  else
-    *tensor = made;
-  return error;
+  if (strides || !lay_out_plainly(made)) return give_storage(made, device, strides, false, tensor);
+  int64_t bytes = made->numel * tni_element_bytes(spec->dtype);
+  if (!tni_is_attached(device, bytes)) return give_storage(made, device, NULL, true, tensor);
+  made->storage = tni_attached_storage(lists, bytes);
+  if (!made->storage) return abandon(made, tni_out_of_memory());
+  *tensor = made;
+  return NULL;
 }
 
 void tni_view_reach(tn_ints sizes, const int64_t *strides, tni_size *lowest, tni_size *highest) {
@@ -109,18 +151,46 @@ static tn_error *share(tni_storage *storage, tni_size offset, tn_tensor *header,
   return NULL;
 }
 
+/* Gives a header the strides of a view, if it is plain, steps forwards and lies within `storage`.
+ */
+static inline bool view_plainly(tn_tensor *header, const tni_storage *storage,
+                                const tni_view *view) {
+  int64_t count = 1;
+  int64_t last = view->offset;
+  bool contiguous = true;
+  for (int64_t axis = view->spec.rank - 1; axis >= 0; axis--) {
+    int64_t size = view->spec.sizes[axis];
+    int64_t stride = header->strides[axis] = view->strides[axis];
+    int64_t span;
+    contiguous &= stride == count || size == 1;
+    if (!multiply_plainly(&count, size) || stride < 0 ||
+        __builtin_mul_overflow(size - 1, stride, &span) ||
+        __builtin_add_overflow(last, span, &last))
+      return false;
+  }
+  header->numel = count;
+  header->contiguous = contiguous;
+  return view->offset >= 0 && last < MOST_PLAIN &&
+         (last + 1) * tni_element_bytes(view->spec.dtype) <= storage->bytes;
+}
+
 tn_error *tni_tensor_over(tni_storage *storage, const tni_view *view, tn_tensor **tensor) {
-  tni_size numel;
-  TNI_TRY(count_elements(storage->device, &view->spec, &numel));
-  TNI_TRY(check_within(storage, view, numel));
-  return share(storage, view->offset, make_header(&view->spec, view->strides, numel), tensor);
+  tn_tensor *header = start_header(tni_pool(), &view->spec);
+  if (header && !view_plainly(header, storage, view)) {
+    tn_error *error = lay_out(header, storage->device, view->strides);
+    if (!error) error = check_within(storage, view, header->numel);
+    if (error) return abandon(header, error);
+  }
+  return share(storage, view->offset, header, tensor);
 }
 
 static tn_tensor *copy_header(const tn_tensor *source) {
-  tn_tensor *header = make_header(&source->spec, source->strides, source->numel);
+  tn_tensor *header = start_header(tni_pool(), &source->spec);
   if (!header) return NULL;
+  header->numel = source->numel;
   header->layout = source->layout;
   header->contiguous = source->contiguous;
+  memcpy(header->strides, source->strides, sizeof header->strides);
   return header;
 }
 
@@ -189,8 +259,10 @@ tn_error *tni_settle_sizes(tn_tensor *result, tn_ints sizes) {
 }
 
 tni_view tni_view_of(const tn_tensor *tensor) {
-  tni_view view = {.spec = tensor->spec, .offset = tensor->offset};
-  memcpy(view.strides, tensor->strides, (size_t)tensor->spec.rank * sizeof *view.strides);
+  tni_view view;
+  view.spec = tensor->spec;
+  view.offset = tensor->offset;
+  memcpy(view.strides, tensor->strides, sizeof view.strides);
   return view;
 }
 
@@ -203,12 +275,14 @@ __attribute__((constructor(101))) static void prepare_no_memory(void) {
 }
 
 tn_tensor *tni_error_tensor(tn_error *error) {
-  tn_tensor *tensor = make_header(&(tni_spec){0}, NULL, 0);
+  tn_tensor *tensor = start_header(tni_pool(), &(tni_spec){0});
   if (!tensor) {
     tn_error_release(error);
     return &no_memory;
   }
   tensor->error = error;
+  tensor->numel = 0;
+  tensor->contiguous = true;
   return tensor;
 }
 
@@ -232,8 +306,9 @@ void tn_release(tn_tensor *tensor) {
     tni_history_release(tracking->hooks);
     if (tracking->base) tn_release(tracking->base);
     if (tensor->error) tn_error_release(tensor->error);
-    tni_storage_release(tensor->storage);
-    tni_free(tensor);
+    tni_free_list *lists = tni_pool();
+    tni_release_storage_to(lists, tensor->storage);
+    tni_pool_give(lists, tensor, sizeof *tensor);
     tensor = grad;
   }
 }

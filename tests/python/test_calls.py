@@ -192,3 +192,33 @@ def test_only_long_work_releases_the_gil():
 def test_a_backward_pass_releases_the_gil():
     loss = tn.ones(1 << 21, requires_grad=True).exp().sum()
     assert other_thread_runs_during(lambda: loss.backward(retain_graph=True))
+
+
+def pointwise_calls():
+    for entry in tn.schema()["ops"]:
+        overload = entry["overloads"][0]
+        needed = [param for param in overload["params"] if "default" not in param]
+        takes_tensors = all("tensor" in each["tags"] and not each["written"] for each in needed)
+        if overload["kind"] == "pointwise" and not entry["in_place"] and needed and takes_tensors:
+            yield entry["name"], len(needed)
+
+
+def outcome(name, operands):
+    try:
+        result = tn.call(name, *operands)
+    except tn.TenonError as error:
+        return type(error)
+    return result.dtype, str(result.tolist())
+
+
+@pytest.mark.parametrize("dtype", [tn.float32, tn.float64, tn.int64, tn.bool])
+@pytest.mark.parametrize("count", [5, 32])
+def test_a_repeated_pointwise_call_agrees_with_one_on_strided_tensors(dtype, count):
+    tn.manual_seed(count)
+    calls = list(pointwise_calls())
+    assert len(calls) > 100
+    for name, arity in calls:
+        for _ in range(2):
+            strided = [(tn.rand(2 * count) * 3).to(dtype)[::2] for _ in range(arity)]
+            dense = [each.contiguous() for each in strided]
+            assert outcome(name, dense) == outcome(name, strided), name

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <pthread.h>
 
 #include "support/checks.h"
@@ -105,6 +106,26 @@ static void a_freed_buffer_is_used_again(void **state) {
   assert_int_equal(tn_cached_bytes(), 0);
 }
 
+static void *make_and_free_many(void *unused) {
+  tn_scope *own = tn_scope_open();
+  for (int64_t count = 1; count < 200; count++)
+    tn_neg(tn_ones(TN_INTS(count), .requires_grad = true));
+  tn_scope_close(own);
+  return unused;
+}
+
+static void a_thread_that_ends_gives_up_its_small_blocks(void **state) {
+  (void)state;
+  size_t before = 0;
+  for (int i = 0; i < 20; i++) {
+    pthread_t thread;
+    if (i == 2) before = mallinfo2().uordblks;
+    assert_int_equal(pthread_create(&thread, NULL, make_and_free_many, NULL), 0);
+    pthread_join(thread, NULL);
+  }
+  assert_true(mallinfo2().uordblks < before + (32 << 10));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(a_scope_frees_all_but_what_is_kept),
@@ -113,6 +134,7 @@ int main(void) {
       SCOPED(two_borrowings_of_one_buffer_may_overlap),
       SCOPED(a_refused_borrowing_still_runs_the_deleter),
       SCOPED(a_freed_buffer_is_used_again),
+      SCOPED(a_thread_that_ends_gives_up_its_small_blocks),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

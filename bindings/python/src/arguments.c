@@ -113,6 +113,30 @@ static bool read_numbers(tnpy_arguments *arguments, int32_t index, PyObject *tup
   return true;
 }
 
+/* The commonest argument after a tensor. Says no, without raising, to all else. */
+static inline bool read_plain_int(PyObject *object, int64_t *integer) {
+  int overflow;
+  if (!PyLong_CheckExact(object)) return false;
+  *integer = PyLong_AsLongLongAndOverflow(object, &overflow);
+  return !overflow;
+}
+
+/* The same for a short tuple or list of them. No Python runs meanwhile, so a list needs no copy. */
+static bool read_plain_ints(tnpy_arguments *arguments, PyObject *object, tn_value *value) {
+  bool is_list = PyList_CheckExact(object);
+  if (!is_list && !PyTuple_Check(object)) return false;
+  Py_ssize_t count = Py_SIZE(object);
+  if (!count || (size_t)count > TNPY_INLINE_WORDS - arguments->words_used) return false;
+  int64_t *items = arguments->words + arguments->words_used;
+  for (Py_ssize_t i = 0; i < count; i++) {
+    PyObject *item = is_list ? PyList_GetItem(object, i) : PyTuple_GetItem(object, i);
+    if (!read_plain_int(item, &items[i])) return false;
+  }
+  arguments->words_used += (size_t)count;
+  *value = tn_value_ints(items, (int32_t)count);
+  return true;
+}
+
 static bool read_tuple(tnpy_arguments *arguments, int32_t index, PyObject *tuple) {
   Py_ssize_t count = PyTuple_Size(tuple);
   for (Py_ssize_t i = 0; i < count; i++) {
@@ -140,6 +164,11 @@ static bool read_other(tnpy_arguments *arguments, int32_t index) {
     *value = tn_value_of_tag(TN_TAG_NONE);
     return true;
   }
+  if (PyFloat_CheckExact(object)) {
+    *value = tn_value_float(PyFloat_AsDouble(object));
+    return true;
+  }
+  if (read_plain_ints(arguments, object, value)) return true;
   if (tnpy_is_symint(object)) {
     int64_t size;
     bool read = tnpy_size_read(tn_op_name(arguments->op), object, &size);
@@ -201,7 +230,10 @@ bool tnpy_arguments_read(tnpy_arguments *arguments, const tn_op *op, PyObject *c
   arguments->count = (int32_t)count;
   if (count > positional && !read_keywords(arguments, positional, names)) return false;
   for (int32_t i = 0; i < count; i++) {
-    if (tnpy_is_tensor(objects[i])) {
+    int64_t integer;
+    if (read_plain_int(objects[i], &integer)) {
+      arguments->values[i] = tn_value_int(integer);
+    } else if (tnpy_is_tensor(objects[i])) {
       arguments->values[i] = tn_value_tensor(tnpy_unwrap(objects[i]));
     } else if (!read_other(arguments, i)) {
       return false;
