@@ -25,12 +25,6 @@ typedef struct pass {
   const tn_backward_options *options;
 } pass;
 
-/* Whether `grad` can be changed, or given away, without anyone else seeing it. */
-static bool is_private(const tn_tensor *grad) {
-  return grad->references == 1 && grad->storage->references == 1 && !grad->storage->borrowed &&
-         !grad->tracking.requires_grad && !tni_may_repeat_elements(grad);
-}
-
 static tn_error *add_in_place(tn_tensor *total, tn_tensor *term) {
   tn_value args[] = {tn_value_tensor(total), tn_value_tensor(term), tn_value_int(1)};
   tn_value same;
@@ -49,18 +43,60 @@ static tn_error *add_anew(pass *pass, tn_tensor **total, tn_tensor *term) {
   return NULL;
 }
 
+static tn_tensor **total_at(pass *pass, const tni_edge *edge) {
+  return &tni_schedule_find(&pass->schedule, edge)->grads[edge->node ? edge->output : 0];
+}
+
 /* Takes over `grad`. */
 static tn_error *send(pass *pass, const tni_edge *edge, tn_tensor *grad) {
-  tn_tensor **total =
-      &tni_schedule_find(&pass->schedule, edge)->grads[edge->node ? edge->output : 0];
+  tn_tensor **total = total_at(pass, edge);
   if (!*total) {
     *total = grad;
     return NULL;
   }
-  tn_error *error = !pass->context.grad && is_private(*total) ? add_in_place(*total, grad)
-                                                              : add_anew(pass, total, grad);
+  bool may_write = !pass->context.grad;
+  if (may_write && !tni_is_private(*total) && tni_is_private(grad)) {
+    tn_tensor *shared = *total;
+    *total = grad;
+    grad = shared;
+  }
+  tn_error *error = may_write && tni_is_private(*total) ? add_in_place(*total, grad)
+                                                        : add_anew(pass, total, grad);
   tn_release(grad);
   return error;
+}
+
+/* The gradient of a part of a tensor is zero elsewhere, so it is added to just that part of a sum
+ * that has begun. A loop over the rows of a tensor then costs one pass over it, and not one for
+ * each row. Gives that sum, or NULL. */
+static tn_tensor *total_around(pass *pass, const tni_node *node) {
+  if (pass->context.grad || (node->entry != &tni_entry_select && node->entry != &tni_entry_slice &&
+                             node->entry != &tni_entry_narrow))
+    return NULL;
+  const tni_edge *edge = &node->inputs[0].edge;
+  if (edge->leaf && edge->leaf->tracking.reshapings != edge->reshapings) return NULL;
+  tn_tensor *total = *total_at(pass, edge);
+  return total && tni_is_private(total) ? total : NULL;
+}
+
+static tn_error *add_to_part(pass *pass, const tni_node *node, tn_tensor *total, tn_tensor *grad) {
+  tn_value args[TNI_MAX_PARAMS];
+  memcpy(args, node->args, (size_t)node->entry->param_count * sizeof *args);
+  args[0].tensor = total;
+  tn_tensor *part;
+  TNI_TRY(tni_apply(&pass->context, node->entry, args, node->entry->param_count, &part));
+  tn_error *error = add_in_place(part, grad);
+  tn_release(part);
+  return error;
+}
+
+static tn_error *step_back(pass *pass, tni_task *task, bool *wanted, tn_tensor **grads) {
+  tni_node *node = task->node;
+  if (node->custom || node->entry->callbacks)
+    return tni_step_back_by_callback(&pass->context, node, task->grads, wanted, grads);
+  tn_tensor *total = total_around(pass, node);
+  if (total) return add_to_part(pass, node, total, task->grads[0]);
+  return tni_step_back(&pass->context, node, task->grads, !task->is_goal, wanted, grads);
 }
 
 static tn_error *run_task(pass *pass, tni_task *task) {
@@ -76,10 +112,7 @@ static tn_error *run_task(pass *pass, tni_task *task) {
     const tni_task *behind = tni_schedule_find(&pass->schedule, &node->inputs[i].edge);
     wanted[i] = behind && (behind->is_goal || behind->passes_on);
   }
-  tn_error *error =
-      node->custom || node->entry->callbacks
-          ? tni_step_back_by_callback(&pass->context, node, task->grads, wanted, grads)
-          : tni_step_back(&pass->context, node, task->grads, wanted, grads);
+  tn_error *error = step_back(pass, task, wanted, grads);
   for (int32_t i = 0; i < node->output_count && !task->is_goal; i++) {
     tn_release(task->grads[i]);
     task->grads[i] = NULL;
@@ -208,7 +241,7 @@ static tn_error *keep_first(pass *pass, tn_tensor *keeper, tn_tensor *grad) {
   tni_dense_strides(keeper, strides);
   bool laid_out = (grad->contiguous && keeper->contiguous) ||
                   !memcmp(grad->strides, strides, (size_t)keeper->spec.rank * sizeof *strides);
-  if (laid_out && is_private(grad)) {
+  if (laid_out && tni_is_private(grad)) {
     keeper->tracking.grad = tn_keep(grad);
     return NULL;
   }
@@ -295,7 +328,10 @@ static tn_error *differentiate(tn_tensors outputs, const tn_backward_options *op
   TNI_TRY(tni_check_list(outputs, "backward", "the output", false));
   TNI_TRY(tni_check_list(options->inputs, "backward", "an input", false));
   TNI_TRY(tni_check_list(options->output_grads, "backward", "a gradient", true));
-  pass pass = {.context = {.grad = options->create_graph, .in_backward = true}, .options = options};
+  pass pass;
+  pass.context = (tni_context){.grad = options->create_graph, .in_backward = true};
+  pass.options = options;
+  tni_schedule_start(&pass.schedule);
   tn_error *error = run_pass(&pass, outputs, grads);
   tni_schedule_free(&pass.schedule);
   if (!error) return NULL;

@@ -303,5 +303,5 @@ tn_error *tni_step_back_by_callback(tni_context *context, tni_node *node, tn_ten
     tn_release(step.invocation.given[i]);
   tni_frame_close(&step.frame);
   if (error) return tni_blame_gradient(node, error);
-  return node->custom ? NULL : tni_step_back(context, node, grads, wanted, input_grads);
+  return node->custom ? NULL : tni_step_back(context, node, grads, false, wanted, input_grads);
 }

@@ -1,8 +1,13 @@
 #include "autograd/schedule.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/memory.h"
+void tni_schedule_start(tni_schedule *schedule) {
+  schedule->tasks = schedule->index = NULL;
+  schedule->count = schedule->index_size = 0;
+  schedule->arena = (tni_arena){schedule->space, sizeof schedule->space, NULL};
+}
 
 static tni_task **slot_for(const tni_schedule *schedule, const tni_node *node,
                            const tn_tensor *leaf) {
@@ -18,13 +23,12 @@ tni_task *tni_schedule_find(const tni_schedule *schedule, const tni_edge *edge) 
 }
 
 static bool make_room(tni_schedule *schedule) {
-  if (!tni_reserve(&schedule->tasks, &schedule->capacity, schedule->count + 1, sizeof(tni_task *)))
-    return false;
   if (2 * schedule->count < schedule->index_size) return true;
-  size_t size = schedule->index_size ? 4 * schedule->index_size : 64;
-  tni_task **index = tni_allocate_zeroed(size, sizeof(tni_task *));
+  size_t size = schedule->index_size ? 4 * schedule->index_size : 32;
+  tni_task **index = tni_arena_take(&schedule->arena, (size + size / 2) * sizeof(tni_task *));
   if (!index) return false;
-  tni_free(schedule->index);
+  if (schedule->count) memcpy(index + size, schedule->tasks, schedule->count * sizeof(tni_task *));
+  schedule->tasks = index + size;
   schedule->index = index;
   schedule->index_size = size;
   for (size_t i = 0; i < schedule->count; i++)
@@ -65,8 +69,23 @@ static int by_age(const void *left, const void *right) {
   return (a->age > b->age) - (a->age < b->age);
 }
 
+static void sort_by_age(tni_task **tasks, size_t count) {
+  enum { FEW = 16 };
+  if (count > FEW) {
+    qsort(tasks, count, sizeof(tni_task *), by_age);
+    return;
+  }
+  for (size_t next = 1; next < count; next++) {
+    tni_task *task = tasks[next];
+    size_t at = next;
+    for (; at > 0 && by_age(&tasks[at - 1], &task) > 0; at--)
+      tasks[at] = tasks[at - 1];
+    tasks[at] = task;
+  }
+}
+
 void tni_schedule_order(tni_schedule *schedule) {
-  if (schedule->count) qsort(schedule->tasks, schedule->count, sizeof(tni_task *), by_age);
+  sort_by_age(schedule->tasks, schedule->count);
   for (size_t at = 0; at < schedule->count; at++) {
     tni_task *task = schedule->tasks[at];
     for (int32_t i = 0; task->node && i < task->node->input_count; i++) {
@@ -85,7 +104,5 @@ void tni_schedule_free(tni_schedule *schedule) {
       tn_release(task->grads[i]);
     tni_node_release(task->node);
   }
-  tni_free(schedule->tasks);
-  tni_free(schedule->index);
   tni_arena_free(&schedule->arena);
 }

@@ -16,14 +16,17 @@ typedef struct tni_task {
   bool passes_on;                     /* a goal lies behind it */
 } tni_task;
 
-/* All zeros is an empty one. */
+/* All its memory comes from the arena, so a short pass allocates nothing. */
 typedef struct tni_schedule {
-  tni_task **tasks;
-  size_t count, capacity;
+  tni_task **tasks; /* with room for half as many as the index */
+  size_t count;
   tni_task **index; /* a hash table */
   size_t index_size;
   tni_arena arena;
+  _Alignas(8) char space[1280];
 } tni_schedule;
+
+void tni_schedule_start(tni_schedule *schedule);
 
 /* Adds the task at the end of `edge`, and everything behind it. */
 tn_error *tni_schedule_add(tni_schedule *schedule, const tni_edge *edge);

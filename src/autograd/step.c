@@ -13,6 +13,7 @@ typedef struct step {
   tni_uses mentions; /* of the gradients that are wanted now */
   tn_value args[TNI_MAX_PARAMS], results[TNI_MAX_RESULTS], grads[TNI_MAX_RESULTS];
   tn_tensor *anchor; /* a tracked tensor that the gradients read, if this step is being recorded */
+  tn_tensor *spent;  /* the gradient of a lone result, if the pass has no further use for it */
   uint32_t wanted;   /* the parameters whose gradients are */
   tn_tensor *gradients[TNI_MAX_PARAMS]; /* those that a formula has computed */
   tni_frame frame;
@@ -21,6 +22,7 @@ typedef struct step {
 static tn_error *filled(tni_context *context, tn_value number, const tni_spec *spec,
                         const tni_device *device, tn_tensor **tensor) {
   tn_tensor *one;
+  if (spec->rank == 0) return tni_scalar_tensor(device, number, spec->dtype, tensor);
   TNI_TRY(tni_scalar_tensor(device, number, spec->dtype, &one));
   tn_error *error =
       tni_apply(context, &tni_entry_expand,
@@ -151,8 +153,17 @@ static tn_error *prepare_formula(step *step) {
   return NULL;
 }
 
-/* Sets the `gradients` that are among the `chosen` outputs of `kernel`. The frame holds them. */
-static tn_error *run_fused(step *step, const tni_kernel *kernel, uint32_t chosen,
+/* Whether the last gradient of a step can be written over the one that came in, which is already in
+ * the cache. */
+static bool can_reuse(const tn_tensor *spent, const tni_spec *spec) {
+  return spent && spent->spec.dtype == spec->dtype && tni_is_private(spent) &&
+         tni_identical_sizes(&spent->spec, spec) && tni_is_number(spent->numel) &&
+         spent->numel * tni_element_bytes(spec->dtype) == spent->storage->bytes;
+}
+
+/* Sets the `gradients` that are among the `chosen` outputs of `kernel`. The frame holds them.
+ * `is_last` says that there is just one, and that no other of this step is still to be computed. */
+static tn_error *run_fused(step *step, const tni_kernel *kernel, uint32_t chosen, bool is_last,
                            tn_tensor **gradients) {
   const tni_output *output = &step->node->outputs[0];
   tni_spec spec = output->spec;
@@ -167,8 +178,11 @@ static tn_error *run_fused(step *step, const tni_kernel *kernel, uint32_t chosen
   TNI_TRY(tni_round_operands(&step->frame, &bound, spec.dtype, step->node->form->rule));
   for (; chosen; chosen &= chosen - 1) {
     tn_tensor **gradient = &gradients[__builtin_ctz(chosen)];
-    TNI_TRY(
-        tni_allocate_like(output->device, &spec, bound.operands, kernel->operand_count, gradient));
+    if (is_last && can_reuse(step->spent, &spec))
+      *gradient = tn_keep(step->spent);
+    else
+      TNI_TRY(tni_allocate_like(output->device, &spec, bound.operands, kernel->operand_count,
+                                gradient));
     TNI_TRY(tni_frame_hold(&step->frame, tn_value_tensor(*gradient)));
   }
   return output->device == &tni_meta_device ? NULL : tni_run_pointwise(&bound, gradients);
@@ -192,7 +206,7 @@ static tn_error *run_joint(step *step, const tni_joint_gradient *joint) {
   tni_kernel kernel = joint->kernel;
   kernel.operands = operands;
   tn_tensor *gradients[TNI_MAX_RESULTS] = {0};
-  TNI_TRY(run_fused(step, &kernel, chosen, gradients));
+  TNI_TRY(run_fused(step, &kernel, chosen, false, gradients));
   for (int32_t i = 0; i < kernel.output_count; i++)
     step->gradients[joint->params[i]] = gradients[i];
   return NULL;
@@ -208,7 +222,8 @@ static tn_error *compute_gradient(step *step, int32_t param, tn_value *value) {
                     node->entry->params[param].name);
   if (gradient->kernel && !step->frame.context->grad) {
     if (!step->gradients[param])
-      TNI_TRY(run_fused(step, gradient->kernel, 1, &step->gradients[param]));
+      TNI_TRY(run_fused(step, gradient->kernel, 1, step->wanted >> param == 1,
+                        &step->gradients[param]));
     *value = tn_value_tensor(step->gradients[param]);
     return NULL;
   }
@@ -283,9 +298,20 @@ static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wante
   return NULL;
 }
 
-tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *grads,
+static void start_step(step *step, tni_node *node, tn_tensor *spent) {
+  step->node = node;
+  step->mentions = 0;
+  step->anchor = NULL;
+  step->spent = spent;
+  step->wanted = 0;
+  for (int32_t i = 0; i < node->entry->param_count; i++)
+    step->gradients[i] = NULL;
+}
+
+tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *grads, bool spent,
                         const bool *wanted, tn_tensor **input_grads) {
-  step step = {.node = node};
+  step step;
+  start_step(&step, node, spent && node->output_count == 1 ? grads[0] : NULL);
   for (int32_t i = 0; i < node->input_count && node->form->gradients; i++) {
     const tni_input *input = &node->inputs[i];
     if (!wanted[i]) continue;

@@ -3,12 +3,21 @@
 #define TENON_AUTOGRAD_STEP_H
 
 #include "dispatch/call.h"
+#include "tensor/overlap.h"
 
-/* `grads` has an item or NULL for each result. For each input that is `wanted`, `input_grads` gets
- * a tensor that fits it, or stays NULL; the caller owns these even after a failure. The step is
- * itself recorded if the context's gradients are on. */
-tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *grads,
+/* `grads` has an item or NULL for each result, which may be overwritten if `spent` says that the
+ * pass has no further use for them. For each input that is `wanted`, `input_grads` gets a tensor
+ * that fits it, or stays NULL; the caller owns these even after a failure. The step is itself
+ * recorded if the context's gradients are on. */
+tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *grads, bool spent,
                         const bool *wanted, tn_tensor **input_grads);
+
+/* Whether the one who holds `grad` can change it, or give it away, without anyone else seeing. */
+static inline bool tni_is_private(const tn_tensor *grad) {
+  return grad->references == 1 && grad->storage->references == 1 && !grad->storage->borrowed &&
+         !grad->storage->immutable && !grad->tracking.requires_grad &&
+         !tni_may_repeat_elements(grad);
+}
 
 /* Replaces `error` with one that says whose gradient failed. */
 TNI_MAKES_ERROR tn_error *tni_blame_gradient(const tni_node *node, tn_error *error);

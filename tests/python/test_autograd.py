@@ -159,3 +159,51 @@ def test_the_mode_belongs_to_one_thread():
         thread.start()
         thread.join()
     assert seen == [True]
+
+
+def test_a_pointwise_gradient_is_written_over_the_one_that_came_in():
+    x = tn.rand(1000, requires_grad=True)
+    total = (x.sin().cos().exp() * tn.rand(1000)).sum()
+    before = tn.memory_stats("cpu").live_bytes
+    tn.reset_peak_memory_stats("cpu")
+    tn.autograd.grad(total, x, retain_graph=True)
+    assert tn.memory_stats("cpu").peak_bytes - before < 2 * x.nbytes
+
+
+@pytest.mark.parametrize("keeper", ["caller", "retain_grad", "hook", "inputs", "sibling"])
+def test_a_gradient_that_somebody_else_holds_is_not_written_over(keeper):
+    x, bias = leaf(1.0, 2.0), leaf(0.0, 0.0)
+    square = x * x
+    upstream, seen = tn.tensor([1.0, 10.0], dtype=x.dtype), []
+    if keeper == "caller":
+        square.backward(upstream)
+        seen.append(upstream)
+    elif keeper == "inputs":
+        x.grad, of_square = tn.autograd.grad(square * 1, (x, square), upstream)
+        seen.append(of_square)
+    elif keeper == "sibling":
+        ((bias + square) * 1).backward(upstream)
+        seen.append(bias.grad)
+    else:
+        square.retain_grad() if keeper == "retain_grad" else square.register_hook(seen.append)
+        (square * 1).backward(upstream)
+        seen = seen or [square.grad]
+    assert seen.pop().tolist() == [1.0, 10.0]
+    assert x.grad.tolist() == [2.0, 40.0]
+
+
+def test_gradients_of_parts_add_up_in_one_tensor():
+    x = tn.zeros(50, 4, requires_grad=True)
+    parts = [x[i] * i for i in range(50)] + [x[::7, 1:3], x.narrow(1, -1, 1), x[-1], x[9:3]]
+    upstream = tn.ones(50, 4)
+    outputs = [sum(part.sum() for part in parts), x + 0]
+    before = tn.memory_stats("cpu").live_bytes
+    tn.reset_peak_memory_stats("cpu")
+    tn.autograd.backward(outputs, [None, upstream])
+    assert tn.memory_stats("cpu").peak_bytes - before < 2 * x.nbytes
+    expected = [
+        [1 + i + (i % 7 == 0 and j in (1, 2)) + (j == 3) + (i == 49) for j in range(4)]
+        for i in range(50)
+    ]
+    assert x.grad.tolist() == expected
+    assert upstream.tolist() == [[1] * 4] * 50

@@ -81,7 +81,8 @@ def test_a_step_takes_on_meta_the_bytes_that_it_takes_on_the_cpu(model):
     real_live, real_peaks, _ = zip(*train(model, "cpu"), strict=True)
     live, peaks, _ = zip(*train(model, "meta"), strict=True)
     assert live == real_live
-    assert max(peaks) == max(real_peaks) > live[1] > live[0] > 0
+    backward = 2
+    assert peaks[backward] == real_peaks[backward] > live[1] > live[0] > 0
     # A kernel may hold a working copy of an operand, such as a dense one of the labels.
     for peak, real_peak in zip(peaks, real_peaks, strict=True):
         assert peak <= real_peak < 1.05 * peak

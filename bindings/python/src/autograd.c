@@ -44,9 +44,7 @@ static PyObject *run_pass(tn_tensors outputs, const tn_backward_options *options
 }
 
 /* Returns the gradients of the inputs, or accumulates them and returns an empty tuple. */
-static PyObject *differentiate(PyObject *Py_UNUSED(module), PyObject *args, PyObject *kwargs) {
-  static char *keywords[] = {"",           "",  "", "retain_graph", "create_graph", "allow_unused",
-                             "accumulate", NULL};
+static PyObject *differentiate(PyObject *Py_UNUSED(module), PyObject *args) {
   PyObject *outputs;
   PyObject *output_grads;
   PyObject *inputs;
@@ -54,9 +52,9 @@ static PyObject *differentiate(PyObject *Py_UNUSED(module), PyObject *args, PyOb
   int create_graph;
   int allow_unused;
   int accumulate;
-  if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O!O!O!pppp", keywords, &PyTuple_Type, &outputs,
-                                   &PyTuple_Type, &output_grads, &PyTuple_Type, &inputs,
-                                   &retain_graph, &create_graph, &allow_unused, &accumulate)) {
+  if (!PyArg_ParseTuple(args, "O!O!O!pppp", &PyTuple_Type, &outputs, &PyTuple_Type, &output_grads,
+                        &PyTuple_Type, &inputs, &retain_graph, &create_graph, &allow_unused,
+                        &accumulate)) {
     return NULL;
   }
   if (tnpy_thread_infers()) {
@@ -93,7 +91,7 @@ static PyObject *swap_grad_mode(PyObject *Py_UNUSED(module), PyObject *mode) {
 }
 
 static PyMethodDef functions[] = {
-    {"differentiate", TNPY_METHOD(differentiate), METH_VARARGS | METH_KEYWORDS, NULL},
+    {"differentiate", differentiate, METH_VARARGS, NULL},
     {"is_grad_enabled", is_grad_enabled, METH_NOARGS,
      "is_grad_enabled()\n--\n\nWhether operators record their gradients on this thread."},
     {"swap_grad_mode", swap_grad_mode, METH_O, NULL},

@@ -193,11 +193,11 @@ def differentiate(
     outputs: tuple[Tensor, ...],
     output_grads: tuple[Tensor | None, ...],
     inputs: tuple[Tensor, ...],
-    /,
     retain_graph: _Bool,
     create_graph: _Bool,
     allow_unused: _Bool,
     accumulate: _Bool,
+    /,
 ) -> tuple[Tensor | None, ...]: ...
 def add_hook(tensor: Tensor, hook: Callable[[Tensor], object], /) -> object: ...
 def remove_hook(handle: object, /) -> None: ...

@@ -72,10 +72,10 @@ def backward(
         outputs,
         _output_grads("backward", grad_tensors, len(outputs)),
         () if inputs is None else _nonempty("backward: inputs", inputs),
-        retain_graph=create_graph if retain_graph is None else retain_graph,
-        create_graph=create_graph,
-        allow_unused=True,
-        accumulate=True,
+        create_graph if retain_graph is None else retain_graph,
+        create_graph,
+        True,  # allow_unused
+        True,  # accumulate
     )
 
 
@@ -102,10 +102,10 @@ def grad(
         outputs,
         _output_grads("grad", grad_outputs, len(outputs)),
         inputs,
-        retain_graph=create_graph if retain_graph is None else retain_graph,
-        create_graph=create_graph,
-        allow_unused=bool(allow_unused or materialize_grads),
-        accumulate=False,
+        create_graph if retain_graph is None else retain_graph,
+        create_graph,
+        bool(allow_unused or materialize_grads),
+        False,  # accumulate
     )
     if not materialize_grads:
         return grads
