@@ -1,5 +1,6 @@
-/* Loops over many lines at once, for the floating-point reductions and scans whose combine is one
- * plain operation. They read elements where they lie, and keep their totals in registers. */
+/* Loops over many lines at once, for the reductions and scans of floats whose combine is one plain
+ * operation, and for sums of bools. They read elements where they lie, and keep their totals in
+ * registers. */
 #ifndef TENON_CPU_PLAIN_FOLDS_H
 #define TENON_CPU_PLAIN_FOLDS_H
 
@@ -25,6 +26,9 @@ typedef struct tni_plain_rows {
  * room for whole vectors. */
 typedef void tni_plain_reduction(char *totals, const char *init, tni_plain_rows input,
                                  int64_t count, int64_t width);
+
+/* Columns are reduced at most this many rows at a time. */
+enum { TNI_MOST_PLAIN_ROWS = 32 };
 
 /* Fills `count` rows of `output`, carrying on from `totals`, of which each line has one.
  * `output` may be `input`. */

@@ -15,7 +15,7 @@ enum {
   BLOCK_BYTES = TNI_MOST_FOLDED_BYTES,
   CHUNK_ELEMENTS = 16384, /* along rows */
   MOST_SUBTOTALS = 64,
-  GROUP_ROWS = 32, /* across rows */
+  GROUP_ROWS = TNI_MOST_PLAIN_ROWS, /* across rows */
   CHUNK_ROWS = 8 * GROUP_ROWS,
   SHORT_ROW = 32,
   SHORT_INTERPRETED_ROW = 256,

@@ -156,6 +156,16 @@ static void rows_and_columns_of_any_size_are_folded_exactly(void **state) {
   }
 }
 
+static void bools_are_counted_along_any_axis(void **state) {
+  (void)state;
+  static const int64_t shapes[][3] = {{9, 13, 1}, {11, 1000, 1}, {2, 40000, 1}, {2, 700, 83}};
+  for (int trial = 0; trial < 2 * COUNT_OF(shapes); trial++) {
+    tn_tensor *flags =
+        random_tensor(TN_BOOL, (tn_ints){shapes[trial / 2], 3}, 0, 9, trial % 2 ? 900 : 2);
+    assert_folds(SUM, flags);
+  }
+}
+
 static void one_flag_decides_a_long_row(void **state) {
   (void)state;
   tn_tensor *flags = tn_narrow(tn_eye(301, .dtype = TN_BOOL), 1, 0, 300);
@@ -253,6 +263,7 @@ int main(void) {
       SCOPED_TEST(sums_are_accurate_and_the_same_on_any_number_of_threads),
       SCOPED_TEST(running_sums_are_accurate_and_the_same_on_any_number_of_threads),
       SCOPED_TEST(rows_and_columns_of_any_size_are_folded_exactly),
+      SCOPED_TEST(bools_are_counted_along_any_axis),
       SCOPED_TEST(one_flag_decides_a_long_row),
       SCOPED_TEST(long_sums_do_not_drift),
       SCOPED_TEST(narrow_types_accumulate_wide),
