@@ -8,7 +8,7 @@
 
 #define UNROLLED _Pragma("GCC unroll 8")
 
-enum { LANES = TNI_PART_BYTES / 8, GROUP = TNI_NETWORK_BLOCK };
+enum { LANES = TNI_PART_BYTES / 8, GROUP = TNI_NETWORK_BLOCK, FEW_ITEMS = 10 * LANES };
 
 #define AS_DOUBLE (UINT64_C(1) << TNI_ITEM_BITS)
 
@@ -102,7 +102,32 @@ static int64_t pad(uint64_t *matrix, int64_t length) {
   return padded;
 }
 
+/* No two items are equal, so the place of each is the number that are less. */
+static void sort_by_counting(uint64_t *items, int64_t count) {
+  double numbers[FEW_ITEMS + F64_LANES], places[FEW_ITEMS + F64_LANES];
+  for (int64_t i = 0; i < count; i++)
+    memcpy(&numbers[i], &(uint64_t){items[i] | AS_DOUBLE}, sizeof *numbers);
+  f64_store(numbers + count, f64_splat(0));
+  for (int64_t at = 0; at < count; at += F64_LANES) {
+    f64 own = f64_load(numbers + at), less = f64_bits_splat(0);
+    for (int64_t other = 0; other < count; other++)
+      less = f64_bits_add(less, f64_select(f64_lt(f64_splat(numbers[other]), own),
+                                           f64_bits_splat(1), f64_bits_splat(0)));
+    f64_store(places + at, less);
+  }
+  for (int64_t i = 0; i < count; i++) {
+    uint64_t item, place;
+    memcpy(&item, &numbers[i], sizeof item);
+    memcpy(&place, &places[i], sizeof place);
+    items[place] = item ^ AS_DOUBLE;
+  }
+}
+
 void TNI_PER_ISA(tni_sort_in_one_lane)(uint64_t *items, int64_t count) {
+  if (count <= FEW_ITEMS) {
+    sort_by_counting(items, count);
+    return;
+  }
   _Alignas(64) uint64_t matrix[(TNI_MOST_IN_ONE_LANE + GROUP) * LANES];
   for (int64_t i = 0; i < count; i++) {
     words copies = (words){0} + (items[i] | AS_DOUBLE);

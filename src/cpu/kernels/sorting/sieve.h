@@ -16,7 +16,8 @@ typedef struct tni_sieve {
                        bool largest);
   /* The k-th best of a few groups' scores, in quadratic time. */
   float (*kth_best)(const float *bests, int64_t groups, int64_t k);
-  /* Stores `first` + i for each element i whose score reaches `threshold`, and counts them. */
+  /* Stores `first` + i for each element i whose score reaches `threshold`, and counts them.
+   * `positions` has room for `count`. */
   int64_t (*sift)(uint64_t *positions, int64_t first, const float *elements, int64_t count,
                   float threshold, bool largest);
 } tni_sieve;

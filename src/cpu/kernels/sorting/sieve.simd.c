@@ -1,8 +1,6 @@
 #include "cpu/kernels/sorting/sieve.h"
 
-#include <string.h>
-
-#include "cpu/math/vector.h"
+#include "cpu/math/mask_bits.h"
 
 /* `sign` holds the sign bit to flip. */
 TNI_INLINE f32 score(f32 elements, f32 sign) {
@@ -39,31 +37,30 @@ static float kth_best(const float *bests, int64_t groups, int64_t k) {
   return f32_max_lanes(found);
 }
 
-/* One bit for each lane. */
-TNI_INLINE uint64_t bits_of(f32_mask mask) {
-  uint8_t flags[F32_LANES];
-  f32_store_mask(flags, mask);
-  uint64_t bits = 0;
-  for (int lane = 0; lane < F32_LANES; lane += 8) {
-    uint64_t word;
-    memcpy(&word, flags + lane, sizeof word);
-    bits |= word * UINT64_C(0x0102040810204080) >> 56 << lane; /* bit 8k goes to bit 56 + k */
-  }
-  return bits;
-}
-
 static int64_t sift(uint64_t *positions, int64_t first, const float *elements, int64_t count,
                     float threshold, bool largest) {
+  enum { WORD = 64, LIKELY = 3 };
   f32 sign = f32_splat(largest ? 0.0f : -0.0f), bar = f32_splat(threshold);
-  int64_t found = 0;
-  for (int64_t at = 0; at < count; at += F32_LANES) {
-    int64_t left = count - at;
-    f32 some = left >= F32_LANES ? f32_load(elements + at) : f32_load_first(elements + at, left, 0);
-    f32_mask passes = f32_le(bar, score(some, sign));
-    if (!f32_mask_any(passes)) continue;
-    uint64_t bits = bits_of(passes);
-    if (left < F32_LANES) bits &= (UINT64_C(1) << left) - 1;
+  int64_t found = 0, at = 0;
+  for (; at + WORD <= count; at += WORD) {
+    uint64_t bits = 0;
+#pragma GCC unroll 8
+    for (int lane = 0; lane < WORD; lane += F32_LANES)
+      bits |= f32_mask_bits(f32_le(bar, score(f32_load(elements + at + lane), sign))) << lane;
+      /* The first few are stored whether or not they are there, since no branch can foresee that.
+       */
+#pragma GCC unroll 4
+    for (int i = 0; i < LIKELY; i++, bits &= bits - 1) {
+      positions[found] = (uint64_t)(first + at + __builtin_ctzll(bits | UINT64_C(1) << 63));
+      found += bits != 0;
+    }
     for (; bits; bits &= bits - 1)
+      positions[found++] = (uint64_t)(first + at + __builtin_ctzll(bits));
+  }
+  for (; at < count; at += F32_LANES) {
+    f32 some = f32_load_first(elements + at, count - at, 0);
+    f32_mask passes = f32_mask_and(f32_le(bar, score(some, sign)), f32_mask_first(count - at));
+    for (uint64_t bits = f32_mask_bits(passes); bits; bits &= bits - 1)
       positions[found++] = (uint64_t)(first + at + __builtin_ctzll(bits));
   }
   return found;
