@@ -3,10 +3,12 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "cpu/cast.h"
 #include "cpu/kernels/lines.h"
+#include "cpu/kernels/sorting/keys.h"
 #include "cpu/kernels/staging.h"
 #include "cpu/threads.h"
 #include "generated/natives.h"
@@ -102,17 +104,28 @@ static void locate_integers(const tally *job, int64_t *places, int64_t first, in
   read_block(places, TN_INT64, job->points, first, 1, count);
 }
 
-static tn_error *settle_bin_count(tn_tensor *result, const tally *job, int64_t minlength) {
-  uint64_t greatest = 0, other = 0, block[BLOCK]; /* a negative element is greater than any other */
-  for (int64_t first = 0; first < job->count; first += BLOCK) {
-    int64_t count = tni_part_size(job->count, first, BLOCK);
-    read_block(block, TN_INT64, job->points, first, 1, count);
-    for (int64_t i = 0, j = count - 1; i <= j; i++, j--) {
-      greatest = block[i] > greatest ? block[i] : greatest;
-      other = block[j] > other ? block[j] : other;
-    }
+typedef struct survey {
+  const tally *job;
+  _Atomic uint64_t greatest; /* a negative element is greater than any other */
+} survey;
+
+static void find_greatest(void *context, int64_t begin, int64_t end) {
+  survey *found = context;
+  uint64_t greatest = 0, block[BLOCK];
+  for (int64_t first = begin; first < end; first += BLOCK) {
+    int64_t count = tni_part_size(end, first, BLOCK);
+    read_block(block, TN_INT64, found->job->points, first, 1, count);
+    uint64_t most = tni_range_of(block, count).greatest;
+    greatest = most > greatest ? most : greatest;
   }
-  if (other > greatest) greatest = other;
+  for (uint64_t known = found->greatest; known < greatest;)
+    if (atomic_compare_exchange_weak(&found->greatest, &known, greatest)) break;
+}
+
+static tn_error *settle_bin_count(tn_tensor *result, const tally *job, int64_t minlength) {
+  survey found = {job, 0};
+  tni_parallel_for(job->count, 4, find_greatest, &found);
+  uint64_t greatest = found.greatest;
   if (greatest >= INT64_MAX)
     return tni_fail(TN_ERROR_VALUE, "input must hold numbers from 0 to %" PRId64 ", got %" PRId64,
                     INT64_MAX - 1, (int64_t)greatest);

@@ -5,35 +5,47 @@
 #include "cpu/kernels/lines.h"
 #include "cpu/kernels/sorting/items.h"
 #include "cpu/kernels/sorting/rows.h"
+#include "cpu/threads.h"
 #include "generated/natives.h"
 
-enum { BLOCK = 512 };
+enum { BLOCK = 512, PIECES = 64, SHORTEST_PIECE = 4096, PASS_COST = 6 };
+
+typedef struct groups {
+  int64_t *firsts, *labels, *sizes; /* the last two may be NULL */
+} groups;
 
 typedef struct grouping {
   int64_t rows, runs;
   uint64_t *order; /* NULL if the rows keep their places */
   uint64_t *spare;
   uint8_t *starts; /* whether a run starts at each place */
+  /* Threads share out pieces of the places. */
+  int64_t piece_length, runs_before[PIECES];
+  const tni_sequence *first_column;
+  groups found;
 } grouping;
 
-/* Starts a run wherever `column` changes between the places `begin` and `end`. */
-static void split_run(grouping *job, const tni_sequence *column, int64_t begin, int64_t end) {
+/* Starts a run wherever `column` changes between the places `begin` and `end`. Counts those. */
+static int64_t split_run(const grouping *job, const tni_sequence *column, int64_t begin,
+                         int64_t end) {
   bool has_nan = tni_is_inexact(column->dtype);
   uint64_t nan = tni_greatest_key(column->dtype), keys[BLOCK + 1];
+  int64_t added = 0;
   for (int64_t first = begin; first + 1 < end; first += BLOCK) {
-    int64_t count = tni_part_size(end, first, BLOCK + 1), added = 0;
+    int64_t count = tni_part_size(end, first, BLOCK + 1);
     uint8_t *starts = job->starts + first;
     if (job->order)
       tni_load_keys_at(keys, column, job->order + first, count);
     else
       tni_load_keys(keys, column, first, count);
     for (int64_t i = 1; i < count; i++) {
-      bool differs = (keys[i] != keys[i - 1]) | (has_nan & (keys[i] == nan));
+      bool differs = keys[i] != keys[i - 1];
+      if (has_nan) differs |= keys[i] == nan;
       starts[i] = differs;
       added += differs;
     }
-    job->runs += added;
   }
+  return added;
 }
 
 static void split_runs(grouping *job, const tni_sequence *column) {
@@ -41,25 +53,66 @@ static void split_runs(grouping *job, const tni_sequence *column) {
     for (end = begin + 1; end < job->rows && !job->starts[end];)
       end++;
     if (job->order) tni_sort_positions(column, job->order + begin, job->spare, end - begin);
-    split_run(job, column, begin, end);
+    job->runs += split_run(job, column, begin, end);
+  }
+}
+
+static void for_each_piece(grouping *job, tni_range_task *task) {
+  tni_parallel_for(tni_parts_covering(job->rows, job->piece_length), PASS_COST * job->piece_length,
+                   task, job);
+}
+
+static int64_t piece_end(const grouping *job, int64_t piece) {
+  int64_t start = piece * job->piece_length;
+  return start + tni_part_size(job->rows, start, job->piece_length);
+}
+
+static void split_pieces(void *context, int64_t begin, int64_t end) {
+  const grouping *job = context;
+  split_run(job, job->first_column, begin ? begin * job->piece_length - 1 : 0,
+            piece_end(job, end - 1));
+}
+
+/* Leaves in `runs_before` those that start within each piece. */
+static void count_pieces(void *context, int64_t begin, int64_t end) {
+  grouping *job = context;
+  for (int64_t piece = begin; piece < end; piece++) {
+    int64_t runs = 0, at = piece * job->piece_length, stop = piece_end(job, piece);
+    for (uint64_t word; at + 8 <= stop; at += 8) {
+      memcpy(&word, job->starts + at, sizeof word);
+      runs += (int64_t)(word * UINT64_C(0x0101010101010101) >> 56); /* the sum of its bytes */
+    }
+    for (; at < stop; at++)
+      runs += job->starts[at];
+    job->runs_before[piece] = runs;
+  }
+}
+
+static void count_runs(grouping *job) {
+  for_each_piece(job, count_pieces);
+  job->runs = 0;
+  for (int64_t piece = 0; piece * job->piece_length < job->rows; piece++) {
+    int64_t own = job->runs_before[piece];
+    job->runs_before[piece] = job->runs;
+    job->runs += own;
   }
 }
 
 static bool find_runs(grouping *job, const tni_rows *columns) {
   if (job->order && !tni_sort_rows(&(tni_rows){columns->first, 1}, job->order, NULL, NULL))
     return false;
-  job->starts[0] = job->runs = 1;
-  split_run(job, &columns->first, 0, job->rows);
+  job->piece_length = tni_parts_covering(job->rows, PIECES * SHORTEST_PIECE) * SHORTEST_PIECE;
+  job->first_column = &columns->first;
+  job->starts[0] = 1;
+  for_each_piece(job, split_pieces);
+  count_runs(job);
   for (int64_t index = 1; index < columns->count && job->runs < job->rows; index++) {
     tni_sequence column = tni_nth_sequence(&columns->first, index);
     split_runs(job, &column);
   }
+  if (columns->count > 1) count_runs(job);
   return true;
 }
-
-typedef struct groups {
-  int64_t *firsts, *labels, *sizes; /* the last two may be NULL */
-} groups;
 
 static int64_t *elements_if_wanted(const tn_tensor *result) {
   return result->numel ? (int64_t *)tni_data(result) : NULL;
@@ -73,11 +126,23 @@ static tn_error *make_room(tn_tensor *const *results, int64_t count, bool sized,
   return NULL;
 }
 
-static void describe_runs(grouping job, groups found) {
-  for (int64_t at = job.rows - 1, run = job.runs - 1; at >= 0; run -= job.starts[at--])
-    found.firsts[run] = at;
-  for (int64_t at = 0, run = -1; found.labels && at < job.rows; at++)
-    found.labels[job.order ? (int64_t)job.order[at] : at] = run += job.starts[at];
+/* Stores the place at which each run starts, and the run of each row. */
+static void describe_pieces(void *context, int64_t begin, int64_t end) {
+  const grouping *job = context;
+  const uint8_t *starts = job->starts;
+  int64_t first = begin * job->piece_length, stop = piece_end(job, end - 1), last = stop;
+  while (last > first && !starts[last - 1])
+    last--;
+  int64_t *next = job->found.firsts + job->runs_before[begin];
+  for (int64_t at = first; at < last; next += starts[at++])
+    *next = at;
+  for (int64_t at = first, run = job->runs_before[begin] - 1; job->found.labels && at < stop; at++)
+    job->found.labels[job->order ? (int64_t)job->order[at] : at] = run += starts[at];
+}
+
+static void describe_runs(grouping job) {
+  groups found = job.found;
+  for_each_piece(&job, describe_pieces);
   for (int64_t run = 0; found.sizes && run < job.runs; run++)
     found.sizes[run] = (run + 1 < job.runs ? found.firsts[run + 1] : job.rows) - found.firsts[run];
   for (int64_t run = 0; job.order && run < job.runs; run++)
@@ -90,9 +155,8 @@ static tn_error *group_by_runs(tn_tensor *const *results, tni_stage *stage, cons
   job.starts = tni_stage_scratch(stage, job.rows, TN_UINT8);
   if (sort) job.order = tni_stage_scratch(stage, job.rows, TN_INT64);
   if (sort && columns->count > 1) job.spare = tni_stage_scratch(stage, job.rows, TN_INT64);
-  groups found;
   if (stage->error || !find_runs(&job, columns)) return tni_finish_rows(stage, false);
-  if (!(stage->error = make_room(results, job.runs, sized, &found))) describe_runs(job, found);
+  if (!(stage->error = make_room(results, job.runs, sized, &job.found))) describe_runs(job);
   return tni_stage_finish(stage);
 }
 
