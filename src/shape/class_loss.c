@@ -48,6 +48,12 @@ tn_error *tni_shape_class_loss(tni_spec *results, const tn_tensor *input, const 
   return NULL;
 }
 
+tn_error *tni_shape_logit_loss(tni_spec *results, const tn_tensor *input, const tn_tensor *target,
+                               const tn_tensor *weight, const char *reduction) {
+  results[1] = (tni_spec){TN_FLOAT64, 2, .sizes = {input->spec.sizes[0], 2}};
+  return tni_shape_class_loss(results, input, target, weight, reduction);
+}
+
 tn_error *tni_shape_class_loss_backward(tni_spec *results, const tn_tensor *upstream,
                                         tn_ints sizes) {
   return tni_spec_of_sizes(results, upstream->spec.dtype, sizes);

@@ -5,8 +5,9 @@
 
 /* Tiles, rows with and without tails, narrow and wide panels, and lines of many runs. */
 static const int64_t shapes[][3] = {
-    {128, 10, 1}, {5, 1, 1},     {1999, 7, 1}, {37, 32, 1},  {9, 5, 2},     {3, 33, 1}, {40, 64, 1},
-    {5, 2053, 1}, {2, 50000, 1}, {3, 4, 45},   {1, 70, 700}, {2, 20000, 3}, {7, 3, 289}};
+    {128, 10, 1}, {5, 1, 1},     {1999, 7, 1},  {37, 32, 1},   {9, 5, 2},    {3, 33, 1},
+    {40, 64, 1},  {5, 2053, 1},  {2, 50000, 1}, {3, 4, 45},    {1, 70, 700}, {2, 20000, 3},
+    {7, 3, 289},  {1, 333, 131}, {3, 130, 270}, {12, 131, 40}, {3, 700, 1}};
 
 typedef struct outcome {
   tn_tensor *result, *grad;
@@ -123,6 +124,55 @@ static void indices_agree_with_probabilities(void **state) {
   }
 }
 
+static void sixteen_bit_floats_round_the_results_of_float32(void **state) {
+  (void)state;
+  for (int trial = 0; trial < 2 * COUNT_OF(shapes); trial++) {
+    tn_scope *scope = tn_scope_open();
+    tn_set_num_threads(1 + trial % 3);
+    tn_dtype dtype = trial & 1 ? TN_FLOAT16 : TN_BFLOAT16;
+    tn_ints sizes = {shapes[trial / 2], 3};
+    tn_tensor *x = tracked(relaid(random_tensor(dtype, sizes, -2, 2, 1009)));
+    tn_tensor *upstream = random_tensor(dtype, sizes, 0, 1, 1009), *g = tn_to(upstream, TN_FLOAT64);
+    outcome found = run_softmax(x, upstream, true);
+    assert_identical(found.result, tn_to(tn_log_softmax(tn_to(x, TN_FLOAT32), 1), dtype));
+    tn_tensor *shares = tn_exp(tn_to(found.result, TN_FLOAT64));
+    assert_near(found.grad,
+                tn_sub(g, tn_mul(shares, tn_sum(g, .dim = TN_INTS(1), .keepdim = true))), 0x1p-7);
+    tn_scope_close(scope);
+  }
+}
+
+/* The loss, its gradient from the kernel, and a derivative of that. */
+static void differentiate_twice(tn_tensor *loss, tn_tensor *x, tn_tensor **found) {
+  found[0] = loss;
+  tn_tensor *total = tn_sum(tn_square(loss)), *recorded = tn_grad_of(total, x, true);
+  found[1] = tn_grad_of(tn_sum(tn_square(recorded)), x, true);
+  found[2] = tn_grad_of(total, x, false);
+}
+
+static void many_classes_lose_what_their_log_probabilities_do(void **state) {
+  static const char *const reductions[] = {"none", "mean", "sum"};
+  for (int trial = 0; trial < 12; trial++) {
+    choose_isa(trial / 2);
+    tn_dtype dtype = trial & 1 ? TN_FLOAT64 : TN_FLOAT32;
+    int64_t classes = 65 + 131 * trial;
+    tn_tensor *x = tracked(relaid(random_tensor(dtype, TN_INTS(37, classes), 800, 806, 1000003)));
+    tn_tensor *labels = random_tensor(TN_INT64, TN_INTS(37), 0, 65, 5);
+    tn_tensor *weight = trial & 2 ? random_tensor(dtype, TN_INTS(classes), 1, 2, 999) : NULL;
+    tn_tensor *fused[3], *plain[3];
+    differentiate_twice(tn_cross_entropy(x, labels, .weight = weight, .ignore_index = 13,
+                                         .reduction = reductions[trial % 3]),
+                        x, fused);
+    differentiate_twice(tn_nll_loss(tn_log_softmax(x, 1), labels, .weight = weight,
+                                    .ignore_index = 13, .reduction = reductions[trial % 3]),
+                        x, plain);
+    for (int i = 0; i < 3; i++)
+      assert_near(fused[i], plain[i], 16 * (trial & 1 ? DBL_EPSILON : FLT_EPSILON));
+  }
+  assert_refused(state, tn_cross_entropy(tn_zeros(TN_INTS(1, 99)), VECTOR(TN_INT64, 99)),
+                 TN_ERROR_INDEX, "target 99 is out of range for 99 classes");
+}
+
 static void a_bad_class_is_named(void **state) {
   tn_tensor *logits = tn_zeros(TN_INTS(2, 10));
   assert_refused(state, tn_cross_entropy(logits, VECTOR(TN_INT64, 3, 10)), TN_ERROR_INDEX,
@@ -157,6 +207,8 @@ int main(void) {
       SCOPED_TEST(masks_and_nan_stay_in_their_own_line),
       SCOPED_TEST(long_lines_do_not_drift),
       SCOPED_TEST(indices_agree_with_probabilities),
+      SCOPED_TEST(sixteen_bit_floats_round_the_results_of_float32),
+      SCOPED_TEST(many_classes_lose_what_their_log_probabilities_do),
       SCOPED_TEST(a_bad_class_is_named),
       SCOPED_TEST(arguments_that_do_not_fit_are_named),
       SCOPED_TEST(ignored_samples_have_no_gradient),

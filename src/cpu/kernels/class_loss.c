@@ -3,10 +3,12 @@
  *   -(1 - smoothing) * weight[t] * input[t] - smoothing / classes * sum(weight * input).
  *
  * Arrays are float32 or float64, and arithmetic is in double precision. */
+#include <math.h>
 #include <string.h>
 
 #include "cpu/kernels/classes.h"
 #include "cpu/kernels/lines.h"
+#include "cpu/kernels/softmax.h"
 #include "cpu/kernels/staging.h"
 #include "cpu/threads.h"
 #include "generated/natives.h"
@@ -22,6 +24,9 @@ typedef struct loss {
   double divisor;
   const void *from; /* the input, or the gradient of the result */
   void *to;         /* each sample's loss as a double, or the gradient of the input */
+  /* If the input is rows of logits, whose log-probabilities are never stored: */
+  const char *logits;
+  tni_softmax_sum *sums;
 } loss;
 
 static inline double read_at(const loss *job, const void *array, int64_t at) {
@@ -110,19 +115,25 @@ static int64_t sample_cost(const loss *job) {
   return 16 + (job->smoothing != 0 ? 4 * job->lines.length : 0);
 }
 
+/* Runs `measure`, which takes `cost` for each sample, and reduces the losses. */
+static tn_error *finish_loss(loss *job, tni_stage *stage, tn_tensor *output, int64_t samples,
+                             int64_t cost, tni_range_task *measure) {
+  void *result = tni_stage_result(stage, output, job->reduced ? job->dtype : TN_FLOAT64);
+  job->to = job->reduced ? tni_stage_scratch(stage, samples, TN_FLOAT64) : result;
+  if (!stage->error) {
+    tni_parallel_for(samples, cost, measure, job);
+    if (job->reduced) write_at(job, result, 0, pairwise_sum(job->to, samples) / job->divisor);
+  }
+  return tni_stage_finish(stage);
+}
+
 tn_error *tni_cpu_class_loss(tn_tensor *const *results, const tn_tensor *input,
                              const tn_tensor *target, const tn_tensor *weight, int64_t ignore_index,
                              const char *reduction, double smoothing) {
   tni_stage stage = {0};
   loss job = prepare(&stage, input, target, weight, ignore_index, reduction, smoothing);
   job.from = tni_stage_input(&stage, input, job.dtype);
-  void *result = tni_stage_result(&stage, results[0], job.reduced ? job.dtype : TN_FLOAT64);
-  job.to = job.reduced ? tni_stage_scratch(&stage, target->numel, TN_FLOAT64) : result;
-  if (!stage.error) {
-    tni_parallel_for(target->numel, sample_cost(&job), measure_samples, &job);
-    if (job.reduced) write_at(&job, result, 0, pairwise_sum(job.to, target->numel) / job.divisor);
-  }
-  return tni_stage_finish(&stage);
+  return finish_loss(&job, &stage, results[0], target->numel, sample_cost(&job), measure_samples);
 }
 
 static void clear_samples(void *context, int64_t begin, int64_t end) {
@@ -159,5 +170,72 @@ tn_error *tni_cpu_class_loss_backward(tn_tensor *const *results, const tn_tensor
     tni_parallel_for(target->numel, job.lines.length, clear_samples, &job);
     tni_parallel_for(target->numel, sample_cost(&job), differentiate_samples, &job);
   }
+  return tni_stage_finish(&stage);
+}
+
+/* The same from rows of logits, without smoothing. */
+
+enum { LOGIT_COST = 5 };
+
+static int64_t row_bytes(const loss *job) {
+  return job->lines.length * tni_element_bytes(job->dtype);
+}
+
+static void measure_logits(void *context, int64_t begin, int64_t end) {
+  const loss *job = context;
+  double *losses = job->to;
+  for (int64_t sample = begin; sample < end; sample++) {
+    const char *row = job->logits + sample * row_bytes(job);
+    tni_softmax_sum of_row = tni_softmax_loops_for(job->dtype)->sum_row(row, job->lines.length);
+    int64_t label = job->targets[sample];
+    job->sums[sample] = of_row;
+    losses[sample] = 0;
+    if (label == job->ignore_index) continue;
+    double gap = read_at(job, row, label) - of_row.peak;
+    losses[sample] = -weight_of(job, label) * (gap - log(of_row.sum));
+  }
+}
+
+tn_error *tni_cpu_logit_loss(tn_tensor *const *results, const tn_tensor *input,
+                             const tn_tensor *target, const tn_tensor *weight, int64_t ignore_index,
+                             const char *reduction) {
+  tni_stage stage = {0};
+  loss job = prepare(&stage, input, target, weight, ignore_index, reduction, 0);
+  job.logits = tni_stage_input(&stage, input, job.dtype);
+  job.sums = (tni_softmax_sum *)tni_data(results[1]);
+  return finish_loss(&job, &stage, results[0], target->numel, LOGIT_COST * job.lines.length,
+                     measure_logits);
+}
+
+static void differentiate_logits(void *context, int64_t begin, int64_t end) {
+  const loss *job = context;
+  for (int64_t sample = begin; sample < end; sample++) {
+    int64_t label = job->targets[sample], start = sample * row_bytes(job);
+    bool counts = label != job->ignore_index;
+    double upstream = read_at(job, job->from, job->reduced ? 0 : sample);
+    double factor = counts ? upstream / job->divisor * weight_of(job, label) : 0;
+    char *row = (char *)job->to + start;
+    tni_softmax_sum of_row = job->sums[sample];
+    tni_softmax_loops_for(job->dtype)
+        ->scale_row(row, job->logits + start, job->lines.length, of_row, factor);
+    if (!counts) continue;
+    double own = exp(read_at(job, job->logits + start, label) - of_row.peak);
+    write_at(job, row, label, factor * (own / of_row.sum - 1));
+  }
+}
+
+tn_error *tni_cpu_logit_loss_backward(tn_tensor *const *results, const tn_tensor *upstream,
+                                      const tn_tensor *input, const tn_tensor *sums,
+                                      const tn_tensor *target, const tn_tensor *weight,
+                                      int64_t ignore_index, const char *reduction) {
+  if (input->numel == 0) return NULL;
+  tni_stage stage = {0};
+  loss job = prepare(&stage, input, target, weight, ignore_index, reduction, 0);
+  job.logits = tni_stage_input(&stage, input, job.dtype);
+  job.sums = (tni_softmax_sum *)tni_stage_input(&stage, sums, TN_FLOAT64);
+  job.from = tni_stage_input(&stage, upstream, job.dtype);
+  job.to = tni_stage_result(&stage, results[0], job.dtype);
+  if (!stage.error)
+    tni_parallel_for(target->numel, LOGIT_COST * job.lines.length, differentiate_logits, &job);
   return tni_stage_finish(&stage);
 }

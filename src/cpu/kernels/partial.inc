@@ -24,6 +24,13 @@ TNI_INLINE void V(write)(ELEMENT *to, T a, int64_t count) {
     V(store_first)(to, a, count);
 }
 
+/* Asks for the vector at `at`, which may lie past the end of the array. */
+TNI_INLINE void V(foresee)(const void *array, int64_t at) {
+  uintptr_t address = (uintptr_t)array + (uintptr_t)at * sizeof(ELEMENT);
+  __builtin_prefetch((const void *)address);
+  if (sizeof(T) > 64) __builtin_prefetch((const void *)(address + 64));
+}
+
 /* Zeros all lanes but the first `count`. */
 TNI_INLINE T V(keep)(T a, int64_t count) {
   return count >= LANES ? a : V(select)(V(mask_first)(count), a, V(splat)(0));

@@ -59,28 +59,56 @@ TNI_INLINE ELEMENT V(row_peak)(V(place) place, int64_t start, int64_t end) {
   return V(max_lanes)(peak);
 }
 
-TNI_INLINE ELEMENT V(row_sum)(tni_softmax_form form, V(place) place, int64_t start, int64_t end,
-                              T peak) {
+TNI_INLINE double V(row_sum)(tni_softmax_form form, V(place) place, int64_t start, int64_t end,
+                             T peak, int64_t ahead) {
   double sum = 0;
   while (start < end) {
     int64_t stop = start + tni_part_size(end, start, RUN * LANES);
     T partial = V(splat)(0);
-    for (; start + LANES <= stop; start += LANES)
+    for (; start + LANES <= stop; start += LANES) {
+      if (is_forward(form)) V(foresee)(place.input, start + ahead);
+      if (is_forward(form) && place.result) V(foresee)(place.result, start + ahead);
       partial = V(add)(partial, V(term)(form, place, start, LANES, peak));
+    }
     if (start < stop) partial = V(add)(partial, V(term)(form, place, start, stop - start, peak));
     sum += V(sum_lanes)(partial);
     start = stop;
   }
-  return (ELEMENT)sum;
+  return sum;
+}
+
+static tni_softmax_sum V(sum_row)(const void *row, int64_t length) {
+  V(place) place = {row, row, NULL};
+  ELEMENT peak = V(row_peak)(place, 0, length);
+  return (tni_softmax_sum){peak,
+                           V(row_sum)(TNI_LOG_SOFTMAX, place, 0, length, V(splat)(peak), length)};
+}
+
+TNI_INLINE void V(scale_some)(ELEMENT *to, const ELEMENT *from, int64_t count, T peak, T factor) {
+  T power = V(exp)(V(keep)(V(sub)(V(read)(from, count, 0), peak), count));
+  V(write)(to, V(mul)(power, factor), count);
+}
+
+static void V(scale_row)(void *result, const void *row, int64_t length, tni_softmax_sum of_row,
+                         double factor) {
+  T peak = V(splat)((ELEMENT)of_row.peak), share = V(splat)((ELEMENT)(factor / of_row.sum));
+  const ELEMENT *from = row;
+  ELEMENT *to = result;
+  int64_t at = 0;
+  for (; at + LANES <= length; at += LANES)
+    V(scale_some)(to + at, from + at, LANES, peak, share);
+  if (at < length) V(scale_some)(to + at, from + at, length - at, peak, share);
 }
 
 /* Up to BATCH rows. Each stage of a row waits for the one before, but the rows can overlap. */
 TNI_INLINE void V(rows)(tni_softmax_form form, V(place) place, int64_t length, int64_t count) {
   ELEMENT peaks[BATCH] = {0}, sums[BATCH > LANES ? BATCH : LANES] = {0};
+  int64_t ahead = tni_part_size(count * length, 0, FARTHEST_AHEAD);
   for (int64_t row = 0; is_forward(form) && row < count; row++)
     peaks[row] = V(row_peak)(place, row * length, (row + 1) * length);
   for (int64_t row = 0; row < count; row++)
-    sums[row] = V(row_sum)(form, place, row * length, (row + 1) * length, V(splat)(peaks[row]));
+    sums[row] = (ELEMENT)V(row_sum)(form, place, row * length, (row + 1) * length,
+                                    V(splat)(peaks[row]), ahead);
   for (int64_t row = 0; row < count; row += LANES)
     V(store)(sums + row, V(summary)(form, V(load)(sums + row)));
   for (int64_t row = 0; row < count; row++) {
@@ -92,55 +120,125 @@ TNI_INLINE void V(rows)(tni_softmax_form form, V(place) place, int64_t length, i
   }
 }
 
-/* The sums of `width` columns, whose `length` rows are `step` apart. */
-TNI_INLINE void V(column_sums)(tni_softmax_form form, V(place) place, int64_t length, int64_t step,
-                               int64_t width, const ELEMENT *peaks, ELEMENT *sums) {
+/* Some neighbouring columns, whose rows are `step` apart. Their peaks and sums are whole vectors.
+ */
+typedef struct V(panel) {
+  V(place) place;
+  int64_t step, width;
+  ELEMENT *peaks, *sums;
+} V(panel);
+
+TNI_INLINE void V(do_stage)(band_stage stage, tni_softmax_form form, V(panel) panel, int64_t first,
+                            int64_t rows) {
+  ELEMENT *found = stage == FIND_PEAKS ? panel.peaks : panel.sums;
+  for (int64_t column = 0; stage != FINISH && column < panel.width; column += LANES)
+    V(store)(found + column, V(splat)(stage == FIND_PEAKS ? -INFINITY : 0));
+  for (int64_t row = first; row < first + rows; row++)
+    for (int64_t column = 0; column < panel.width; column += LANES) {
+      int64_t at = row * panel.step + column, count = panel.width - column;
+      T peak = is_forward(form) ? V(load)(panel.peaks + column) : V(splat)(0);
+      if (stage == FIND_PEAKS)
+        V(store)(found + column, V(raise_peak)(peak, panel.place, at, count));
+      else if (stage == FIND_SUMS)
+        V(store)
+      (found + column,
+       V(add)(V(load)(found + column), V(term)(form, panel.place, at, count, peak)));
+      else V(finish)(form, panel.place, at, count, peak, V(load)(panel.sums + column));
+    }
+}
+
+TNI_INLINE void V(sum_or_finish)(band_stage stage, tni_softmax_form form, V(panel) panel,
+                                 int64_t first, int64_t rows) {
+  if (stage == FIND_SUMS)
+    V(do_stage)(FIND_SUMS, form, panel, first, rows);
+  else
+    V(do_stage)(FINISH, form, panel, first, rows);
+}
+
+static void V(do_band)(band_stage stage, tni_softmax_form form, const V(panel) * panel,
+                       int64_t first, int64_t rows) {
+  if (stage == FIND_PEAKS)
+    V(do_stage)(FIND_PEAKS, TNI_SOFTMAX, *panel, first, rows);
+  else if (form == TNI_SOFTMAX)
+    V(sum_or_finish)(stage, TNI_SOFTMAX, *panel, first, rows);
+  else if (form == TNI_LOG_SOFTMAX)
+    V(sum_or_finish)(stage, TNI_LOG_SOFTMAX, *panel, first, rows);
+  else if (form == TNI_SOFTMAX_BACKWARD)
+    V(sum_or_finish)(stage, TNI_SOFTMAX_BACKWARD, *panel, first, rows);
+  else
+    V(sum_or_finish)(stage, TNI_LOG_SOFTMAX_BACKWARD, *panel, first, rows);
+}
+
+static void V(summarise)(tni_softmax_form form, ELEMENT *sums, int64_t width) {
+  for (int64_t column = 0; column < width; column += LANES)
+    V(store)(sums + column, V(summary)(form, V(load)(sums + column)));
+}
+
+/* At most PANEL columns, through every stage. */
+static void V(do_panel)(tni_softmax_form form, V(place) place, int64_t length, int64_t step,
+                        int64_t width) {
+  _Alignas(64) ELEMENT peaks[PANEL], sums[PANEL];
   double totals[PANEL];
+  V(panel) panel = {place, step, width, peaks, sums};
+  if (is_forward(form)) V(do_band)(FIND_PEAKS, form, &panel, 0, length);
   for (int64_t start = 0; start < length; start += RUN) {
-    for (int64_t column = 0; column < width; column += LANES)
-      V(store)(sums + column, V(splat)(0));
-    for (int64_t row = start; row < start + RUN && row < length; row++)
-      for (int64_t column = 0; column < width; column += LANES) {
-        T term = V(term)(form, place, row * step + column, width - column, V(load)(peaks + column));
-        V(store)(sums + column, V(add)(V(load)(sums + column), term));
-      }
-    if (length <= RUN) return;
-    for (int64_t column = 0; column < width; column++) {
+    V(do_band)(FIND_SUMS, form, &panel, start, tni_part_size(length, start, RUN));
+    for (int64_t column = 0; length > RUN && column < width; column++) {
       totals[column] = (start ? totals[column] : 0) + sums[column];
       sums[column] = (ELEMENT)totals[column];
     }
   }
+  V(summarise)(form, sums, width);
+  V(do_band)(FINISH, form, &panel, 0, length);
 }
 
-TNI_INLINE void V(columns)(tni_softmax_form form, V(place) place, int64_t length, int64_t step,
-                           int64_t width) {
-  _Alignas(64) ELEMENT peaks[PANEL], sums[PANEL];
-  for (int64_t column = 0; column < width; column += LANES)
-    V(store)(peaks + column, V(splat)(-INFINITY));
-  for (int64_t row = 0; is_forward(form) && row < length; row++)
-    for (int64_t column = 0; column < width; column += LANES) {
-      T peak = V(load)(peaks + column);
-      V(store)(peaks + column, V(raise_peak)(peak, place, row * step + column, width - column));
-    }
-
-  V(column_sums)(form, place, length, step, width, peaks, sums);
-  for (int64_t column = 0; column < width; column += LANES)
-    V(store)(sums + column, V(summary)(form, V(load)(sums + column)));
-
-  for (int64_t row = 0; row < length; row++)
-    for (int64_t column = 0; column < width; column += LANES) {
-      T peak = V(load)(peaks + column), summary = V(load)(sums + column);
-      V(finish)(form, place, row * step + column, width - column, peak, summary);
-    }
+/* The peaks of a band, which its sums follow. The first band's end as those of its whole matrix. */
+static ELEMENT *V(room_of)(const banding *bands, int64_t band) {
+  return (ELEMENT *)bands->job->band_room + 2 * band * bands->padded;
 }
 
-static void V(panel)(tni_softmax_form form, V(place) place, int64_t length, int64_t step,
-                     int64_t width) {
-  switch (form) {
-  case TNI_SOFTMAX: V(columns)(TNI_SOFTMAX, place, length, step, width); break;
-  case TNI_LOG_SOFTMAX: V(columns)(TNI_LOG_SOFTMAX, place, length, step, width); break;
-  case TNI_SOFTMAX_BACKWARD: V(columns)(TNI_SOFTMAX_BACKWARD, place, length, step, width); break;
-  default: V(columns)(TNI_LOG_SOFTMAX_BACKWARD, place, length, step, width);
+static void V(do_bands)(void *context, int64_t begin, int64_t end) {
+  const banding *bands = context;
+  tni_lines lines = bands->job->lines;
+  for (int64_t band = begin; band < end; band++) {
+    int64_t matrix = band / bands->bands, first = band % bands->bands * RUN;
+    ELEMENT *own = V(room_of)(bands, band), *whole = V(room_of)(bands, matrix * bands->bands);
+    V(panel)
+    panel = {V(place_at)(bands->job, matrix * lines.length * lines.inner), lines.inner, lines.inner,
+             bands->stage == FIND_PEAKS ? own : whole,
+             (bands->stage == FIND_SUMS ? own : whole) + bands->padded};
+    V(do_band)
+    (bands->stage, bands->job->form, &panel, first, tni_part_size(lines.length, first, RUN));
+  }
+}
+
+static void V(merge_bands)(const banding *bands, ELEMENT *room) {
+  int64_t width = bands->job->lines.inner, step = 2 * bands->padded;
+  for (int64_t column = 0; column < width; column += LANES) {
+    ELEMENT *found = room + column + (bands->stage == FIND_SUMS ? bands->padded : 0);
+    double totals[LANES] = {0};
+    for (int64_t at = 0; at < bands->bands * step; at += step)
+      if (bands->stage == FIND_PEAKS)
+        V(store)(found, V(larger)(V(load)(found + at), V(load)(found)));
+      else
+        for (int lane = 0; lane < LANES; lane++)
+          totals[lane] += found[at + lane];
+    for (int lane = 0; bands->stage == FIND_SUMS && lane < LANES; lane++)
+      found[lane] = (ELEMENT)totals[lane];
+  }
+  if (bands->stage == FIND_SUMS) V(summarise)(bands->job->form, room + bands->padded, width);
+}
+
+static void V(run_in_bands)(const tni_softmax_job *job) {
+  tni_lines lines = job->lines;
+  banding bands = {job, is_forward(job->form) ? FIND_PEAKS : FIND_SUMS,
+                   tni_parts_covering(lines.length, RUN),
+                   tni_parts_covering(lines.inner, TILE) * TILE};
+  for (; bands.stage <= FINISH; bands.stage++) {
+    tni_parallel_for(lines.outer * bands.bands, RUN * bands.padded * element_cost(job->form),
+                     V(do_bands), &bands);
+    for (int64_t matrix = 0; bands.stage != FINISH && matrix < lines.outer; matrix++)
+      V(merge_bands)(&bands, V(room_of)(&bands, matrix * bands.bands));
   }
 }
 
@@ -170,7 +268,7 @@ static void V(do_columns)(void *context, int64_t begin, int64_t end) {
     int64_t width =
         tni_part_size(lines.inner, column, tni_part_size(end, group, PANEL / TILE) * TILE);
     V(place) place = V(place_at)(job, group / groups * lines.length * lines.inner + column);
-    V(panel)(job->form, place, lines.length, lines.inner, width);
+    V(do_panel)(job->form, place, lines.length, lines.inner, width);
     group += tni_parts_covering(width, TILE);
   }
 }
@@ -204,15 +302,17 @@ static void V(do_tiles)(void *context, int64_t begin, int64_t end) {
       starts[line] = tni_line_start(lines, first + line);
     V(gather_tile)(input, job->input, lines, starts, count);
     if (!is_forward(job->form)) V(gather_tile)(upstream, job->upstream, lines, starts, count);
-    V(panel)(job->form, (V(place)){input, upstream, result}, lines.length, TILE, count);
+    V(do_panel)(job->form, (V(place)){input, upstream, result}, lines.length, TILE, count);
     V(scatter_tile)(job->result, result, lines, starts, count);
   }
 }
 
-void TNI_PER_ISA(TNI_JOIN(tni_softmax, T))(tni_softmax_job *job) {
+static void V(run)(tni_softmax_job *job) {
   tni_lines lines = job->lines;
   int64_t cost = lines.length * element_cost(job->form);
-  if (lines.length <= SHORT_LINE && lines.inner <= LANES / 2)
+  if (job->band_room)
+    V(run_in_bands)(job);
+  else if (lines.length <= SHORT_LINE && lines.inner <= LANES / 2)
     tni_parallel_for(tni_parts_covering(lines.outer * lines.inner, TILE), 2 * TILE * cost,
                      V(do_tiles), job);
   else if (lines.inner == 1)
@@ -221,3 +321,5 @@ void TNI_PER_ISA(TNI_JOIN(tni_softmax, T))(tni_softmax_job *job) {
     tni_parallel_for(lines.outer * tni_parts_covering(lines.inner, TILE), TILE * cost,
                      V(do_columns), job);
 }
+
+const tni_softmax_loops TNI_PER_ISA(TNI_JOIN(tni_softmax, T)) = {V(run), V(sum_row), V(scale_row)};

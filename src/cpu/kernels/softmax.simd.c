@@ -6,12 +6,22 @@
 #include "cpu/threads.h"
 
 enum {
-  PANEL = 256,     /* columns */
-  TILE = 32,       /* short lines that are transposed together; a multiple of any vector's lanes */
-  SHORT_LINE = 32, /* the longest that is */
+  PANEL = 256,             /* columns */
+  TILE = TNI_SOFTMAX_TILE, /* short lines that are transposed together */
+  SHORT_LINE = 32,         /* the longest that is */
   BATCH = 8, /* rows that go through each stage together, if they are no longer than a panel */
-  RUN = 64   /* terms that a lane adds up before its sum moves to double precision */
+  RUN = TNI_SOFTMAX_RUN,
+  FARTHEST_AHEAD = 4096 /* elements; the next row is fetched while exponentials are taken */
 };
+
+/* What is done to a band of rows, once the stage before has been done to all of them. */
+typedef enum band_stage { FIND_PEAKS, FIND_SUMS, FINISH } band_stage;
+
+typedef struct banding {
+  const tni_softmax_job *job;
+  band_stage stage;
+  int64_t bands, padded; /* of one matrix; its columns, in whole groups */
+} banding;
 
 static inline bool is_forward(tni_softmax_form form) {
   return form == TNI_SOFTMAX || form == TNI_LOG_SOFTMAX;

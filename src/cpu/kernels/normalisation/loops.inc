@@ -14,13 +14,6 @@ TNI_INLINE void V(put)(void *array, int64_t at, int64_t count, T a) {
   V(write)((ELEMENT *)array + at, a, count);
 }
 
-/* Asks for the vector at `at`, which may lie past the end of the array. */
-TNI_INLINE void V(foresee)(const void *array, int64_t at) {
-  uintptr_t address = (uintptr_t)array + (uintptr_t)at * sizeof(ELEMENT);
-  __builtin_prefetch((const void *)address);
-  if (sizeof(T) > 64) __builtin_prefetch((const void *)(address + 64));
-}
-
 TNI_INLINE void V(foresee_all)(tni_norm_block block, bool backward, int64_t at) {
   V(foresee)(block.input, at);
   V(foresee)(block.result, at);
