@@ -51,13 +51,12 @@ static double now(void) {
 }
 
 /* A failure ends the passes. The one that follows them reports it. */
-static void time_passes(const tn_dict *weights, const char *architecture, tn_tensor *input,
-                        long count) {
+static void time_passes(const resnet *net, tn_tensor *input, long count) {
   bool failed = false;
   for (long pass = 0; pass < count && !failed; pass++) {
     double start = now();
     tn_scope *scope = tn_scope_open();
-    failed = tn_tensor_error(resnet_logits(weights, architecture, input)) != NULL;
+    failed = tn_tensor_error(resnet_logits(net, input)) != NULL;
     tn_scope_close(scope);
     if (!failed) fprintf(stderr, "pass: %.6f s\n", now() - start);
   }
@@ -68,8 +67,10 @@ static bool classify(const request *asked, const config *settings, const json_t 
   tn_dict *weights = tn_load(asked->folder, NULL);
   tn_tensor *input = read_input(asked->image, &settings->input);
   if (input) {
-    time_passes(weights, settings->architecture, input, asked->repeats);
-    tn_tensor *logits = resnet_logits(weights, settings->architecture, input);
+    resnet net;
+    resnet_prepare(&net, weights, settings->architecture);
+    time_passes(&net, input, asked->repeats);
+    tn_tensor *logits = resnet_logits(&net, input);
     if (asked->logits) tn_save_npy(logits, asked->logits, NULL);
     if (!tn_scope_error(scope)) print_likeliest(logits, labels);
   }

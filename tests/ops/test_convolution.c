@@ -1,4 +1,5 @@
-/* Convolution on the paths that small samples miss: oneDNN, blocks, planes, lanes and threads. */
+/* Convolution on the paths that small samples miss: tiles, oneDNN, blocks, planes, lanes and
+ * threads. */
 #include <complex.h>
 #include <pthread.h>
 #include <sys/wait.h>
@@ -121,8 +122,8 @@ static void check_geometry(geometry g, tn_dtype dtype) {
   }
 }
 
-/* Large enough for oneDNN. */
-static const geometry ordinary = {2, 1, 16, 24, 15, 14, 3, 3, 1, 1, 1};
+/* Large enough for oneDNN, and with too few channels for tiles. */
+static const geometry ordinary = {6, 1, 12, 12, 15, 14, 3, 3, 1, 1, 1};
 
 static void every_method_follows_the_definition(void **state) {
   (void)state;
@@ -147,6 +148,46 @@ static void every_method_follows_the_definition(void **state) {
   }
 }
 
+static void tiles_follow_the_definition(void **state) {
+  (void)state;
+  const geometry geometries[] = {
+      {1, 1, 35, 37, 7, 5, 3, 3, 1, 1, 1},   /* Winograd's, with partial tiles and vectors */
+      {5, 1, 32, 33, 29, 30, 3, 3, 1, 2, 1}, /* slabs that span samples, and shared weights */
+      {2, 2, 70, 32, 6, 9, 3, 3, 1, 0, 1},   /* groups, and two chunks */
+      {1, 1, 32, 32, 4, 150, 3, 3, 1, 1, 1}, /* a row of several blocks */
+      {3, 1, 120, 34, 9, 8, 3, 3, 2, 1, 1},  /* phases, and two chunks */
+      {2, 1, 33, 32, 11, 14, 2, 3, 3, 4, 2}, /* phases without taps, and places in the padding */
+      {3, 1, 32, 32, 31, 27, 2, 4, 1, 2, 1}, /* joined pixels, in several slabs */
+      {2, 2, 3, 32, 21, 4, 5, 7, 2, 3, 1},   /* those of a weight, over both edges at once */
+      {2, 1, 32, 32, 1, 900, 1, 3, 2, 0, 5}, /* slabs along the width */
+      {3, 1, 300, 40, 5, 5, 1, 1, 1, 0, 1},  /* one tap */
+  };
+  tni_isa best = tni_active_isa;
+  for (tni_isa isa = 0; isa < TNI_ISA_COUNT; isa++) {
+    if (!tni_isa_supported(isa)) continue;
+    tni_active_isa = isa;
+    for (size_t i = 0; i < TNI_COUNT_OF(geometries); i++)
+      check_geometry(geometries[i], TN_FLOAT32);
+  }
+  tni_active_isa = best;
+}
+
+/* Winograd's differences would turn an infinity into NaN, and so would the zeros around an edge. */
+static void tiles_leave_infinities_as_they_are(void **state) {
+  (void)state;
+  geometry g = {1, 1, 32, 32, 6, 6, 3, 3, 1, 1, 1};
+  tn_tensor *operands[ROLES] = {tn_ones(TN_INTS(1, 32, 6, 6)), tn_ones(TN_INTS(32, 32, 3, 3)),
+                                tn_ones(TN_INTS(1, 32, 6, 6))};
+  ((float *)tn_tensor_data(operands[IMAGE]))[2 * 6 + 2] = INFINITY;
+  tn_tensor *results[] = {convolve(g, operands[IMAGE], operands[WEIGHT], NULL),
+                          transposed(g, operands[IMAGE], operands[WEIGHT], NULL),
+                          weight_gradient(g, operands)};
+  for (size_t i = 0; i < TNI_COUNT_OF(results); i++) {
+    assert_values(tn_sum(tn_isposinf(results[i])), 32 * 9);
+    assert_values(tn_sum(tn_isnan(results[i])), 0);
+  }
+}
+
 static void every_dtype_and_instruction_set_follows_it(void **state) {
   (void)state;
   for (tn_dtype dtype = TN_UINT8; dtype <= TN_COMPLEX128; dtype++)
@@ -164,10 +205,12 @@ static void sums_do_not_depend_on_the_threads(void **state) {
   (void)state;
   const geometry geometries[] = {{6, 1, 5, 7, 30, 30, 3, 3, 1, 1, 1},
                                  {6, 1, 9, 7, 30, 30, 3, 3, 1, 1, 1},
-                                 {40, 64, 1, 1, 5, 5, 3, 3, 1, 1, 1}};
+                                 {40, 64, 1, 1, 5, 5, 3, 3, 1, 1, 1},
+                                 {6, 1, 32, 64, 30, 30, 3, 3, 1, 1, 1},
+                                 {6, 1, 32, 64, 30, 30, 3, 3, 2, 1, 1}};
   for (size_t i = 0; i < TNI_COUNT_OF(geometries); i++) {
     tn_tensor *operands[ROLES], *results[2][ROLES];
-    make_operands(geometries[i], TN_FLOAT64, operands);
+    make_operands(geometries[i], geometries[i].channels < 32 ? TN_FLOAT64 : TN_FLOAT32, operands);
     for (int role = 0; role < ROLES; role++)
       operands[role] = tn_randn_like(operands[role]);
     for (int run = 0; run < 2; run++) {
@@ -245,7 +288,8 @@ static void a_forked_child_convolves(void **state) {
 static void each_allocation_may_fail(void **state) {
   geometry fresh = ordinary;
   fresh.height++;
-  const geometry geometries[] = {fresh, {2, 16, 1, 1, 20, 20, 3, 3, 1, 1, 1}};
+  const geometry geometries[] = {
+      fresh, {2, 16, 1, 1, 20, 20, 3, 3, 1, 1, 1}, {3, 1, 32, 32, 20, 20, 3, 3, 1, 1, 1}};
   for (size_t i = 0; i < TNI_COUNT_OF(geometries); i++) {
     tn_tensor *operands[ROLES];
     make_operands(geometries[i], TN_BFLOAT16, operands);
@@ -338,6 +382,8 @@ static void patches_agree_with_convolution(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(every_method_follows_the_definition),
+      SCOPED(tiles_follow_the_definition),
+      SCOPED(tiles_leave_infinities_as_they_are),
       SCOPED(every_dtype_and_instruction_set_follows_it),
       SCOPED(sums_do_not_depend_on_the_threads),
       SCOPED(threads_share_and_replace_plans),

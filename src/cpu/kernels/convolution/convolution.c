@@ -2,6 +2,7 @@
 #include "cpu/kernels/convolution/convolution.h"
 
 #include "cpu/copy.h"
+#include "cpu/kernels/convolution/tile_loops.h"
 #include "generated/natives.h"
 
 enum {
@@ -13,6 +14,9 @@ enum {
   FEW_FILTERS = 3,
   /* With this many filters, moving patches is a small part of a matrix product's time. */
   MANY_FILTERS = 64,
+  /* The channels from which tiles are the fastest: for a weight, and for the other two. */
+  COLOURS = 3,
+  FEW_TERMS = 16,
   /* The multiplications from which oneDNN is worth its cost of entry. */
   LIBRARY_PRODUCTS = 1 << 20,
 };
@@ -114,11 +118,41 @@ static tn_error *run_products(tni_convolution *job, operands *operands) {
   return tni_convolve_by_products(job) ? NULL : tni_out_of_memory();
 }
 
+static tni_order nearest_order(const tn_tensor *tensor) {
+  return has_channels_last(tensor) ? TNI_CHANNELS_LAST : TNI_CHANNELS_FIRST;
+}
+
+/* Tiles fill their vectors with the channels of the result, or with the filters of a weight, and
+ * need enough terms for each sum. A weight's are the places, however few the channels. */
+static bool wants_tiles(const tni_convolution *job) {
+  bool transposed = job->wanted == TNI_IMAGE;
+  int64_t lanes = transposed ? job->channels : job->filters;
+  int64_t terms = transposed ? job->filters : job->channels;
+  if (tni_image_is_matrix(job) &&
+      (job->patches.places >= TNI_FEW_PLACES || job->wanted == TNI_WEIGHT))
+    return false;
+  return lanes >= TNI_FOR_ISA(tni_tile_loops)->lanes && tni_suits_tiles(job) &&
+         terms >= (job->wanted == TNI_WEIGHT ? COLOURS : FEW_TERMS);
+}
+
+static tn_error *run_tiles(tni_convolution *job, operands *operands, bool *declined) {
+  tni_order orders[TNI_ROLE_COUNT];
+  for (tni_role role = 0; role < TNI_ROLE_COUNT; role++)
+    orders[role] = nearest_order(operands->given[role]);
+  if (job->wanted == TNI_WEIGHT) orders[TNI_WEIGHT] = TNI_CHANNELS_FIRST;
+  TNI_TRY(lay_out(job, operands, orders));
+  return tni_convolve_by_tiles(job, declined);
+}
+
 #ifdef TNI_HAVE_ONEDNN
 /* oneDNN's backward passes pad the image's channels to whole vectors, which makes the first layer
  * of a model up to five times slower than products. With AVX2, its weight gradient is also no
- * faster than a wide product, once the operands have been reordered for it. */
+ * faster than a wide product, once the operands have been reordered for it. A batch of images that
+ * are their own matrices needs no reordering at all. */
 static bool products_beat_library(const tni_convolution *job, const tn_tensor *image) {
+  if (tni_image_is_matrix(job) && image->contiguous && job->batch > 1 &&
+      job->filters >= MANY_FILTERS)
+    return true;
   if (job->wanted == TNI_RESPONSE) return false;
   if (job->groups == 1 && job->channels < FEW_CHANNELS)
     return job->wanted == TNI_IMAGE || job->channels == 1 || !image->contiguous;
@@ -136,8 +170,7 @@ static bool wants_library(const tni_convolution *job, const tn_tensor *image) {
 static tn_error *run_library(tni_convolution *job, operands *operands, bool *declined) {
   tni_order orders[TNI_ROLE_COUNT];
   for (tni_role role = 0; role < TNI_ROLE_COUNT; role++)
-    orders[role] =
-        has_channels_last(operands->given[role]) ? TNI_CHANNELS_LAST : TNI_CHANNELS_FIRST;
+    orders[role] = nearest_order(operands->given[role]);
   TNI_TRY(lay_out(job, operands, orders));
   return tni_convolve_by_library(job, declined);
 }
@@ -149,8 +182,11 @@ static tn_error *run_best_method(tni_convolution *job, operands *operands) {
     job->bias = tni_data(operands->dense_bias);
   }
   const tn_tensor *image = operands->given[TNI_IMAGE];
+  bool declined = !wants_tiles(job);
+  if (!declined) TNI_TRY(run_tiles(job, operands, &declined));
+  if (!declined) return NULL;
 #ifdef TNI_HAVE_ONEDNN
-  bool declined = !wants_library(job, image);
+  declined = !wants_library(job, image);
   if (!declined) TNI_TRY(run_library(job, operands, &declined));
   if (!declined) return NULL;
 #endif

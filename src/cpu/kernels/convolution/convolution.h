@@ -4,7 +4,7 @@
  *                                     where the tap is at that place]
  *
  * Computing the image is the transposed convolution, and computing the weight gives its gradient.
- * There are four methods: matrix products, planes, depthwise loops, and oneDNN. */
+ * There are five methods: tiles, matrix products, planes, depthwise loops, and oneDNN. */
 #ifndef TENON_CPU_KERNELS_CONVOLUTION_CONVOLUTION_H
 #define TENON_CPU_KERNELS_CONVOLUTION_CONVOLUTION_H
 
@@ -43,6 +43,16 @@ static inline double tni_convolution_products(const tni_convolution *job) {
          (double)(job->channels * job->patches.kernel);
 }
 
+/* Whether each place meets just the pixel at its own position, so that there are no patches to
+ * make. */
+static inline bool tni_image_is_matrix(const tni_convolution *job) {
+  const tni_patch_axis *axes = job->patches.axes;
+  for (const tni_patch_axis *axis = axes; axis < axes + TNI_PATCH_AXES; axis++)
+    if (axis->kernel != 1 || axis->stride != 1 || axis->padding || axis->places != axis->image)
+      return false;
+  return true;
+}
+
 /* Sets `count` adjacent elements to the bias of `channel`, or to zero if there is none. */
 static inline void tni_start_with_bias(const tni_convolution *job, char *to, int64_t channel,
                                        int64_t count) {
@@ -70,6 +80,13 @@ bool tni_suits_planes(const tni_convolution *job);
 /* Takes real floating dtypes with one channel and one filter in a group. The image and response
  * have their channels last, and the weight lies by position. */
 TNI_DECLARE_PER_ISA(tni_convolution_method, tni_convolve_depthwise);
+
+/* Takes a job that suits it, with each operand's channels first or last, but a wanted weight's
+ * first. It sets `declined`, for another method to start afresh, if the patches are too sparse or
+ * the result is not finite: an infinity would meet zeros and differences that the definition does
+ * not have. */
+tn_error *tni_convolve_by_tiles(const tni_convolution *job, bool *declined);
+bool tni_suits_tiles(const tni_convolution *job);
 
 /* Sums a weight over `count` items, each of `cost` units of cpu/threads.h. They are cut into pieces
  * by size alone, so that the sum does not depend on the number of threads. `add` adds the items of

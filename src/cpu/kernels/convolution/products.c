@@ -59,10 +59,7 @@ static plan make_plan(const tni_convolution *job) {
   plan.block_columns = (steps | 1) * COLUMN_STEP;
   plan.row_blocks = tni_parts_covering(plan.rows, plan.block_rows);
   plan.column_blocks = tni_parts_covering(plan.columns, plan.block_columns);
-  plan.image_is_matrix = plan.samples == 1 && job->patches.kernel == 1;
-  for (const tni_patch_axis *axis = job->patches.axes; axis < job->patches.axes + TNI_PATCH_AXES;
-       axis++)
-    plan.image_is_matrix &= axis->stride == 1 && !axis->padding && axis->places == axis->image;
+  plan.image_is_matrix = plan.samples == 1 && tni_image_is_matrix(job);
   tni_store_scalar(&plan.one, job->dtype, tn_value_int(1));
   return plan;
 }
