@@ -7,10 +7,18 @@ typedef struct geometry {
   int64_t kernel[2], stride[2];
 } geometry;
 
-static const geometry geometries[] = {
-    {3, 7, 67, {3, 3}, {1, 1}},    {2, 9, 70, {3, 3}, {2, 2}},     {5, 6, 53, {2, 4}, {1, 5}},
-    {1, 3, 4500, {1, 2}, {2, 1}},  {37, 5, 9, {2, 3}, {2, 2}},     {70, 4, 5, {3, 2}, {1, 2}},
-    {2, 40, 90, {37, 41}, {9, 7}}, {9, 2, 700, {2, 600}, {1, 290}}};
+static const geometry geometries[] = {{3, 7, 67, {3, 3}, {1, 1}},
+                                      {2, 9, 70, {3, 3}, {2, 2}},
+                                      {5, 6, 53, {2, 4}, {1, 5}},
+                                      {1, 3, 4500, {1, 2}, {2, 1}},
+                                      {37, 5, 9, {2, 3}, {2, 2}},
+                                      {70, 4, 5, {3, 2}, {1, 2}},
+                                      {2, 40, 90, {37, 41}, {9, 7}},
+                                      {9, 2, 700, {2, 600}, {1, 290}},
+                                      /* Long enough to list one period of their windows. */
+                                      {2, 2, 9001, {2, 3}, {1, 2}},
+                                      {1, 1, 20000, {1, 64}, {1, 30}},
+                                      {17, 1, 6000, {1, 2}, {1, 1}}};
 enum { GEOMETRIES = sizeof geometries / sizeof *geometries, VARIANTS = 2 * 2 * TNI_ISA_COUNT };
 
 /* Small whole numbers, so that sums are exact and maxima tie. */
@@ -163,6 +171,36 @@ static void gradients_are_transposes_on_every_instruction_set(void **state) {
   }
 }
 
+/* The gradient of each pixel is from the definition: its share of every window that holds it. */
+static void long_rows_repeat_their_windows(void **state) {
+  (void)state;
+  enum { LENGTH = 40003, KERNEL = 11, STRIDE = 7, PADDING = 5 };
+  tn_tensor *whole = tn_randint(-99, 99, TN_INTS(1, 1, LENGTH));
+  tn_tensor *x = tn_requires_grad_(tn_to(whole, TN_FLOAT64), true);
+  tn_ints kernel = TN_INTS(KERNEL), stride = TN_INTS(STRIDE), padding = TN_INTS(PADDING);
+  tn_tensor *means =
+      tn_avg_pool1d(x, kernel, .stride = stride, .padding = padding, .count_include_pad = false);
+  tn_tensor *upstream = tn_rand_like(means), *expected = tn_zeros_like(x);
+  const double *terms = elements_of(upstream);
+  double *sums = tn_tensor_data(expected);
+  for (int64_t place = 0; place < tn_tensor_numel(means); place++) {
+    int64_t start = place * STRIDE - PADDING, first = start < 0 ? 0 : start;
+    int64_t end = start + KERNEL < LENGTH ? start + KERNEL : LENGTH;
+    for (int64_t at = first; at < end; at++)
+      sums[at] += terms[place] / (double)(end - first);
+  }
+  tn_backward(tn_sum(tn_mul(means, upstream)));
+  assert_near(tn_tensor_grad(x), expected, 1e-12);
+  assert_near(tn_avg_pool1d(whole, kernel, .stride = stride, .padding = padding,
+                            .count_include_pad = false),
+              tn_trunc(means), 0);
+  assert_near(
+      tn_max_pool1d(whole, kernel, .stride = stride, .padding = padding),
+      tn_amax(tn_unfold(tn_pad(whole, TN_INTS(PADDING, PADDING), .value = -100), 2, KERNEL, STRIDE),
+              .dim = TN_INTS(3)),
+      0);
+}
+
 static void results_do_not_depend_on_the_threads(void **state) {
   (void)state;
   tn_tensor *images = tn_randn(TN_INTS(2, 37, 14, 30));
@@ -263,6 +301,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(pooling_agrees_with_plain_loops),
       SCOPED(gradients_are_transposes_on_every_instruction_set),
+      SCOPED(long_rows_repeat_their_windows),
       SCOPED(results_do_not_depend_on_the_threads),
       SCOPED(bytes_are_resampled_alike_on_every_instruction_set),
       SCOPED(long_averages_do_not_drift),

@@ -36,8 +36,9 @@ static void average_integers(void *context, int64_t begin, int64_t end) {
     const int64_t *image = job->input + strip.image * tni_pixel_count(job->images->from) * inner;
     for (int64_t channel = 0; channel < inner; channel++)
       job->result[strip.pixel * inner + channel] =
-          average_of(job, image + channel, &axes[TNI_DEPTH].at[strip.depth],
-                     &axes[TNI_HEIGHT].at[strip.height], &axes[TNI_WIDTH].at[strip.begin]);
+          average_of(job, image + tni_strip_shift(axes, &strip) * inner + channel,
+                     &axes[TNI_DEPTH].at[strip.depth], &axes[TNI_HEIGHT].at[strip.height],
+                     &axes[TNI_WIDTH].at[strip.begin]);
   }
 }
 
@@ -57,6 +58,7 @@ static void join_images(tni_images *images) {
   images->from[TNI_DEPTH] = images->from[TNI_HEIGHT] = 1;
   images->to[TNI_WIDTH] = images->outer;
   images->outer = 1;
+  images->first_axis = TNI_WIDTH;
 }
 
 tn_error *tni_cpu_average_pool(tn_tensor *const *results, const tn_tensor *input, int64_t rank,
@@ -68,15 +70,20 @@ tn_error *tni_cpu_average_pool(tn_tensor *const *results, const tn_tensor *input
     return NULL;
   }
   tni_images images = tni_images_between(input, result, (int32_t)rank);
-  if (kernel.count == 0 && !transposed && tni_pixel_count(images.to) == 1) join_images(&images);
   tni_sliding sliding = {kernel, stride, padding, .padding_counts = padding_counts};
+  int64_t pixels = tni_pixel_count(images.from);
+  tn_ints whole = {&pixels, 1}, none = TN_INTS(0);
+  if (kernel.count == 0 && !transposed && tni_pixel_count(images.to) == 1) {
+    join_images(&images);
+    sliding = (tni_sliding){whole, whole, .padding = none};
+  }
   const int64_t *from = transposed ? images.to : images.from;
   const int64_t *to = transposed ? images.from : images.to;
   tni_windows axes[TNI_IMAGE_AXES];
   for (int32_t axis = 0; axis < TNI_IMAGE_AXES; axis++) {
     if (!tni_slide_windows(&images, &axes[axis], &sliding, axis, from[axis], to[axis]))
       return tni_images_finish(&images);
-    for (int64_t at = 0; divisor && at < to[axis]; at++)
+    for (int64_t at = 0; divisor && at < axes[axis].listed; at++)
       axes[axis].at[at].divisor = axis == TNI_WIDTH ? (double)divisor : 1;
   }
   if (result->spec.dtype == TN_INT64)

@@ -39,7 +39,8 @@ static int64_t find_maximum(const plain_job *job, const number *image, const tni
       int64_t row = (deep->first + d * axes[TNI_DEPTH].dilation) * axes[TNI_HEIGHT].from +
                     high->first + h * axes[TNI_HEIGHT].dilation;
       for (int64_t w = 0; w < wide->count; w++) {
-        int64_t pixel = row * axes[TNI_WIDTH].from + wide->first + w * axes[TNI_WIDTH].dilation;
+        int64_t pixel = row * axes[TNI_WIDTH].from + tni_strip_shift(axes, strip) + wide->first +
+                        w * axes[TNI_WIDTH].dilation;
         if (best < 0 || beats(job, image[pixel * inner], image[best * inner])) best = pixel;
       }
     }

@@ -141,6 +141,7 @@ typedef struct STEP {
 typedef struct BLOCK {
   const STEP *steps;
   int64_t shift;
+  bool is_uniform; /* all steps have one pattern */
 } BLOCK;
 
 static void V(make_steps)(job *job, int64_t first, STEP *steps) {
@@ -149,7 +150,7 @@ static void V(make_steps)(job *job, int64_t first, STEP *steps) {
   int64_t offsets[WIDEST_PLANNED][WIDTH];
   for (int lane = 0; lane < WIDTH; lane++) {
     /* Lanes past the end of the row repeat its last element. */
-    int64_t at = first + lane < across->to * inner ? first + lane : across->to * inner - 1;
+    int64_t at = first + lane < across->listed * inner ? first + lane : across->listed * inner - 1;
     const tni_window *window = &across->at[at / inner];
     for (int64_t tap = 0; tap < across->widest; tap++) {
       int64_t pixel =
@@ -164,29 +165,48 @@ static void V(make_steps)(job *job, int64_t first, STEP *steps) {
 
 static void V(plan)(tni_images *images, job *job) {
   const tni_windows *across = &job->strips.axes[TNI_WIDTH];
-  int64_t count = tni_parts_covering(across->to * job->inner, WIDTH);
+  int64_t count = tni_parts_covering(across->listed * job->inner, WIDTH);
   BLOCK *blocks = tni_images_take(images, count, sizeof *blocks);
   STEP *steps = tni_images_take(images, count * across->widest, sizeof *steps);
   if (!blocks || !steps) return;
   job->blocks = blocks;
   for (int64_t at = 0; at < count; at++) {
-    bool comparable = job->inner == 1 && at > 0 && (at + 1) * WIDTH <= across->to;
+    bool comparable = job->inner == 1 && at > 0 && (at + 1) * WIDTH <= across->listed;
     int64_t shift = comparable ? shift_from_previous(across->at + at * WIDTH, WIDTH) : -1;
     if (shift >= 0) {
-      blocks[at] = (BLOCK){blocks[at - 1].steps, blocks[at - 1].shift + shift};
+      blocks[at] =
+          (BLOCK){blocks[at - 1].steps, blocks[at - 1].shift + shift, blocks[at - 1].is_uniform};
       continue;
     }
     V(make_steps)(job, at * WIDTH, steps);
-    blocks[at] = (BLOCK){steps, 0};
+    blocks[at] = (BLOCK){steps, 0, true};
+    for (int64_t tap = 1; tap < across->widest; tap++)
+      blocks[at].is_uniform &= !memcmp(&steps[tap].pattern, &steps->pattern, sizeof(words));
     steps += across->widest;
   }
 }
 
+/* Where every tap has the same pattern, the maxima of whole registers need picking only once. */
+TNI_INLINE PART V(uniform_maxima)(const STEP *steps, int64_t taps, const ELEMENT *image,
+                                  const int64_t *rows, int64_t row_count, int64_t inner,
+                                  reach reach) {
+  LEADER low = V(nobody)((PIXELS){0}), high = low;
+  for (int64_t row = 0; row < row_count; row++)
+#pragma GCC unroll 3
+    for (int64_t tap = 0; tap < taps; tap++) {
+      const ELEMENT *from = image + rows[row] * inner + steps[tap].offset;
+      V(challenge)(&low, V(read)(from), low.pixel, false);
+      if (reach == TWO_PARTS) V(challenge)(&high, V(read)(from + WIDTH), high.pixel, false);
+    }
+  PART both[2] = {low.value, high.value};
+  return V(pick)((const ELEMENT *)both, &steps->pattern, reach);
+}
+
 /* The last register may spill into later strips of this thread. */
 TNI_INLINE void V(pool_planned)(const job *shared, const task *task, const ELEMENT *image,
-                                reach reach, bool indexed) {
+                                reach reach, int64_t taps, bool indexed) {
   job job = {.values = shared->values, .indices = shared->indices}; /* which no store can change */
-  int64_t taps = shared->strips.axes[TNI_WIDTH].widest;
+
   int64_t inner = shared->inner;
   const int64_t *rows = task->rows;
   int64_t row_count = task->row_count;
@@ -196,6 +216,12 @@ TNI_INLINE void V(pool_planned)(const job *shared, const task *task, const ELEME
   for (int64_t end = at + (task->strip.end - task->strip.begin) * inner; at < end;
        at += WIDTH, block++) {
     const STEP *steps = block->steps;
+    if (!indexed && reach != LANE_BY_LANE && block->is_uniform) {
+      PART maxima = V(uniform_maxima)(steps, taps, image + block->shift * inner, rows, row_count,
+                                      inner, reach);
+      V(write_some)((ELEMENT *)job.values + at, maxima, limit - at);
+      continue;
+    }
     LEADER leader = V(nobody)(steps->pixels + (PIXEL)(rows[0] + block->shift));
     for (int64_t row = 0; row < row_count; row++) {
       int64_t first = rows[row] + block->shift;
@@ -215,7 +241,9 @@ TNI_INLINE void V(pool_strip)(const job *job, const task *task, bool indexed) {
   int64_t start = task->strip.image * job->image_length;
   const ELEMENT *image = (const ELEMENT *)job->input + start;
   const tni_window *last = &across->at[task->strip.end - 1];
-  int64_t width = across->dilation == 1 ? last->first + last->count : across->from;
+  int64_t width = across->dilation == 1
+                      ? last->first + last->count
+                      : across->from - tni_strip_shift(job->strips.axes, &task->strip);
   int64_t read_end = start + (task->rows[task->row_count - 1] + width) * job->inner;
   reach reach = read_end + 2 * WIDTH <= job->input_length ? job->reach : LANE_BY_LANE;
   if (!job->blocks && job->inner == 1 && across->dilation == 1)
@@ -223,11 +251,15 @@ TNI_INLINE void V(pool_strip)(const job *job, const task *task, bool indexed) {
   else if (!job->blocks)
     V(pool_channels)(job, task, image, indexed);
   else if (can_pick_from(reach, ONE_PART))
-    V(pool_planned)(job, task, image, ONE_PART, indexed);
+    V(pool_planned)(job, task, image, ONE_PART, across->widest, indexed);
+  else if (can_pick_from(reach, TWO_PARTS) && across->widest == 2)
+    V(pool_planned)(job, task, image, TWO_PARTS, 2, indexed);
+  else if (can_pick_from(reach, TWO_PARTS) && across->widest == 3)
+    V(pool_planned)(job, task, image, TWO_PARTS, 3, indexed);
   else if (can_pick_from(reach, TWO_PARTS))
-    V(pool_planned)(job, task, image, TWO_PARTS, indexed);
+    V(pool_planned)(job, task, image, TWO_PARTS, across->widest, indexed);
   else
-    V(pool_planned)(job, task, image, LANE_BY_LANE, indexed);
+    V(pool_planned)(job, task, image, LANE_BY_LANE, across->widest, indexed);
 }
 
 static void V(pool_strips)(void *context, int64_t begin, int64_t end) {

@@ -125,7 +125,8 @@ TNI_INLINE void V(combine_rows)(const job *job, const tni_strip *strip, LINE *li
   for (int64_t tap = 0; tap < deep->count; tap++) {
     int64_t slice = strip->image * axes[TNI_DEPTH].from + deep->first + tap;
     int64_t row = slice * axes[TNI_HEIGHT].from + high->first;
-    const ELEMENT *from = (const ELEMENT *)job->input + row * row_length + line->first * job->inner;
+    const ELEMENT *from = (const ELEMENT *)job->input + row * row_length +
+                          (line->first + tni_strip_shift(axes, strip)) * job->inner;
     end = V(add_terms)(end, high, from, row_length, tni_weight_of(deep, tap));
   }
   int64_t length = span_of(&axes[TNI_WIDTH], strip->begin, strip->end) * job->inner;
@@ -254,7 +255,7 @@ typedef struct BLOCK {
 static void V(plan)(tni_images *images, job *job) {
   const tni_windows *across = &job->strips.axes[TNI_WIDTH];
   int64_t inner = job->inner;
-  int64_t count = tni_parts_covering(across->to * inner, WIDTH);
+  int64_t count = tni_parts_covering(across->listed * inner, WIDTH);
   BLOCK *blocks = tni_images_take(images, count, sizeof *blocks);
   ELEMENT *weights = tni_images_take(images, count * across->widest, sizeof(PART));
   if (!blocks || !weights) return;
@@ -270,7 +271,7 @@ static void V(plan)(tni_images *images, job *job) {
         weights[tap * WIDTH + lane] = tap < window->count ? (ELEMENT)tni_weight_of(window, tap) : 0;
       /* Lanes past the end of the row repeat its last pixel. */
       channel = channel + 1 < inner ? channel + 1 : 0;
-      window += channel == 0 && window + 1 < across->at + across->to;
+      window += channel == 0 && window + 1 < across->at + across->listed;
     }
     blocks[block].offset = V(make_pattern)(offsets, &blocks[block].pattern, &job->reach);
   }

@@ -30,7 +30,7 @@ typedef struct job {
 
 static bool has_divisors(const tni_windows *axes) {
   for (int32_t axis = 0; axis < TNI_IMAGE_AXES; axis++)
-    for (int64_t at = 0; at < axes[axis].to; at++)
+    for (int64_t at = 0; at < axes[axis].listed; at++)
       if (axes[axis].at[at].divisor != 1) return true;
   return false;
 }
@@ -43,8 +43,8 @@ static inline int64_t span_of(const tni_windows *across, int64_t begin, int64_t 
 static int64_t longest_span(const tni_strips *strips) {
   const tni_windows *across = &strips->axes[TNI_WIDTH];
   int64_t longest = 0;
-  for (int64_t begin = 0; begin < across->to; begin += strips->length) {
-    int64_t span = span_of(across, begin, begin + tni_part_size(across->to, begin, strips->length));
+  for (int64_t begin = 0; begin < across->listed; begin = tni_strip_end(strips, begin)) {
+    int64_t span = span_of(across, begin, tni_strip_end(strips, begin));
     longest = span > longest ? span : longest;
   }
   return longest;
@@ -54,7 +54,8 @@ static bool is_worth_planning(const tni_images *images, const tni_windows *acros
   int64_t rows = images->outer * images->to[TNI_DEPTH] * images->to[TNI_HEIGHT];
   int64_t inner = images->inner;
   return inner < lanes && across->widest <= WIDEST_PLANNED &&
-         across->widest <= 4 * across->to * inner && (inner > 1 || rows >= FEWEST_PLANNED) &&
+         across->widest <= 4 * across->to * inner &&
+         (inner > 1 || rows + across->repeats >= FEWEST_PLANNED) &&
          across->from * inner <= LONGEST_PICKED_ROW;
 }
 

@@ -1,7 +1,10 @@
 #include "cpu/kernels/pooling/windows.h"
 
+/* A period covers at least this much of the input, and is whole registers in either direction. */
+enum { PERIOD_PIXELS = 1024, MOST_LANES = 16 };
+
 bool tni_new_windows(tni_images *images, tni_windows *windows, int64_t from, int64_t to) {
-  *windows = (tni_windows){.from = from, .to = to, .dilation = 1};
+  *windows = (tni_windows){.from = from, .to = to, .dilation = 1, .listed = to};
   windows->at = tni_images_take(images, to, sizeof(tni_window));
   return windows->at != NULL;
 }
@@ -9,7 +12,7 @@ bool tni_new_windows(tni_images *images, tni_windows *windows, int64_t from, int
 void tni_measure_windows(tni_windows *windows) {
   int64_t narrowest = INT64_MAX;
   int64_t widest = 0;
-  for (int64_t at = 0; at < windows->to; at++) {
+  for (int64_t at = 0; at < windows->listed; at++) {
     int64_t count = windows->at[at].count;
     narrowest = count < narrowest ? count : narrowest;
     widest = count > widest ? count : widest;
@@ -61,14 +64,41 @@ static void slide(tni_windows *windows, const tni_sliding *sliding, int32_t item
   }
 }
 
+/* The windows of a period, which is long enough that the second of three meets no padding, or 0 if
+ * there would be few periods. */
+static int64_t period_of(const tni_sliding *sliding, int32_t item, int64_t to) {
+  int64_t kernel = sliding->kernel.data[item], stride = sliding->stride.data[item];
+  int64_t reach = (kernel - 1) * (sliding->dilation.count ? sliding->dilation.data[item] : 1) + 1;
+  if (reach / stride >= to) return 0;
+  int64_t period = PERIOD_PIXELS / stride + 2 * (reach / stride + 2);
+  period = tni_parts_covering(period, MOST_LANES) * MOST_LANES;
+  return to / period > 4 ? period : 0;
+}
+
+/* Turns the windows of a shortened axis into those of the whole one. */
+static void add_repeats(tni_windows *windows, int64_t period, int64_t repeats, int64_t pitch) {
+  windows->period = period;
+  windows->repeats = repeats;
+  windows->pitch = pitch;
+  windows->to += repeats * period;
+  windows->from += repeats * pitch;
+}
+
 bool tni_slide_windows(tni_images *images, tni_windows *windows, const tni_sliding *sliding,
                        int32_t axis, int64_t from, int64_t to) {
-  if (!tni_new_windows(images, windows, from, to)) return false;
-  if (axis < images->first_axis || sliding->kernel.count == 0)
-    cover_evenly(windows);
+  int32_t item = axis - images->first_axis;
+  bool slides = item >= 0 && sliding->kernel.count > 0;
+  int64_t period = slides && axis == TNI_WIDTH ? period_of(sliding, item, to) : 0;
+  int64_t repeats = period ? to / period - 3 : 0,
+          pitch = period ? period * sliding->stride.data[item] : 0;
+  if (!tni_new_windows(images, windows, from - repeats * pitch, to - repeats * period))
+    return false;
+  if (slides)
+    slide(windows, sliding, item);
   else
-    slide(windows, sliding, axis - images->first_axis);
+    cover_evenly(windows);
   tni_measure_windows(windows);
+  add_repeats(windows, period, repeats, pitch);
   return true;
 }
 
@@ -90,6 +120,8 @@ static int64_t find_readers(const tni_windows *forward, tni_window *readers) {
 
 bool tni_transpose_windows(tni_images *images, tni_windows *windows) {
   tni_windows forward = *windows;
+  forward.to = forward.listed;
+  forward.from -= forward.repeats * forward.pitch;
   if (!tni_new_windows(images, windows, forward.to, forward.from)) return false;
   int64_t pairs = find_readers(&forward, windows->at);
   tni_measure_windows(windows);
@@ -108,5 +140,7 @@ bool tni_transpose_windows(tni_images *images, tni_windows *windows) {
       *weights++ = reader->weights[at - reader->first];
     }
   }
+  add_repeats(windows, forward.pitch, forward.repeats, forward.period);
+
   return true;
 }

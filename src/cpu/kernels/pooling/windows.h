@@ -21,6 +21,10 @@ typedef struct tni_windows {
   int64_t dilation;
   int64_t narrowest, widest;
   tni_window *at;
+  /* A long sliding axis lists only its ends, and one `period` of windows between them, which is the
+   * second. That then comes `repeats` more times, each `pitch` positions further along the input.
+   */
+  int64_t listed, period, repeats, pitch;
 } tni_windows;
 
 /* A sliding window, with an item in each list for each axis that the images have. An empty `kernel`
@@ -46,42 +50,67 @@ bool tni_transpose_windows(tni_images *images, tni_windows *windows);
  * result. Strips are numbered in the order of memory, and depend on the sizes alone. */
 typedef struct tni_strips {
   const tni_windows *axes;
-  int64_t length, per_row, count;
+  int64_t length, per_period, per_row, count;
   atomic_bool lacked_memory; /* in a thread */
 } tni_strips;
 
 typedef struct tni_strip {
   int64_t image, depth, height;
-  int64_t begin, end; /* along the width */
+  int64_t begin, end; /* among the listed windows of the width */
+  int64_t repeats;    /* that come before it, and so move its windows */
   int64_t pixel;      /* the first, counted through all images */
 } tni_strip;
 
+/* No strip crosses from one period into the next. */
 static inline void tni_cut_strips(tni_strips *strips, const tni_windows *axes, int64_t images,
                                   int64_t length) {
+  const tni_windows *across = &axes[TNI_WIDTH];
+  int64_t rest = across->listed - 2 * across->period;
   strips->axes = axes;
-  strips->length = length < axes[TNI_WIDTH].to ? length : axes[TNI_WIDTH].to;
-  strips->per_row = tni_parts_covering(axes[TNI_WIDTH].to, length);
+  strips->length = length < rest ? length : rest;
+  strips->per_period = tni_parts_covering(across->period, strips->length);
+  strips->per_row =
+      strips->per_period * (across->repeats + 2) + tni_parts_covering(rest, strips->length);
   strips->count = images * axes[TNI_DEPTH].to * axes[TNI_HEIGHT].to * strips->per_row;
 }
 
+static inline int64_t tni_strip_end(const tni_strips *strips, int64_t begin) {
+  const tni_windows *across = &strips->axes[TNI_WIDTH];
+  int64_t period = across->period;
+  int64_t limit = begin >= 2 * period ? across->listed : begin >= period ? 2 * period : period;
+  return begin + tni_part_size(limit, begin, strips->length);
+}
+
 static inline tni_strip tni_strip_at(const tni_strips *strips, int64_t number) {
-  const tni_windows *axes = strips->axes;
-  int64_t row = number / strips->per_row;
+  const tni_windows *axes = strips->axes, *across = &axes[TNI_WIDTH];
+  int64_t row = number / strips->per_row, within = number % strips->per_row;
   int64_t slice = row / axes[TNI_HEIGHT].to;
-  int64_t begin = number % strips->per_row * strips->length;
+  int64_t periods =
+      across->period ? tni_part_size(within / strips->per_period, 0, across->repeats + 2) : 0;
+  int64_t column =
+      periods * across->period + (within - periods * strips->per_period) * strips->length;
+  int64_t repeats = periods ? tni_part_size(periods - 1, 0, across->repeats) : 0;
+  int64_t begin = column - repeats * across->period;
   return (tni_strip){.image = slice / axes[TNI_DEPTH].to,
                      .depth = slice % axes[TNI_DEPTH].to,
                      .height = row % axes[TNI_HEIGHT].to,
                      .begin = begin,
-                     .end = begin + tni_part_size(axes[TNI_WIDTH].to, begin, strips->length),
-                     .pixel = row * axes[TNI_WIDTH].to + begin};
+                     .end = tni_strip_end(strips, begin),
+                     .repeats = repeats,
+                     .pixel = row * across->to + column};
 }
 
 static inline void tni_next_strip(const tni_strips *strips, tni_strip *strip) {
-  const tni_windows *axes = strips->axes;
+  const tni_windows *axes = strips->axes, *across = &axes[TNI_WIDTH];
   strip->pixel += strip->end - strip->begin;
-  strip->begin = strip->end < axes[TNI_WIDTH].to ? strip->end : 0;
-  strip->end = strip->begin + tni_part_size(axes[TNI_WIDTH].to, strip->begin, strips->length);
+  strip->begin = strip->end < across->listed ? strip->end : 0;
+  if (strip->begin == 0) {
+    strip->repeats = 0;
+  } else if (strip->begin == 2 * across->period && strip->repeats < across->repeats) {
+    strip->begin = across->period;
+    strip->repeats++;
+  }
+  strip->end = tni_strip_end(strips, strip->begin);
   if (strip->begin > 0 || ++strip->height < axes[TNI_HEIGHT].to) return;
   strip->height = 0;
   if (++strip->depth < axes[TNI_DEPTH].to) return;
@@ -89,12 +118,18 @@ static inline void tni_next_strip(const tni_strips *strips, tni_strip *strip) {
   strip->image++;
 }
 
+/* How much further along the input the windows of `strip` are than they are listed. */
+static inline int64_t tni_strip_shift(const tni_windows *axes, const tni_strip *strip) {
+  return strip->repeats * axes[TNI_WIDTH].pitch;
+}
+
 /* The most rows of the input that a strip reads. */
 static inline int64_t tni_most_rows(const tni_windows *axes) {
   return axes[TNI_DEPTH].widest * axes[TNI_HEIGHT].widest;
 }
 
-/* Lists where the rows that `strip` reads start, in pixels of their image, and counts them. */
+/* Lists where the rows that `strip` reads start, in pixels of their image and with its shift, and
+ * counts them. */
 static inline int64_t tni_list_rows(const tni_windows *axes, const tni_strip *strip,
                                     int64_t *starts) {
   tni_window deep = axes[TNI_DEPTH].at[strip->depth];
@@ -103,7 +138,8 @@ static inline int64_t tni_list_rows(const tni_windows *axes, const tni_strip *st
   for (int64_t d = 0; d < deep.count; d++) {
     int64_t top = (deep.first + d * axes[TNI_DEPTH].dilation) * axes[TNI_HEIGHT].from + high.first;
     for (int64_t h = 0; h < high.count; h++)
-      starts[count++] = (top + h * axes[TNI_HEIGHT].dilation) * axes[TNI_WIDTH].from;
+      starts[count++] = (top + h * axes[TNI_HEIGHT].dilation) * axes[TNI_WIDTH].from +
+                        tni_strip_shift(axes, strip);
   }
   return count;
 }
