@@ -154,6 +154,27 @@ static void accumulation_does_not_depend_on_the_threads(void **state) {
   }
 }
 
+static void threads_deal_out_rows_by_their_index(void **state) {
+  (void)state;
+  enum { PLACES = 700, ROWS = 2000, WIDTH = 70 };
+  tn_set_num_threads(3);
+  tn_tensor *rows = scrambled(TN_INTS(ROWS), 0, PLACES);
+  tn_tensor *terms = tn_randn(TN_INTS(ROWS, WIDTH), .dtype = TN_FLOAT64);
+  tn_tensor *zeros = tn_zeros(TN_INTS(PLACES, WIDTH), .dtype = TN_FLOAT64);
+  tn_tensor *sums = tn_clone(zeros), *last = tn_clone(zeros);
+  const double *places = reals(rows), *from = reals(terms);
+  for (int64_t at = 0; at < (int64_t)ROWS * WIDTH; at++) {
+    int64_t to = (int64_t)places[at / WIDTH] * WIDTH + at % WIDTH;
+    ((double *)tn_tensor_data(sums))[to] += from[at];
+    ((double *)tn_tensor_data(last))[to] = from[at];
+  }
+  size_t bytes = sizeof(double) * PLACES * WIDTH;
+  assert_memory_equal(reals(tn_index_add(zeros, 0, rows, terms)), reals(sums), bytes);
+  assert_memory_equal(reals(tn_index_copy(zeros, 0, rows, terms)), reals(last), bytes);
+  tn_tensor *by_columns = tn_t(tn_contiguous(tn_t(terms)));
+  assert_memory_equal(reals(tn_index_add(zeros, 0, rows, by_columns)), reals(sums), bytes);
+}
+
 static void assert_sum_of_pairs(tn_tensor *sum) {
   assert_true(fabs(reals(sum)[0] / 60000.002 - 1) < 1e-6);
   assert_true(fabs(reals(sum)[1] / 340000.01 - 1) < 1e-6);
@@ -291,6 +312,7 @@ int main(void) {
       SCOPED(masks_read_and_write_any_layout),
       SCOPED(rows_of_every_short_length_move_whole),
       SCOPED(accumulation_does_not_depend_on_the_threads),
+      SCOPED(threads_deal_out_rows_by_their_index),
       SCOPED(long_sums_do_not_drift),
       SCOPED(narrow_dtypes_reduce_wide),
       SCOPED(few_narrow_terms_reduce_wide_in_a_large_target),

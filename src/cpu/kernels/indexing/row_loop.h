@@ -5,12 +5,18 @@
 #include "cpu/isa.h"
 #include "cpu/kernels/indexing/transfer.h"
 
+enum { TNI_LOTS = 16 };
+
 /* `count` rows of `length` elements. Steps are in bytes. */
 typedef struct tni_rows {
   char *data[TNI_TRANSFER_ARRAYS];
   int64_t steps[TNI_TRANSFER_ARRAYS], row_steps[TNI_TRANSFER_ARRAYS];
   int64_t length, count;
   int64_t axis_size, axis_step; /* of the indexed axis */
+  /* Rows that have one index each may be dealt into TNI_LOTS by it, in runs of 2^`lot_shift`
+   * indices. The loop passes over those of the lots that have a bit here. */
+  uint32_t other_lots;
+  int lot_shift;
 } tni_rows;
 
 /* Stops at an index that is out of range, and returns false. */
@@ -39,6 +45,13 @@ SPECIALISED char *start_of_row(const tni_rows *rows, int array, int64_t row) {
   return rows->data[array] + row * rows->row_steps[array];
 }
 
+/* Fibonacci hashing, so that indices with a regular spacing still reach every lot. */
+SPECIALISED bool is_for_others(const tni_rows *rows, int64_t row) {
+  if (!rows->other_lots) return false;
+  uint64_t run = *(uint64_t *)start_of_row(rows, TNI_INDEX, row) >> rows->lot_shift;
+  return rows->other_lots >> run * 0x9e3779b97f4a7c15 / (UINT64_MAX / TNI_LOTS + 1) & 1;
+}
+
 /* Where the elements of a row lie that has one index throughout; NULL if that is out of range. */
 SPECIALISED char *indexed_run(const tni_rows *rows, int64_t row) {
   int64_t index = *(int64_t *)start_of_row(rows, TNI_INDEX, row);
@@ -49,7 +62,9 @@ SPECIALISED char *indexed_run(const tni_rows *rows, int64_t row) {
 /* The processor cannot foresee where a later run starts, but follows a long one by itself. */
 SPECIALISED void prefetch_later_run(const tni_rows *rows, int64_t row) {
   enum { AHEAD = 8, LINE = 64, MOST_BYTES = 4 * LINE };
-  const char *run = row + AHEAD < rows->count ? indexed_run(rows, row + AHEAD) : NULL;
+  const char *run = row + AHEAD < rows->count && !is_for_others(rows, row + AHEAD)
+                        ? indexed_run(rows, row + AHEAD)
+                        : NULL;
   int64_t bytes = rows->length * rows->steps[TNI_INDEXED];
   for (int64_t at = 0; run && at < bytes && at < MOST_BYTES; at += LINE)
     __builtin_prefetch(run + at);
@@ -71,10 +86,11 @@ SPECIALISED int64_t act_in_blocks(const tni_rows *rows, char *plain, char *index
 
 SPECIALISED bool act_on_runs(tni_rows rows, tni_element_action *act) {
   for (int64_t row = 0; row < rows.count; row++) {
+    prefetch_later_run(&rows, row);
+    if (is_for_others(&rows, row)) continue;
     char *plain = start_of_row(&rows, TNI_PLAIN, row);
     char *indexed = indexed_run(&rows, row);
     if (!indexed) return false;
-    prefetch_later_run(&rows, row);
     int64_t done = act_in_blocks(&rows, plain, indexed, 0, 64 / rows.steps[TNI_INDEXED], act);
     done = act_in_blocks(&rows, plain, indexed, done, 16 / rows.steps[TNI_INDEXED], act);
     act_in_blocks(&rows, plain, indexed, done, 1, act);
@@ -84,6 +100,7 @@ SPECIALISED bool act_on_runs(tni_rows rows, tni_element_action *act) {
 
 SPECIALISED bool act_on_each(tni_rows rows, tni_element_action *act) {
   for (int64_t row = 0; row < rows.count; row++) {
+    if (is_for_others(&rows, row)) continue;
     char *plain = start_of_row(&rows, TNI_PLAIN, row);
     char *indexed = start_of_row(&rows, TNI_INDEXED, row);
     char *indices = start_of_row(&rows, TNI_INDEX, row);

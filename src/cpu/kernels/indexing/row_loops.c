@@ -34,10 +34,11 @@ SPECIALISED void copy_ends(char *to, const char *from, size_t bytes, size_t piec
 SPECIALISED bool move_runs(tni_rows rows, bool reads) {
   size_t bytes = (size_t)(rows.length * rows.steps[TNI_PLAIN]);
   for (int64_t row = 0; row < rows.count; row++) {
+    prefetch_later_run(&rows, row);
+    if (is_for_others(&rows, row)) continue;
     char *plain = start_of_row(&rows, TNI_PLAIN, row);
     char *indexed = indexed_run(&rows, row);
     if (!indexed) return false;
-    prefetch_later_run(&rows, row);
     char *to = reads ? plain : indexed;
     const char *from = reads ? indexed : plain;
     if (bytes < 8 || bytes > 64)

@@ -1,6 +1,7 @@
 #include "cpu/kernels/indexing/transfer.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "cpu/copy.h"
 #include "cpu/kernels/indexing/row_loop.h"
@@ -43,10 +44,22 @@ static tni_row_loop *choose_loop(tni_action action, tni_walk *walk) {
   return as_element;
 }
 
-static bool run_rows(const tni_transfer *transfer, tni_walk *walk) {
+/* Rows that share a page go to one thread, if that leaves runs enough for every lot. */
+static int lot_shift_for(const tni_transfer *transfer) {
+  enum { PAGE_BYTES = 4096, ENOUGH_RUNS = 16 * TNI_LOTS };
+  int shift = 0;
+  while (transfer->axis_size >> shift >= 2 * ENOUGH_RUNS &&
+         llabs(transfer->axis_step) < PAGE_BYTES >> shift)
+    shift++;
+  return shift;
+}
+
+static bool run_rows(const tni_transfer *transfer, tni_walk *walk, uint32_t other_lots) {
   tni_walk_merge(walk);
   tni_row_loop *loop = choose_loop(transfer->action, walk);
-  tni_rows rows = {.axis_size = transfer->axis_size, .axis_step = transfer->axis_step};
+  tni_rows rows = {
+      .axis_size = transfer->axis_size, .axis_step = transfer->axis_step, .other_lots = other_lots};
+  if (other_lots) rows.lot_shift = lot_shift_for(transfer);
   rows.length = take_axis(walk, rows.steps);
   rows.count = take_axis(walk, rows.row_steps);
   tni_cursor cursor;
@@ -72,11 +85,29 @@ static void run_blocks(void *context, int64_t begin, int64_t end) {
     walk.count = walk.count / walk.sizes[axis] * size;
     walk.sizes[axis] = size;
   }
-  if (!run_rows(job->transfer, &walk)) job->failed = true;
+  if (!run_rows(job->transfer, &walk, 0)) job->failed = true;
+}
+
+static void run_lots(void *context, int64_t begin, int64_t end) {
+  job *job = context;
+  tni_walk walk = job->transfer->walk;
+  uint32_t others = ((1U << TNI_LOTS) - (1U << end)) | ((1U << begin) - 1);
+  if (!run_rows(job->transfer, &walk, others)) job->failed = true;
+}
+
+/* Whether there are many rows that each have one index, and are long enough to be worth dealing
+ * out by it. Cutting each row instead leaves threads short runs, which prefetch into each other. */
+static bool suits_lots(const tni_transfer *transfer) {
+  enum { SHORTEST_BYTES = 128, MANY_ROWS = 4 * TNI_LOTS };
+  const tni_walk *walk = &transfer->walk;
+  return walk->steps[TNI_INDEX][0] == 0 && walk->count / walk->sizes[0] >= MANY_ROWS &&
+         transfer->axis_size >= MANY_ROWS &&
+         walk->sizes[0] * tni_element_bytes(walk->dtypes[TNI_PLAIN]) >= SHORTEST_BYTES;
 }
 
 /* Writes collide only along axes that do not move through the indexed array, so one thread takes
- * all of those, in order. The innermost axis is shared in blocks of several cache lines. */
+ * all of those, in order, or all that have one index. The innermost axis is shared in blocks of
+ * several cache lines. */
 bool tni_run_transfer(tni_transfer *transfer) {
   enum { INNER_BLOCK_BYTES = 256, ENOUGH_BLOCKS = 16 };
   tni_walk *walk = &transfer->walk;
@@ -93,7 +124,10 @@ bool tni_run_transfer(tni_transfer *transfer) {
     job.block = block;
     blocks = count;
   }
-  tni_parallel_for(blocks, walk->count / blocks, run_blocks, &job);
+  if (may_collide && job.shared_axis <= 0 && suits_lots(transfer))
+    tni_parallel_for(TNI_LOTS, walk->count / TNI_LOTS, run_lots, &job);
+  else
+    tni_parallel_for(blocks, walk->count / blocks, run_blocks, &job);
   return !job.failed;
 }
 
