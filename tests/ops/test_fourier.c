@@ -29,6 +29,10 @@ static void check_transforms(tn_ints sizes, tn_dtype dtype) {
   assert_true(distance(half, tn_narrow(whole, 1, 0, length / 2 + 1)) < tolerance);
   assert_true(distance(tn_fft_ifft(whole, .dim = 1), signal) < tolerance);
   assert_true(distance(tn_fft_irfft(half, .n = length, .dim = 1), signal) < tolerance);
+  tn_tensor *mirrored = tn_fft_ihfft(signal, .dim = 1, .norm = "forward");
+  assert_true(distance(mirrored, tn_conj(half)) < tolerance);
+  assert_true(distance(tn_fft_hfft(mirrored, .n = length, .dim = 1, .norm = "forward"), signal) <
+              tolerance);
 }
 
 static void every_route_is_right_on_every_instruction_set(void **state) {

@@ -48,7 +48,8 @@ static void V(demodulate)(void *context, int64_t begin, int64_t end) {
 static bool V(transform_rows)(V(pair) * result, const V(pair) * input, int64_t count,
                               int64_t length, bool inverse, double scale) {
   tni_lines rows = {count, length, 1};
-  return V(transform_smooth)(&(transform){length, rows, rows, inverse, scale, input, result});
+  return V(transform_smooth)(
+      &(transform){length, rows, rows, inverse, scale, input, .result = result});
 }
 
 static bool V(prepare_chirp)(const V(convolution) * job) {
@@ -90,9 +91,11 @@ static bool V(transform_complex)(const transform *whole) {
   job.response = job.chirp + whole->length;
   job.rows = job.response + job.padded;
   job.spectra = job.rows + batch * job.padded;
+  run_apart(whole, whole->before);
   bool done = V(prepare_chirp)(&job);
   for (; done && job.first_line < lines; job.first_line += batch)
     done = V(convolve_lines)(&job, tni_part_size(lines, job.first_line, batch));
   tni_cache_give(job.chirp, bytes);
+  if (done) run_apart(whole, whole->after);
   return done;
 }

@@ -21,14 +21,18 @@ tn_error *tni_cpu_complex_dft(tn_tensor *const *results, const tn_tensor *input,
   return run((tni_fft_job){TNI_FFT_COMPLEX, inverse, lines, .scale = scale}, results[0], input);
 }
 
-tn_error *tni_cpu_real_dft(tn_tensor *const *results, const tn_tensor *input, double scale) {
+tn_error *tni_cpu_real_dft(tn_tensor *const *results, const tn_tensor *input, bool inverse,
+                           double scale, double inner_weight) {
   if (input->numel == 0) return NULL;
   tni_lines lines = tni_lines_along(&input->spec, -1);
-  return run((tni_fft_job){TNI_FFT_FROM_REAL, false, lines, .scale = scale}, results[0], input);
+  return run((tni_fft_job){TNI_FFT_FROM_REAL, inverse, lines, scale, .inner_weight = inner_weight},
+             results[0], input);
 }
 
-tn_error *tni_cpu_hermitian_dft(tn_tensor *const *results, const tn_tensor *input, double scale) {
+tn_error *tni_cpu_hermitian_dft(tn_tensor *const *results, const tn_tensor *input, bool inverse,
+                                double scale, double inner_weight) {
   if (input->numel == 0) return NULL;
   tni_lines lines = tni_lines_along(&results[0]->spec, -1);
-  return run((tni_fft_job){TNI_FFT_TO_REAL, true, lines, .scale = scale}, results[0], input);
+  return run((tni_fft_job){TNI_FFT_TO_REAL, inverse, lines, scale, .inner_weight = inner_weight},
+             results[0], input);
 }

@@ -14,8 +14,8 @@
 
 typedef enum tni_fft_form {
   TNI_FFT_COMPLEX,
-  TNI_FFT_FROM_REAL, /* forward, to the first length / 2 + 1 frequencies */
-  TNI_FFT_TO_REAL    /* inverse, from those */
+  TNI_FFT_FROM_REAL, /* to the first length / 2 + 1 frequencies */
+  TNI_FFT_TO_REAL    /* from those */
 } tni_fft_form;
 
 /* Both arrays are contiguous, and do not overlap. In the real forms, `lines.inner` is 1. */
@@ -24,6 +24,9 @@ typedef struct tni_fft_job {
   bool inverse;
   tni_lines lines; /* with the length of the whole transform */
   double scale;    /* of the result */
+  /* In the real forms, a power of two that multiplies each frequency which is not its own mirror
+   * image. */
+  double inner_weight;
   const void *input;
   void *result;
 } tni_fft_job;

@@ -54,11 +54,15 @@ TNI_INLINE void V(store_pairs)(V(pair) * to, T a, int64_t count) {
     V(store_first)(&to->real, a, 2 * count);
 }
 
-TNI_INLINE T V(conjugate)(T a) {
-  static const ELEMENT signs[16] = {0, -0.0, 0, -0.0, 0, -0.0, 0, -0.0,
-                                    0, -0.0, 0, -0.0, 0, -0.0, 0, -0.0};
-  V(part) part = *(const V(part_unaligned) *)signs;
+TNI_INLINE T V(negate_lanes)(T a, bool real) {
+  static const ELEMENT signs[17] = {0,    -0.0, 0,    -0.0, 0,    -0.0, 0,    -0.0, 0,
+                                    -0.0, 0,    -0.0, 0,    -0.0, 0,    -0.0, 0};
+  V(part) part = *(const V(part_unaligned) *)(signs + real);
   return V(bits_xor)(a, (T){part, part});
+}
+
+TNI_INLINE T V(conjugate)(T a) {
+  return V(negate_lanes)(a, false);
 }
 
 TNI_INLINE T V(times_minus_i)(T a) {
@@ -75,12 +79,12 @@ typedef struct V(factor) {
 } V(factor);
 
 TNI_INLINE V(factor) V(factor_of_pair)(V(pair) a) {
-  return (V(factor)){V(splat)(a.real), V(conjugate)(V(splat)(-a.imaginary))};
+  return (V(factor)){V(splat)(a.real), V(negate_lanes)(V(splat)(a.imaginary), true)};
 }
 
 TNI_INLINE V(factor) V(factor_of)(T a) {
   return (V(factor)){SHUFFLE(a.low, a.high, REAL_LANE),
-                     V(conjugate)(V(neg)(SHUFFLE(a.low, a.high, IMAGINARY_LANE)))};
+                     V(negate_lanes)(SHUFFLE(a.low, a.high, IMAGINARY_LANE), true)};
 }
 
 TNI_INLINE T V(times)(T a, V(factor) factor) {

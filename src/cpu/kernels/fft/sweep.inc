@@ -2,16 +2,17 @@
  *
  * Many short lines take one sweep. A long or lonely line is seen as a matrix instead, and takes
  * two: one down its columns, which also twiddles and transposes them, and one down the new columns.
- * The inverse transform is the forward one between two conjugations.
+
  * A template over T: see cpu/math/template.h. */
 
 typedef struct V(sweep) {
-  transform whole; /* whose `inverse` and `scale` apply to the first load and the last store */
+  transform whole; /* whose `scale` applies to the last sweep */
   int64_t length;
   int64_t columns; /* of each line's matrix; 1 if lines are not split */
   bool is_first, is_last;
   const tni_circle *circle; /* of the whole length */
   V(pair) * roots;
+  int64_t *order;
   T *lane_twiddles; /* for each row, those of the first PAIRS columns */
   atomic_bool failed;
 } V(sweep);
@@ -44,10 +45,22 @@ static bool V(are_adjacent)(const V(lanes) * lanes) {
   return lanes->starts[lanes->count - 1] - lanes->starts[0] == lanes->count - 1;
 }
 
+/* The bytes from each line to the next, if they fill the lanes and have no gaps; else 0. */
+static int64_t V(row_step)(const V(lanes) * lanes) {
+  bool are_rows = lanes->step == 1 && lanes->count == PAIRS;
+  return are_rows ? (lanes->starts[1] - lanes->starts[0]) * (int64_t)sizeof(V(pair)) : 0;
+}
+
 static void V(gather)(T *panel, const V(pair) * input, const V(lanes) * lanes, int64_t length) {
   if (V(are_adjacent)(lanes)) {
     for (int64_t at = 0; at < length; at++)
       panel[at] = V(load_pairs)(input + lanes->starts[0] + at * lanes->step, lanes->count);
+    return;
+  }
+  if (V(row_step)(lanes)) {
+    tni_transposer_of(sizeof *input)((char *)panel, sizeof *panel,
+                                     (const char *)(input + lanes->starts[0]), V(row_step)(lanes),
+                                     length, PAIRS);
     return;
   }
   const V(pair) * lines[PAIRS]; /* spare lanes repeat the first line */
@@ -70,6 +83,12 @@ static void V(scatter)(V(pair) * result, const T *panel, const V(lanes) * lanes,
   enum { RUN = 64 };
   for (int64_t first = 0, step = lanes->step; first < length; first += RUN) {
     int64_t end = first + tni_part_size(length, first, RUN);
+    if (V(row_step)(lanes)) {
+      tni_transposer_of(sizeof *result)((char *)(result + lanes->starts[0] + first),
+                                        V(row_step)(lanes), (const char *)(panel + first),
+                                        sizeof *panel, PAIRS, end - first);
+      continue;
+    }
     for (int64_t lane = 0; lane < lanes->count; lane++) {
       V(pair) *line = result + lanes->starts[lane];
 #pragma GCC unroll 4
@@ -79,16 +98,9 @@ static void V(scatter)(V(pair) * result, const T *panel, const V(lanes) * lanes,
   }
 }
 
-static void V(rescale)(T *panel, int64_t length, double scale, bool conjugate) {
-  if (scale == 1 && !conjugate) return;
-  T factor = conjugate ? V(conjugate)(V(splat)((ELEMENT)scale)) : V(splat)((ELEMENT)scale);
-  for (int64_t at = 0; at < length; at++)
-    panel[at] = V(mul)(panel[at], factor);
-}
-
 static void V(twiddle)(const V(sweep) * sweep, T *panel, int64_t column) {
   for (int64_t row = 1; row < sweep->length; row++) {
-    V(pair) shared = V(rounded)(tni_circle_root(sweep->circle, row * column));
+    V(pair) shared = V(rounded)(root_towards(&sweep->whole, sweep->circle, row * column));
     T twiddles = V(times)(sweep->lane_twiddles[row], V(factor_of_pair)(shared));
     panel[row] = V(times)(panel[row], V(factor_of)(twiddles));
   }
@@ -99,41 +111,57 @@ static size_t V(panel_bytes)(int64_t length) {
   return (size_t)(length + 64) * sizeof(T);
 }
 
-static void V(sweep_panels)(void *context, int64_t begin, int64_t end) {
-  V(sweep) *sweep = context;
+static void V(sweep_panel)(const V(sweep) * sweep, int64_t index, T *buffers) {
   const transform *whole = &sweep->whole;
   int64_t length = sweep->length;
-  T *buffers = tni_cache_take(V(panel_bytes)(2 * length));
+  bool is_alone = sweep->is_first && sweep->is_last;
+  V(lanes) from = V(find_lanes)(sweep, sweep->is_first ? whole->from : whole->to, index, false);
+  V(lanes) to = V(find_lanes)(sweep, whole->to, index, !sweep->is_last);
+  if (is_alone && whole->before)
+    whole->before(whole->context, index * PAIRS, index * PAIRS + from.count);
+  V(gather)(buffers, sweep->is_first ? whole->input : whole->result, &from, length);
+  V(passes)
+  passes = {buffers,
+            buffers + length,
+            length,
+            whole->inverse,
+            sweep->is_last ? (ELEMENT)whole->scale : 1,
+            sweep->roots,
+            sweep->order};
+  V(transform_stretch)(&passes, (V(stretch)){0, length, length});
+  if (!sweep->is_last)
+    V(twiddle)(sweep, passes.result, index % tni_parts_covering(sweep->columns, PAIRS) * PAIRS);
+  V(scatter)(whole->result, passes.result, &to, length);
+  if (is_alone && whole->after)
+    whole->after(whole->context, index * PAIRS, index * PAIRS + to.count);
+}
+
+static void V(sweep_panels)(void *context, int64_t begin, int64_t end) {
+  V(sweep) *sweep = context;
+  T *buffers = tni_cache_take(V(panel_bytes)(2 * sweep->length));
   if (!buffers) sweep->failed = true;
-  for (int64_t index = begin; index < end && buffers; index++) {
-    V(lanes) from = V(find_lanes)(sweep, sweep->is_first ? whole->from : whole->to, index, false);
-    V(lanes) to = V(find_lanes)(sweep, whole->to, index, !sweep->is_last);
-    V(gather)(buffers, sweep->is_first ? whole->input : whole->result, &from, length);
-    if (sweep->is_first) V(rescale)(buffers, length, 1, whole->inverse);
-    T *panel = V(transform_panel)(buffers, buffers + length, length, sweep->roots);
-    if (sweep->is_last)
-      V(rescale)(panel, length, whole->scale, whole->inverse);
-    else
-      V(twiddle)(sweep, panel, index % tni_parts_covering(sweep->columns, PAIRS) * PAIRS);
-    V(scatter)(whole->result, panel, &to, length);
-  }
-  tni_cache_give(buffers, V(panel_bytes)(2 * length));
+  for (int64_t index = begin; index < end && buffers; index++)
+    V(sweep_panel)(sweep, index, buffers);
+  tni_cache_give(buffers, V(panel_bytes)(2 * sweep->length));
 }
 
 static bool V(run_sweep)(const transform *whole, const tni_circle *circle, int64_t length,
                          bool is_first, bool is_last) {
   V(sweep) sweep = {*whole, length, whole->length / length, is_first, is_last, .circle = circle};
   int64_t twiddled = is_last ? 0 : length;
-  size_t bytes = V(panel_bytes)(twiddled) + (size_t)length * sizeof(V(pair));
+  size_t bytes = V(panel_bytes)(twiddled) + (size_t)length * (sizeof(V(pair)) + sizeof(int64_t));
   sweep.lane_twiddles = tni_cache_take(bytes);
   if (!sweep.lane_twiddles) return false;
   sweep.roots = (V(pair) *)(sweep.lane_twiddles + twiddled);
+  sweep.order = (int64_t *)(sweep.roots + length);
+  list_frequencies(sweep.order, length);
   for (int64_t at = 0; at < length; at++)
-    sweep.roots[at] = V(rounded)(tni_circle_root(circle, at * sweep.columns));
+    sweep.roots[at] = V(rounded)(root_towards(whole, circle, at * sweep.columns));
   for (int64_t row = 0; row < twiddled; row++) {
     V(pair) twiddles[PAIRS];
     for (int64_t lane = 0; lane < PAIRS; lane++)
-      twiddles[lane] = V(rounded)(tni_circle_root(circle, lane < sweep.columns ? row * lane : 0));
+      twiddles[lane] =
+          V(rounded)(root_towards(whole, circle, lane < sweep.columns ? row * lane : 0));
     sweep.lane_twiddles[row] = V(load_pairs)(twiddles, PAIRS);
   }
   int64_t lines = whole->from.outer * whole->from.inner;
@@ -144,14 +172,22 @@ static bool V(run_sweep)(const transform *whole, const tni_circle *circle, int64
   return !sweep.failed;
 }
 
+/* The length of the first sweep over `count` lines. If that is their whole length, the result may
+ * be the input. */
+static int64_t V(first_sweep)(int64_t count, int64_t length) {
+  bool lonely = count < PAIRS && length >= SHORTEST_SPLIT;
+  return lonely || length > LONGEST_PANEL ? middle_factor(length) : length;
+}
+
 static bool V(transform_smooth)(const transform *whole) {
-  int64_t length = whole->length;
-  bool lonely = whole->from.outer * whole->from.inner < PAIRS && length >= SHORTEST_SPLIT;
-  int64_t rows = lonely || length > LONGEST_PANEL ? middle_factor(length) : length;
+  int64_t length = whole->length,
+          rows = V(first_sweep)(whole->from.outer * whole->from.inner, length);
+  if (rows < length) run_apart(whole, whole->before);
   tni_circle circle;
   bool done = tni_circle_open(&circle, length) &&
               V(run_sweep)(whole, &circle, rows, true, rows == length) &&
               (rows == length || V(run_sweep)(whole, &circle, length / rows, false, true));
   tni_circle_close(&circle);
+  if (done && rows < length) run_apart(whole, whole->after);
   return done;
 }
