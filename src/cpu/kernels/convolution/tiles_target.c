@@ -1,7 +1,7 @@
 /* The pass of the method of tiles that computes a response or an image. Each element is summed in
  * one order, however the work is shared. */
+#include "cpu/balance.h"
 #include "cpu/kernels/convolution/tiles.h"
-#include "cpu/threads.h"
 #include "tensor/cache.h"
 
 enum {
@@ -9,6 +9,7 @@ enum {
   MOST_PREFETCHES = 16,
   /* So few blocks each spread the weights for themselves, a chunk at a time, in their cache. */
   FEW_BLOCKS = 4,
+  MANY_SLABS = 16,
 };
 
 typedef struct pass {
@@ -259,6 +260,9 @@ void tni_compute_target(tni_tiling *tiling) {
       tiling->lacked_memory = true;
   }
   int64_t cost = tiles / tiling->slabs * tiling->chunks * pass.chunk_step / 4;
-  if (!tiling->lacked_memory) tni_parallel_for(tiling->slabs * panels, cost, compute_items, &pass);
+  /* Each piece of a slab stages and transforms it again, which only many slabs can afford. */
+  if (!tiling->lacked_memory)
+    (tiling->slabs < MANY_SLABS ? tni_parallel_for : tni_balanced_for)(tiling->slabs * panels, cost,
+                                                                       compute_items, &pass);
   tni_cache_give(pass.weights, bytes);
 }
