@@ -64,6 +64,22 @@ static void padding_matches_plain_loops(void **state) {
   }
 }
 
+/* Padding is linear, so <pad(x), y> = <x, gradient for y>. Whole numbers keep both exact. */
+static void gradients_fold_the_borders_back(void **state) {
+  (void)state;
+  const char *modes[] = {"reflect", "replicate", "circular"};
+  const tn_ints pads[] = {TN_INTS(3, 2, 1, 4), TN_INTS(0, 0, 5, 0), TN_INTS(4, -3, -1, 2)};
+  for (int form = 0; form < 18; form++) {
+    tn_tensor *x =
+        tn_to(tn_randint(-9, 9, TN_INTS(3, 20, 31, 40)), form % 2 ? TN_FLOAT64 : TN_FLOAT32,
+              .memory_format = form % 2 ? "channels_last" : "contiguous_format");
+    tn_tensor *padded =
+        tn_pad(tn_requires_grad_(x, true), pads[form / 6], .mode = modes[form / 2 % 3]);
+    tn_tensor *product = tn_sum(tn_mul(padded, tn_randint(-9, 9, tn_tensor_sizes(padded))));
+    assert_values(tn_sum(tn_mul(x, tn_grad_of(product, x, false))), tn_item(product));
+  }
+}
+
 static void padding_explains_what_it_refuses(void **state) {
   tn_tensor *x = tn_ones(TN_INTS(2, 3));
   tn_pad(x, TN_INTS(3, 0), "reflect");
@@ -184,6 +200,7 @@ static void broadcast_shapes_gives_a_list_with_or_without_a_scope(void **state) 
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(padding_matches_plain_loops),
+      SCOPED(gradients_fold_the_borders_back),
       SCOPED(padding_explains_what_it_refuses),
       SCOPED(extreme_offsets_and_shifts_do_not_overflow),
       SCOPED(triangles_are_cut_on_several_threads),

@@ -2,14 +2,14 @@
  * the mode says what lies beyond the input's ends. The result is written once, in the order of
  * memory.
  */
+#include "cpu/kernels/borders.h"
+
 #include <string.h>
 
 #include "cpu/cast.h"
 #include "cpu/threads.h"
 #include "generated/natives.h"
 #include "tensor/scalar.h"
-
-typedef enum mode { CONSTANT, REFLECT, REPLICATE, CIRCULAR } mode;
 
 typedef struct axis {
   int64_t size;   /* in the result */
@@ -30,7 +30,7 @@ typedef struct run {
 typedef struct job {
   char *result;
   const char *input;
-  mode mode;
+  tni_border mode;
   tni_element value;
   tni_cast_loop *copy;
   int64_t element_bytes, cell_bytes;
@@ -44,16 +44,8 @@ typedef struct job {
 enum { BAND_BYTES = 8192, NARROW_CELLS = 4, LARGEST_CELL_BYTES = 16384 };
 
 /* The position in the input of the result's position `at`, or -1 for the constant. */
-static int64_t source_of(const axis *axis, mode mode, int64_t at) {
-  int64_t position = at - axis->before;
-  int64_t last = axis->length - 1;
-  if (position >= 0 && position <= last) return position;
-  switch (mode) {
-  case REFLECT: return position < 0 ? -position : 2 * last - position;
-  case REPLICATE: return position < 0 ? 0 : last;
-  case CIRCULAR: return position < 0 ? position + axis->length : position - axis->length;
-  default: return -1;
-  }
+static int64_t source_of(const axis *axis, tni_border mode, int64_t at) {
+  return tni_border_source(mode, at - axis->before, axis->length);
 }
 
 static void copy_cells(const job *job, char *to, const char *from, int64_t step, int64_t count) {
@@ -108,7 +100,7 @@ static const char *locate(const job *job, int64_t row, int64_t *rows) {
     row /= axis->size;
     int64_t position = source_of(axis, job->mode, at);
     if (d == 1) {
-      bool mirrored = job->mode != CIRCULAR && position != at - axis->before;
+      bool mirrored = job->mode != TNI_CIRCULAR && position != at - axis->before;
       int64_t following = position < 0 || mirrored ? 1 : axis->length - position;
       if (following > axis->size - at) following = axis->size - at;
       if (following < *rows) *rows = following;
@@ -189,7 +181,7 @@ static void add_run(job *job, int64_t begin, int64_t end, int64_t direction) {
 }
 
 static void copy_with_borders(tn_tensor *result, const tn_tensor *input, const int64_t *before,
-                              mode mode, tn_value value) {
+                              tni_border mode, tn_value value) {
   if (result->numel == 0) return;
   tn_dtype dtype = result->spec.dtype;
   job job = {.result = tni_data(result),
@@ -205,7 +197,7 @@ static void copy_with_borders(tn_tensor *result, const tn_tensor *input, const i
   list_axes(&job, result, input, before);
   choose_cell(&job);
   const axis *row = &job.axes[0];
-  int64_t outwards = mode == CIRCULAR ? 1 : mode == REFLECT ? -1 : 0;
+  int64_t outwards = mode == TNI_CIRCULAR ? 1 : mode == TNI_REFLECT ? -1 : 0;
   /* The middle goes first, since it brings the rows into the cache the fastest. */
   add_run(&job, row->before, row->before + row->length, 1);
   add_run(&job, 0, row->before, outwards);
@@ -217,10 +209,6 @@ static void copy_with_borders(tn_tensor *result, const tn_tensor *input, const i
 /* Outside constant mode, the table has checked that no border needs more than the input has. */
 tn_error *tni_cpu_bordered(tn_tensor *const *results, const tn_tensor *input, tn_ints before,
                            const char *mode_name, tn_value value) {
-  mode mode = !strcmp(mode_name, "reflect")     ? REFLECT
-              : !strcmp(mode_name, "replicate") ? REPLICATE
-              : !strcmp(mode_name, "circular")  ? CIRCULAR
-                                                : CONSTANT;
-  copy_with_borders(results[0], input, before.data, mode, value);
+  copy_with_borders(results[0], input, before.data, tni_border_named(mode_name), value);
   return NULL;
 }
