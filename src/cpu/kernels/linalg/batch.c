@@ -1,7 +1,9 @@
 #include "cpu/kernels/linalg/batch.h"
 
+#include <string.h>
 #include <tenon/runtime.h>
 
+#include "cpu/kernels/linalg/columns.h"
 #include "cpu/threads.h"
 #include "cpu/walk.h"
 #include "tensor/cache.h"
@@ -12,6 +14,8 @@ enum { LEAST_WORK = 256 };
 /* A factorisation is many short steps, so threads pay only at this multiple of their usual grain.
  */
 enum { STEPS = 32 };
+
+enum { CACHE_LINE = 64 };
 
 void *tni_scratch_take(tni_scratch *scratch, int64_t count, tn_dtype dtype) {
   int slot = scratch->taken++;
@@ -37,6 +41,18 @@ tni_panel tni_scratch_copy(tni_scratch *scratch, const tni_panel *source) {
   tni_panel copy = tni_scratch_panel(scratch, source->rows, source->columns, source->dtype);
   if (copy.data) tni_copy_panel(&copy, source);
   return copy;
+}
+
+tni_panel tni_scratch_padded(tni_scratch *scratch, int32_t rows, int32_t columns, tn_dtype dtype) {
+  int64_t bytes = tni_element_bytes(dtype), line = CACHE_LINE / bytes;
+  int64_t stride = ((rows + line - 1) / line | 1) * line;
+  char *data = tni_scratch_take(scratch, stride * ((int64_t)columns + TNI_COLUMN_GROUP), dtype);
+  tni_panel panel = {data, dtype, rows, columns, 1, stride};
+  if (!data) return panel;
+  for (int32_t column = 0; column < columns; column++)
+    memset(tni_panel_at(&panel, rows, column), 0, (size_t)((stride - rows) * bytes));
+  memset(tni_panel_at(&panel, 0, columns), 0, (size_t)(TNI_COLUMN_GROUP * stride * bytes));
+  return panel;
 }
 
 typedef struct job {
@@ -90,7 +106,6 @@ static void run_range(void *context, int64_t begin, int64_t end) {
     panels[i] = job->panels[i];
   tni_cursor cursor;
   tni_cursor_seek(&cursor, &job->walk, NULL, begin);
-  tni_library_call call = tni_enter_library(job->work / STEPS);
   for (int64_t position = begin; position < end; position++) {
     for (int32_t array = 0; array < job->walk.arrays; array++)
       panels[job->places[array]].data = cursor.data[array];
@@ -99,7 +114,6 @@ static void run_range(void *context, int64_t begin, int64_t end) {
     if (is_failure(batch, job->outcomes[position])) break;
     tni_cursor_advance(&cursor, &job->walk, 1);
   }
-  tni_leave_library(call);
   for (int slot = 0; slot < TNI_MOST_BUFFERS; slot++)
     tni_cache_give(scratch.buffers[slot], scratch.bytes[slot]);
 }

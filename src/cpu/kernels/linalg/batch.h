@@ -18,10 +18,10 @@ enum {
   TNI_BAD_PIVOTS,
 };
 
-enum { TNI_MOST_BUFFERS = 10, TNI_MOST_OPERANDS = 6 };
+enum { TNI_MOST_BUFFERS = 14, TNI_MOST_OPERANDS = 6 };
 
 /* One thread's memory. A task asks for the same buffers for each matrix, so only the first matrix
- * allocates. */
+ * allocates. A step gives back what it took by restoring `taken`. */
 typedef struct tni_scratch {
   bool exhausted; /* a request has failed, and gave NULL */
   int taken;
@@ -37,6 +37,11 @@ tni_panel tni_scratch_panel(tni_scratch *scratch, int32_t rows, int32_t columns,
 
 /* The same, holding the elements of `source`. */
 tni_panel tni_scratch_copy(tni_scratch *scratch, const tni_panel *source);
+
+/* An uninitialised matrix for the loops of columns.h. Its columns start at cache lines, which do
+ * not crowd a set, and are followed by zeros up to the next; and a group of columns of zeros
+ * follows the last. */
+tni_panel tni_scratch_padded(tni_scratch *scratch, int32_t rows, int32_t columns, tn_dtype dtype);
 
 /* `operands` are in the order of the batch's, and may be empty. */
 typedef tni_outcome tni_matrix_task(const tni_panel *operands, const void *options,

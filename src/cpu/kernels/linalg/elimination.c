@@ -4,12 +4,16 @@
 #include <math.h>
 
 #include "cpu/kernels/linalg/lapack.h"
+#include "cpu/threads.h"
 
 /* The longest side that the loops here take. */
 enum { SMALL = 12 };
 
 /* BLAS is faster for right-hand sides of more elements. */
 enum { FEW_UNKNOWNS = 64 };
+
+/* Right-hand sides that stay with one thread. */
+enum { STRIP = 16 };
 
 typedef struct small_loops {
   tni_outcome (*factor_lu)(const tni_panel *factors, int32_t *pivots, const tni_panel *matrix);
@@ -118,19 +122,35 @@ static void call_trsm(blas_triangle a, const tni_panel *sides) {
   static const float complex narrow_one = 1;
   static const double complex wide_one = 1;
   void *x = sides->data;
-  int rows = sides->rows, columns = sides->columns;
+  int rows = sides->rows, columns = sides->columns, leading = (int)sides->row_stride;
   if (sides->dtype == TN_FLOAT32)
     cblas_strsm(CblasRowMajor, CblasLeft, a.half, a.transpose, a.diagonal, rows, columns, 1, a.data,
-                a.leading, x, columns);
+                a.leading, x, leading);
   else if (sides->dtype == TN_FLOAT64)
     cblas_dtrsm(CblasRowMajor, CblasLeft, a.half, a.transpose, a.diagonal, rows, columns, 1, a.data,
-                a.leading, x, columns);
+                a.leading, x, leading);
   else if (sides->dtype == TN_COMPLEX64)
     cblas_ctrsm(CblasRowMajor, CblasLeft, a.half, a.transpose, a.diagonal, rows, columns,
-                &narrow_one, a.data, a.leading, x, columns);
+                &narrow_one, a.data, a.leading, x, leading);
   else
     cblas_ztrsm(CblasRowMajor, CblasLeft, a.half, a.transpose, a.diagonal, rows, columns, &wide_one,
-                a.data, a.leading, x, columns);
+                a.data, a.leading, x, leading);
+}
+
+typedef struct substitution {
+  blas_triangle triangle;
+  const tni_panel *sides;
+  int64_t strips;
+} substitution;
+
+/* OpenBLAS would share out the sides too, but would not notice when its threads stall. */
+static void solve_strips(void *context, int64_t begin, int64_t end) {
+  const substitution *job = context;
+  tni_panel sides = tni_rest(job->sides, 0, (int32_t)begin * STRIP);
+  if (end < job->strips) sides.columns = (int32_t)(end - begin) * STRIP;
+  tni_library_call call = tni_enter_library(0);
+  (sides.columns == 1 ? call_trsv : call_trsm)(job->triangle, &sides);
+  tni_leave_library(call);
 }
 
 void tni_solve_triangle(const tni_triangle *triangle, const tni_panel *sides) {
@@ -146,7 +166,9 @@ void tni_solve_triangle(const tni_triangle *triangle, const tni_panel *sides) {
                              by_rows ? CblasNoTrans : CblasTrans,
                              triangle->unit ? CblasUnit : CblasNonUnit, matrix->data,
                              (int)(by_rows ? matrix->row_stride : matrix->column_stride)};
-  (sides->columns == 1 ? call_trsv : call_trsm)(described, sides);
+  substitution job = {described, sides, sides->columns < STRIP ? 1 : sides->columns / STRIP};
+  int64_t cost = (int64_t)sides->rows * sides->rows / 4 * tni_element_bytes(sides->dtype);
+  tni_parallel_for(job.strips, cost, solve_strips, &job);
 }
 
 void tni_exchange_rows(const tni_panel *sides, const tni_panel *pivots, bool undo) {

@@ -6,8 +6,8 @@
 #include <float.h>
 #include <math.h>
 
-#include "cpu/kernels/gemm.h"
 #include "cpu/kernels/linalg/batch.h"
+#include "cpu/kernels/linalg/product.h"
 #include "generated/natives.h"
 
 enum { POWERS = 4, MOST_BLOCKS = 5 };
@@ -28,16 +28,7 @@ static tni_panel new_matrix(const tni_panel *like, tni_scratch *scratch) {
 static bool multiply(const tni_panel *result, const tni_panel *left, const tni_panel *right,
                      bool adds) {
   int64_t size = result->rows;
-  tni_gemm gemm = {result->dtype,
-                   size,
-                   size,
-                   size,
-                   {result->data, size, 1},
-                   {left->data, size, 1},
-                   {right->data, size, 1},
-                   .addend = {adds ? result->data : NULL, size, 1}};
-  tni_panel_set(&(tni_panel){gemm.alpha.bytes, result->dtype, 1, 1, 1, 1}, 0, 0, 1);
-  gemm.beta = gemm.alpha;
+  tni_gemm gemm = tni_panel_product(result, left, right, adds);
   if (tni_panel_is_complex(result))
     return size < COMPLEX_LIBRARY_SIZE ? tni_complex_gemm(&gemm) : tni_library_gemm(&gemm);
   return size < REAL_LIBRARY_SIZE ? TNI_FOR_ISA(tni_real_gemm)(&gemm) : tni_library_gemm(&gemm);

@@ -3,6 +3,8 @@
 #include <lapacke.h>
 #include <string.h>
 
+#include "cpu/threads.h"
+
 /* Calls the routine for the dtype of `matrix`. Arrays are passed as void pointers. */
 #define EITHER(matrix, narrow, wide, ...)                                                          \
   (tni_real_dtype((matrix)->dtype) == TN_FLOAT32 ? narrow(LAPACK_COL_MAJOR, __VA_ARGS__)           \
@@ -16,7 +18,7 @@
                                 : REAL(matrix, name, __VA_ARGS__))
 
 /* An array and its leading dimension. */
-#define STORED(panel) (void *)(panel)->data, ((panel)->rows ? (panel)->rows : 1)
+#define STORED(panel) (void *)(panel)->data, leading_dimension(panel)
 
 /* No routine works on blocks of more columns than this. */
 enum { BLOCK = 64 };
@@ -28,64 +30,142 @@ typedef struct workspace {
   int32_t counts[WORKSPACE_COUNT];
 } workspace;
 
+static int32_t leading_dimension(const tni_panel *panel) {
+  return panel->columns > 1 && panel->column_stride > panel->rows ? (int32_t)panel->column_stride
+         : panel->rows                                            ? panel->rows
+                                                                  : 1;
+}
+
+/* The side of a square float32 matrix from which OpenBLAS gains by its threads. It has its own
+ * elimination; other routines make many thin calls, and would share out each. */
+enum { THREADED_ELIMINATION = 384, THREADED_REDUCTION = 768 };
+
+static tni_library_call enter(const tni_panel *matrix, double threaded_side) {
+  double weight = (double)tni_element_bytes(matrix->dtype) / (tni_panel_is_complex(matrix) ? 2 : 4);
+  double products = weight * matrix->rows * matrix->columns * tni_shorter_side(matrix);
+  return tni_enter_library(2.0 * TNI_GRAIN * products /
+                           (threaded_side * threaded_side * threaded_side));
+}
+
+static tni_outcome leave(tni_library_call call, tni_outcome outcome) {
+  tni_leave_library(call);
+  return outcome;
+}
+
+static tni_outcome convergence(tni_outcome outcome) {
+  return outcome > 0 ? TNI_NOT_CONVERGED : outcome;
+}
+
 tni_outcome tni_lapack_lu(const tni_panel *matrix, int32_t *pivots) {
   if (tni_shorter_side(matrix) == 0) return 0;
-  return ANY(matrix, getrf, matrix->rows, matrix->columns, STORED(matrix), pivots);
+  tni_library_call call = enter(matrix, THREADED_ELIMINATION);
+  return leave(call, ANY(matrix, getrf, matrix->rows, matrix->columns, STORED(matrix), pivots));
 }
 
 tni_outcome tni_lapack_cholesky(const tni_panel *matrix, bool upper) {
   if (matrix->rows == 0) return 0;
-  return ANY(matrix, potrf, upper ? 'U' : 'L', matrix->rows, STORED(matrix));
+  tni_library_call call = enter(matrix, THREADED_ELIMINATION);
+  return leave(call, ANY(matrix, potrf, upper ? 'U' : 'L', matrix->rows, STORED(matrix)));
 }
 
 /* For the routines that need one element for each column, and use blocks if they get more. */
 static int32_t room_for_blocks(const tni_panel *matrix) {
-  return matrix->columns < INT32_MAX / BLOCK ? matrix->columns * BLOCK : INT32_MAX;
+  return matrix->columns < INT32_MAX / BLOCK - 2 * BLOCK ? (matrix->columns + 2 * BLOCK) * BLOCK
+                                                         : INT32_MAX;
 }
 
 tni_outcome tni_lapack_ldl(const tni_panel *matrix, int32_t *pivots, bool hermitian,
                            tni_scratch *scratch) {
   if (matrix->rows == 0) return 0;
-  int32_t room = room_for_blocks(matrix);
+  int32_t size = matrix->rows, room = room_for_blocks(matrix);
   void *work = tni_scratch_take(scratch, room, matrix->dtype);
   if (!work) return TNI_NO_MEMORY;
-  if (hermitian && tni_panel_is_complex(matrix))
-    return COMPLEX(matrix, hetrf, 'L', matrix->rows, STORED(matrix), pivots, work, room);
-  return ANY(matrix, sytrf, 'L', matrix->rows, STORED(matrix), pivots, work, room);
+  tni_library_call call = enter(matrix, THREADED_REDUCTION);
+  return leave(call, hermitian && tni_panel_is_complex(matrix)
+                         ? COMPLEX(matrix, hetrf, 'L', size, STORED(matrix), pivots, work, room)
+                         : ANY(matrix, sytrf, 'L', size, STORED(matrix), pivots, work, room));
 }
 
 tni_outcome tni_lapack_ldl_solve(const tni_panel *factors, const int32_t *pivots,
-                                 const tni_panel *sides, bool hermitian) {
+                                 const tni_panel *sides, bool hermitian, tni_scratch *scratch) {
   if (tni_shorter_side(sides) == 0) return 0;
   int32_t size = sides->rows, count = sides->columns;
-  if (hermitian && tni_panel_is_complex(sides))
-    return COMPLEX(sides, hetrs, 'L', size, count, STORED(factors), pivots, STORED(sides));
-  return ANY(sides, sytrs, 'L', size, count, STORED(factors), pivots, STORED(sides));
+  void *work = tni_scratch_take(scratch, size, sides->dtype);
+  if (!work) return TNI_NO_MEMORY;
+  tni_library_call call = enter(factors, THREADED_ELIMINATION);
+  return leave(
+      call,
+      hermitian && tni_panel_is_complex(sides)
+          ? COMPLEX(sides, hetrs2, 'L', size, count, STORED(factors), pivots, STORED(sides), work)
+          : ANY(sides, sytrs2, 'L', size, count, STORED(factors), pivots, STORED(sides), work));
 }
 
 tni_outcome tni_lapack_qr(const tni_panel *matrix, void *scales, tni_scratch *scratch) {
   if (tni_shorter_side(matrix) == 0) return 0;
-  int32_t room = room_for_blocks(matrix);
+  int32_t rows = matrix->rows, columns = matrix->columns, room = room_for_blocks(matrix);
   void *work = tni_scratch_take(scratch, room, matrix->dtype);
   if (!work) return TNI_NO_MEMORY;
-  return ANY(matrix, geqrf, matrix->rows, matrix->columns, STORED(matrix), scales, work, room);
+  tni_library_call call = enter(matrix, THREADED_REDUCTION);
+  return leave(call, ANY(matrix, geqrf, rows, columns, STORED(matrix), scales, work, room));
 }
 
 tni_outcome tni_lapack_expand_q(const tni_panel *matrix, int32_t count, const void *scales,
                                 tni_scratch *scratch) {
-  if (count == 0) {
-    tni_set_identity(matrix);
-    return 0;
-  }
   int32_t rows = matrix->rows, columns = matrix->columns, room = room_for_blocks(matrix);
   void *work = tni_scratch_take(scratch, room, matrix->dtype);
   if (!work) return TNI_NO_MEMORY;
-  return tni_panel_is_complex(matrix)
-             ? COMPLEX(matrix, ungqr, rows, columns, count, STORED(matrix), scales, work, room)
-             : REAL(matrix, orgqr, rows, columns, count, STORED(matrix), scales, work, room);
+  tni_library_call call = enter(matrix, THREADED_REDUCTION);
+  return leave(
+      call, tni_panel_is_complex(matrix)
+                ? COMPLEX(matrix, ungqr, rows, columns, count, STORED(matrix), scales, work, room)
+                : REAL(matrix, orgqr, rows, columns, count, STORED(matrix), scales, work, room));
 }
 
-/* The routines that iterate */
+tni_outcome tni_lapack_reflect(const tni_panel *vectors, const void *scales, bool adjoint,
+                               const tni_panel *matrix, tni_scratch *scratch) {
+  int32_t rows = matrix->rows, columns = matrix->columns, room = room_for_blocks(matrix);
+  void *work = tni_scratch_take(scratch, room, matrix->dtype);
+  if (!work) return TNI_NO_MEMORY;
+  tni_library_call call = enter(matrix, THREADED_REDUCTION);
+  return leave(call,
+               tni_panel_is_complex(matrix)
+                   ? COMPLEX(matrix, unmqr, 'L', adjoint ? 'C' : 'N', rows, columns,
+                             vectors->columns, STORED(vectors), scales, STORED(matrix), work, room)
+                   : REAL(matrix, ormqr, 'L', adjoint ? 'T' : 'N', rows, columns, vectors->columns,
+                          STORED(vectors), scales, STORED(matrix), work, room));
+}
+
+tni_outcome tni_lapack_tridiagonal_eigh(const tni_diagonals *matrix, const tni_panel *vectors,
+                                        tni_scratch *scratch) {
+  int32_t side = matrix->side;
+  if (!vectors->data)
+    return convergence(matrix->dtype == TN_FLOAT32
+                           ? LAPACKE_ssterf_work(side, matrix->diagonal, matrix->beside)
+                           : LAPACKE_dsterf_work(side, matrix->diagonal, matrix->beside));
+  int64_t room = 1 + (int64_t)side * (side + 4), ints = 3 + (int64_t)side * 5;
+  if (room > INT32_MAX) return TNI_TOO_LARGE;
+  void *work = tni_scratch_take(scratch, room, matrix->dtype);
+  int32_t *indices = tni_scratch_take(scratch, ints, TN_INT32);
+  if (scratch->exhausted) return TNI_NO_MEMORY;
+  tni_library_call call = enter(vectors, THREADED_REDUCTION);
+  return convergence(leave(call, REAL(matrix, stedc, 'I', side, matrix->diagonal, matrix->beside,
+                                      STORED(vectors), work, room, indices, ints)));
+}
+
+tni_outcome tni_lapack_bidiagonal_svd(const tni_diagonals *matrix, const tni_panel *left,
+                                      const tni_panel *right, tni_scratch *scratch) {
+  int64_t side = matrix->side, room = side * (left->data ? 3 * side + 4 : 4);
+  if (room > INT32_MAX) return TNI_TOO_LARGE;
+  void *work = tni_scratch_take(scratch, room, matrix->dtype);
+  int32_t *indices = tni_scratch_take(scratch, 8 * side, TN_INT32);
+  if (scratch->exhausted) return TNI_NO_MEMORY;
+  tni_library_call call = enter(left, THREADED_REDUCTION);
+  return convergence(
+      leave(call, REAL(matrix, bdsdc, 'U', left->data ? 'I' : 'N', side, matrix->diagonal,
+                       matrix->beside, STORED(left), STORED(right), NULL, NULL, work, indices)));
+}
+
+/* The routines that query their workspace */
 
 /* Calls one, or if the counts of `space` are -1, asks it for those that it would like. */
 typedef int32_t routine(const tni_panel *matrix, void *arguments, const workspace *space);
@@ -130,11 +210,9 @@ static tni_outcome call_with_workspace(routine *call, const tni_panel *matrix, v
     space.arrays[i] = tni_scratch_take(scratch, scratch->workspace[i], dtypes[i]);
     space.counts[i] = (int32_t)scratch->workspace[i];
   }
-  return scratch->exhausted ? TNI_NO_MEMORY : call(matrix, arguments, &space);
-}
-
-static tni_outcome convergence(tni_outcome outcome) {
-  return outcome > 0 ? TNI_NOT_CONVERGED : outcome;
+  if (scratch->exhausted) return TNI_NO_MEMORY;
+  tni_library_call library = enter(matrix, THREADED_REDUCTION);
+  return leave(library, call(matrix, arguments, &space));
 }
 
 #define SIZED(space, which) (space)->arrays[which], (space)->counts[which]

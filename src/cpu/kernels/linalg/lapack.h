@@ -1,9 +1,10 @@
 /* The adapter to LAPACK, over float32, float64 and the complex dtypes.
  *
  * LAPACK prints, and may exit, when it dislikes an argument, so it never sees an empty matrix, and
- * its iterations never see a value that is not finite. Matrices are stored column by column without
- * gaps, and vectors are contiguous. Each function overwrites `matrix`, and a task may call only one
- * of those that query the size of their workspace, which are the last four. */
+ * its iterations never see a value that is not finite. Matrices are stored column by column, and
+ * vectors are contiguous. Each function overwrites `matrix`, and a task may call only one
+ * of those that query the size of their workspace, which are the last four. Each call decides for
+ * itself whether the library's threads would pay. */
 #ifndef TENON_CPU_KERNELS_LINALG_LAPACK_H
 #define TENON_CPU_KERNELS_LINALG_LAPACK_H
 
@@ -12,11 +13,12 @@
 tni_outcome tni_lapack_lu(const tni_panel *matrix, int32_t *pivots);
 tni_outcome tni_lapack_cholesky(const tni_panel *matrix, bool upper);
 
-/* These two work on the lower triangle. The second overwrites `sides`, and not the factors. */
+/* These two work on the lower triangle. The second overwrites `sides`, and puts back the factors.
+ */
 tni_outcome tni_lapack_ldl(const tni_panel *matrix, int32_t *pivots, bool hermitian,
                            tni_scratch *scratch);
 tni_outcome tni_lapack_ldl_solve(const tni_panel *factors, const int32_t *pivots,
-                                 const tni_panel *sides, bool hermitian);
+                                 const tni_panel *sides, bool hermitian, tni_scratch *scratch);
 
 /* Leaves R, with Householder's vectors below it, and their `scales`. */
 tni_outcome tni_lapack_qr(const tni_panel *matrix, void *scales, tni_scratch *scratch);
@@ -24,6 +26,23 @@ tni_outcome tni_lapack_qr(const tni_panel *matrix, void *scales, tni_scratch *sc
 /* Turns the first `count` such vectors into the leading columns of Q. */
 tni_outcome tni_lapack_expand_q(const tni_panel *matrix, int32_t count, const void *scales,
                                 tni_scratch *scratch);
+
+/* Multiplies `matrix` from the left by the Q of `vectors`, or by its `adjoint`. */
+tni_outcome tni_lapack_reflect(const tni_panel *vectors, const void *scales, bool adjoint,
+                               const tni_panel *matrix, tni_scratch *scratch);
+
+/* A real matrix that is symmetric and tridiagonal, or upper bidiagonal. */
+typedef struct tni_diagonals {
+  tn_dtype dtype;
+  int32_t side;
+  void *diagonal, *beside;
+} tni_diagonals;
+
+/* These leave the values on the diagonal. The panels of vectors are square, or have no data. */
+tni_outcome tni_lapack_tridiagonal_eigh(const tni_diagonals *matrix, const tni_panel *vectors,
+                                        tni_scratch *scratch);
+tni_outcome tni_lapack_bidiagonal_svd(const tni_diagonals *matrix, const tni_panel *left,
+                                      const tni_panel *right, tni_scratch *scratch);
 
 /* From the lower or the `upper` triangle, though both must be finite. */
 tni_outcome tni_lapack_eigh(const tni_panel *matrix, bool upper, bool with_vectors, void *values,

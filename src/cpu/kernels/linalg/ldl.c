@@ -40,8 +40,8 @@ static tni_outcome solve(const tni_panel *operands, const void *options, tni_scr
   tni_panel pivots = tni_scratch_copy(scratch, &operands[2]);
   tni_panel sides = tni_scratch_copy(scratch, &operands[3]);
   if (scratch->exhausted) return TNI_NO_MEMORY;
-  tni_outcome outcome =
-      tni_lapack_ldl_solve(&factors, (int32_t *)pivots.data, &sides, *(const bool *)options);
+  tni_outcome outcome = tni_lapack_ldl_solve(&factors, (int32_t *)pivots.data, &sides,
+                                             *(const bool *)options, scratch);
   tni_copy_panel(&operands[0], &sides);
   return outcome;
 }

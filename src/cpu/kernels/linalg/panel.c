@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/kernels/linalg/columns.h"
+
 /* Lines that are a power of two apart share a set of the cache, which has at least eight ways. */
 enum { BAND = 8 };
 
@@ -86,6 +88,12 @@ void tni_clear_above_diagonal(const tni_panel *panel) {
       clear_part_of_column(&lines, line, line + 1, lines.rows);
 }
 
+void tni_copy_upper_triangle(const tni_panel *to, const tni_panel *from) {
+  tni_panel transposed = tni_transposed(to);
+  tni_copy_panel(to, from);
+  tni_clear_above_diagonal(&transposed);
+}
+
 void tni_set_identity(const tni_panel *panel) {
   tni_clear_panel(panel);
   for (int32_t i = 0; i < tni_shorter_side(panel); i++)
@@ -115,8 +123,23 @@ void tni_scale_panel(const tni_panel *panel, double factor) {
   }
 }
 
+double tni_largest_in_panel(const tni_panel *panel) {
+  tni_panel lines = by_columns(panel);
+  const tni_column_loops *loops = tni_column_loops_for(tni_real_dtype(lines.dtype));
+  int64_t count = parts_in_column(&lines);
+  if (lines.column_stride == lines.rows) return loops->largest(lines.data, count * lines.columns);
+  double largest = 0;
+  for (int64_t line = 0; line < lines.columns && !isnan(largest); line++) {
+    double own = loops->largest(tni_panel_at(&lines, 0, line), count);
+    if (!(own <= largest)) largest = own;
+  }
+  return largest;
+}
+
 bool tni_panel_is_finite(const tni_panel *panel) {
   tni_panel lines = by_columns(panel);
+  if (lines.row_stride == 1 && (lines.rows >= LONG_LINE || lines.column_stride == lines.rows))
+    return !isnan(tni_largest_in_panel(&lines));
   int64_t width = tni_panel_is_complex(panel) ? 2 : 1;
   bool single = tni_real_dtype(lines.dtype) == TN_FLOAT32;
   bool finite = true;

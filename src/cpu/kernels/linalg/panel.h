@@ -42,6 +42,13 @@ static inline void *tni_panel_at(const tni_panel *panel, int64_t row, int64_t co
   return panel->data + index * tni_element_bytes(panel->dtype);
 }
 
+/* All that lies from `row` down and from `column` on. */
+static inline tni_panel tni_rest(const tni_panel *panel, int32_t row, int32_t column) {
+  tni_panel rest = tni_corner(panel, panel->rows - row, panel->columns - column);
+  rest.data = tni_panel_at(panel, row, column);
+  return rest;
+}
+
 /* An element of a panel of pivots, which are int32. */
 static inline int32_t tni_pivot_at(const tni_panel *pivots, int64_t row) {
   return ((const int32_t *)pivots->data)[row * pivots->row_stride];
@@ -87,6 +94,8 @@ void tni_swap_rows(const tni_panel *panel, int32_t first, int32_t second);
 bool tni_panel_is_finite(const tni_panel *panel);
 
 /* These take a panel whose rows, or whose columns, are contiguous. */
+double tni_largest_in_panel(const tni_panel *panel); /* of all parts; NaN unless they are finite */
+void tni_copy_upper_triangle(const tni_panel *to, const tni_panel *from); /* and clears the rest */
 void tni_clear_panel(const tni_panel *panel);
 void tni_clear_above_diagonal(const tni_panel *panel);
 void tni_set_identity(const tni_panel *panel);

@@ -1,6 +1,11 @@
 /* Eigenvalues and singular values, with their vectors or without. */
+#include "cpu/kernels/linalg/condensed.h"
+#include "cpu/kernels/linalg/householder.h"
 #include "cpu/kernels/linalg/lapack.h"
 #include "generated/natives.h"
+
+/* Up to this side, LAPACK is as fast, and its vectors have the signs that PyTorch's have. */
+enum { SMALL = 16 };
 
 /* The sweeps of an iteration are slow for their count of multiplications. */
 static double iteration_products(const tn_tensor *input) {
@@ -11,10 +16,25 @@ static const tn_tensor *if_wanted(const tn_tensor *vectors, bool wanted) {
   return wanted ? vectors : NULL;
 }
 
+/* A padded copy of `input`, or of its `lower` triangle, if condensed.h would serve it. Otherwise
+ * there is no data. */
+static tni_panel to_condense(tni_panel input, bool lower, tni_scratch *scratch) {
+  if (tni_longer_side(&input) <= SMALL || tni_panel_is_complex(&input)) return (tni_panel){0};
+  tni_panel copy = tni_scratch_padded(scratch, input.rows, input.columns, input.dtype);
+  if (!copy.data) return copy;
+  tni_copy_panel(&copy, &input);
+  if (lower) tni_clear_above_diagonal(&copy);
+  if (tni_is_tame(&copy)) return copy;
+  scratch->taken--;
+  return (tni_panel){0};
+}
+
 static tni_outcome eigh(const tni_panel *operands, const void *options, tni_scratch *scratch) {
   const tni_panel *input = &operands[0], *values = &operands[1], *vectors = &operands[2];
   bool upper = *(const bool *)options;
-  tni_panel matrix = *vectors;
+  tni_panel matrix = to_condense(upper ? tni_transposed(input) : *input, true, scratch);
+  if (matrix.data) return tni_condensed_eigh(&matrix, values->data, vectors, scratch);
+  matrix = *vectors;
   if (!matrix.data) matrix = tni_scratch_panel(scratch, input->rows, input->rows, input->dtype);
   if (scratch->exhausted) return TNI_NO_MEMORY;
   tni_panel lower = upper ? tni_transposed(&matrix) : matrix;
@@ -77,7 +97,12 @@ tn_error *tni_cpu_eig(tn_tensor *const *results, const tn_tensor *input, bool wi
 static tni_outcome svd(const tni_panel *operands, const void *options, tni_scratch *scratch) {
   (void)options;
   const tni_panel *u = &operands[1], *values = &operands[2], *vh = &operands[3];
-  tni_panel matrix = tni_scratch_copy(scratch, &operands[0]);
+  bool is_wide = operands[0].rows < operands[0].columns;
+  tni_panel matrix = to_condense(is_wide ? tni_transposed(operands) : operands[0], false, scratch);
+  tni_panel v = tni_transposed(vh);
+  if (matrix.data)
+    return tni_condensed_svd(&matrix, is_wide ? &v : u, values->data, is_wide ? u : &v, scratch);
+  matrix = tni_scratch_copy(scratch, &operands[0]);
   tni_panel left = {0}, right = {0};
   if (u->dtype) {
     left = tni_scratch_panel(scratch, u->rows, u->columns, u->dtype);
