@@ -1,4 +1,4 @@
-/* Linear algebra where small samples do not reach: LAPACK's blocked paths, threads, failures within
+/* Linear algebra where small samples do not reach: blocked paths, threads, failures within
  * a batch, singular matrices, and inputs that would make LAPACK print. */
 #include <float.h>
 #include <stdio.h>
@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "cpu/isa.h"
 #include "support/checks.h"
 #include "tensor/tensor.h"
 
@@ -76,22 +77,37 @@ static void check_systems(int64_t side, tn_dtype dtype) {
   }
 }
 
-static void check_factors(int64_t rows, int64_t columns, tn_dtype dtype) {
-  tn_tensor *a = regular(rows, columns, dtype);
+static void check_rebuilding(tn_tensor *a) {
   tn_linalg_lu_results lu = tn_linalg_lu(a);
   assert_near(tn_matmul(lu.P, tn_matmul(lu.L, lu.U)), a);
+  assert_true(largest(lu.L) <= (tni_category_of(a->spec.dtype) == TNI_COMPLEX ? M_SQRT2 : 1));
   tn_linalg_qr_results qr = tn_linalg_qr(a, .mode = "complete");
   assert_near(tn_matmul(qr.Q, tn_triu(qr.R)), a);
   assert_orthonormal(qr.Q);
   tn_linalg_svd_results svd = tn_linalg_svd(with_gaps(a), .full_matrices = false);
   assert_near(tn_matmul(scale_columns(svd.U, svd.S), svd.Vh), a);
   assert_orthonormal(tn_linalg_svd(a).U);
+  assert_orthonormal(tn_mH(tn_linalg_svd(a).Vh));
   assert_near(tn_linalg_svdvals(a), svd.S);
+}
+
+static void check_factors(int64_t rows, int64_t columns, tn_dtype dtype) {
+  tn_tensor *a = regular(rows, columns, dtype);
+  check_rebuilding(a);
   tn_tensor *b = tn_randn(TN_INTS(2, rows, 2), .dtype = dtype);
   tn_tensor *shortest = tn_matmul(tn_linalg_pinv(a), b);
   static const char *const drivers[] = {"gels", "gelsy", "gelsd", "gelss"};
   for (size_t i = 0; i < TNI_COUNT_OF(drivers); i++)
     assert_near(tn_linalg_lstsq(a, b, .driver = drivers[i]).solution, shortest);
+}
+
+static tn_linalg_eigh_results check_eigh(tn_tensor *hermitian) {
+  tn_linalg_eigh_results eigh = tn_linalg_eigh(tn_triu(hermitian), .UPLO = "U");
+  tn_tensor *vectors = eigh.eigenvectors;
+  assert_orthonormal(vectors);
+  assert_near(tn_matmul(scale_columns(vectors, eigh.eigenvalues), tn_mH(vectors)), hermitian);
+  assert_near(tn_linalg_eigvalsh(tn_tril(hermitian)), eigh.eigenvalues);
+  return eigh;
 }
 
 static void check_spectra(int64_t side, tn_dtype dtype) {
@@ -100,11 +116,8 @@ static void check_spectra(int64_t side, tn_dtype dtype) {
   assert_near(tn_matmul(tn_to(a, eig.eigenvalues->spec.dtype), eig.eigenvectors),
               scale_columns(eig.eigenvectors, eig.eigenvalues));
   tn_tensor *hermitian = tn_add(a, tn_mH(a));
-  tn_linalg_eigh_results eigh = tn_linalg_eigh(tn_triu(hermitian), .UPLO = "U");
+  tn_linalg_eigh_results eigh = check_eigh(hermitian);
   tn_tensor *vectors = eigh.eigenvectors;
-  assert_orthonormal(vectors);
-  assert_near(tn_matmul(scale_columns(vectors, eigh.eigenvalues), tn_mH(vectors)), hermitian);
-  assert_near(tn_linalg_eigvalsh(tn_tril(hermitian)), eigh.eigenvalues);
   assert_near(tn_matrix_exp(hermitian),
               tn_matmul(scale_columns(vectors, tn_exp(eigh.eigenvalues)), tn_mH(vectors)));
   assert_near(tn_linalg_slogdet(tn_mul(a, 3)).logabsdet,
@@ -120,6 +133,80 @@ static void factors_rebuild_their_matrix(void **state) {
       check_factors(sides[s], 30, dtypes[d]);
       check_factors(sides[s], 5, dtypes[d]);
     }
+}
+
+/* Past several blocks of reflections, and where threads share each step of a reduction. */
+static void large_real_factors_rebuild_their_matrix(void **state) {
+  (void)state;
+  tni_isa active = tni_active_isa;
+  for (tni_active_isa = 0; tni_active_isa < TNI_ISA_COUNT; tni_active_isa++)
+    for (tn_dtype dtype = TN_FLOAT32; dtype <= TN_FLOAT64; dtype++) {
+      if (!tni_isa_supported(tni_active_isa)) continue;
+      check_factors(211, 170, dtype);
+      check_factors(33, 97, dtype);
+      tn_tensor *a = tn_select(regular(271, 271, dtype), 0, 0), *symmetric = tn_add(a, tn_mT(a));
+      check_eigh(symmetric);
+      tn_tensor *values = tn_linalg_eigvalsh(symmetric), *singular = tn_linalg_svdvals(a);
+      tn_set_num_threads(1);
+      assert_true(largest(tn_sub(tn_linalg_eigvalsh(symmetric), values)) == 0);
+      assert_true(largest(tn_sub(tn_linalg_svdvals(a), singular)) == 0);
+      tn_set_num_threads(0);
+    }
+  tni_active_isa = active;
+}
+
+/* Its columns shrink from `top` to `bottom`, in powers of ten. */
+static tn_tensor *graded(int64_t side, double top, double bottom) {
+  return scale_columns(regular(side, side, TN_FLOAT32), tn_logspace(top, bottom, side));
+}
+
+static void factors_take_any_rank_and_scale(void **state) {
+  (void)state;
+  tn_tensor *matrices[] = {tn_ones(TN_INTS(40, 40)), identity(40, TN_FLOAT32),
+                           graded(40, 0, -44),       tn_mT(graded(40, -30, 0)),
+                           graded(40, 25, 25),       graded(40, -25, -25)};
+  for (size_t i = 0; i < TNI_COUNT_OF(matrices); i++) {
+    check_rebuilding(matrices[i]);
+    check_eigh(tn_add(matrices[i], tn_mT(matrices[i])));
+  }
+  /* A block whose squares underflow keeps its own digits. */
+  tn_tensor *block = tn_select(regular(20, 20, TN_FLOAT32), 0, 0);
+  tn_tensor *both = tn_block_diag(TN_TENSORS(block, tn_mul(block, 0x1p-78)));
+  assert_near(tn_mul(tn_narrow(tn_linalg_svdvals(both), 0, 20, 20), 0x1p78),
+              tn_linalg_svdvals(block));
+}
+
+static void long_columns_keep_their_digits(void **state) {
+  (void)state;
+  tn_tensor *a = tn_rand(TN_INTS(100003, 6));
+  tn_linalg_qr_results qr = tn_linalg_qr(a);
+  assert_orthonormal(qr.Q);
+  assert_near(qr.R, tn_linalg_qr(tn_to(a, TN_COMPLEX128)).R);
+}
+
+static void reflections_apply_as_their_product_does(void **state) {
+  (void)state;
+  for (size_t d = 0; d < TNI_COUNT_OF(dtypes); d++) {
+    tn_tensor *a = regular(90, 70, dtypes[d]), *q = tn_linalg_qr(a, .mode = "complete").Q;
+    tn_tensor *c = tn_randn(TN_INTS(2, 90, 49), .dtype = dtypes[d]);
+    tn_geqrf_results found = tn_geqrf(a);
+    assert_near(tn_orgqr(with_gaps(found.a), with_gaps(found.tau)), tn_narrow(q, -1, 0, 70));
+    assert_near(tn_ormqr(found.a, found.tau, c), tn_matmul(q, c));
+    assert_near(tn_ormqr(found.a, found.tau, a, .transpose = true), tn_triu(found.a));
+    assert_near(tn_ormqr(found.a, found.tau, tn_mT(c), .left = false), tn_matmul(tn_mT(c), q));
+  }
+}
+
+static void least_squares_find_the_rank(void **state) {
+  tn_tensor *a = regular(60, 20, TN_FLOAT64), *b = tn_randn(TN_INTS(2, 60, 3), .dtype = TN_FLOAT64);
+  assert_values(tn_linalg_lstsq(a, b).rank, 20, 20);
+  tn_mul_(tn_select(tn_select(a, 0, 1), 1, 7), 1e-6);
+  assert_values(tn_linalg_lstsq(a, b, .rcond = 1e-4).rank, 20, 19);
+  tn_zero_(tn_select(tn_select(a, 0, 1), 1, 7));
+  assert_near(tn_linalg_lstsq(a, b).solution, tn_matmul(tn_linalg_pinv(a), b));
+  tn_linalg_lstsq(a, b, .driver = "gels");
+  assert_failed(state, TN_ERROR_MATRIX, "[1] lacks the full rank");
+  assert_values(tn_linalg_lu_factor_ex(a).info, 0, 8);
 }
 
 static void a_batch_does_not_depend_on_the_threads(void **state) {
@@ -352,6 +439,11 @@ static void any_power_takes_few_products(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(factors_rebuild_their_matrix),
+      SCOPED(large_real_factors_rebuild_their_matrix),
+      SCOPED(factors_take_any_rank_and_scale),
+      SCOPED(long_columns_keep_their_digits),
+      SCOPED(reflections_apply_as_their_product_does),
+      SCOPED(least_squares_find_the_rank),
       SCOPED(a_batch_does_not_depend_on_the_threads),
       SCOPED(the_first_bad_matrix_is_named),
       SCOPED(pivots_are_checked),

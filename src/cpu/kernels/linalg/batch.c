@@ -58,15 +58,15 @@ tni_panel tni_scratch_padded(tni_scratch *scratch, int32_t rows, int32_t columns
 typedef struct job {
   const tni_batch *batch;
   tni_walk walk;
-  tni_panel panels[TNI_MOST_OPERANDS]; /* without data */
+  tni_panel panels[TNI_MOST_OPERANDS]; /* of the first matrix */
   int32_t places[TNI_MOST_OPERANDS];   /* for each array of the walk, which operand it is */
   tni_outcome *outcomes;
   double work; /* of one matrix */
 } job;
 
-static tni_panel panel_of(const tn_tensor *tensor, int32_t axes) {
+tni_panel tni_panel_of(const tn_tensor *tensor, int32_t axes) {
   int32_t first = tensor->spec.rank - axes;
-  tni_panel panel = {NULL, tensor->spec.dtype, 1, 1, 1, 1};
+  tni_panel panel = {tni_data(tensor), tensor->spec.dtype, 1, 1, 1, 1};
   if (axes > 0) {
     panel.rows = (int32_t)tensor->spec.sizes[first];
     panel.row_stride = tensor->strides[first];
@@ -82,7 +82,7 @@ static void add_operand(job *job, int32_t place, const tn_tensor *tensor, int32_
   tni_walk *walk = &job->walk;
   int32_t array = walk->arrays++;
   job->places[array] = place;
-  job->panels[place] = panel_of(tensor, axes);
+  job->panels[place] = tni_panel_of(tensor, axes);
   walk->data[array] = tni_data(tensor);
   for (int32_t axis = 0; axis < walk->rank; axis++) {
     int32_t own = tensor->spec.rank - axes - 1 - axis;

@@ -69,6 +69,9 @@ typedef struct tni_batch {
 
 tn_error *tni_run_batch(const tni_batch *batch);
 
+/* The first matrix of `tensor`, or with fewer `axes` its first vector or number. */
+tni_panel tni_panel_of(const tn_tensor *tensor, int32_t axes);
+
 /* The size of an axis, counted from the end as -1, for an estimate of work. */
 static inline double tni_side(const tn_tensor *tensor, int32_t axis) {
   return (double)tensor->spec.sizes[tensor->spec.rank + axis];

@@ -33,6 +33,10 @@ typedef struct tni_column_loops {
   /* The largest magnitude among `count` numbers, or NaN if one of them is not finite. */
   double (*largest)(const void *numbers, int64_t count);
 
+  /* As LAPACK's getf2, on a padded panel that is not wide, but with pivots counted from 0. Gives
+   * the first step with a zero pivot, counted from 1, or 0. `room` is one more column. */
+  int32_t (*eliminate)(const tni_panel *panel, int32_t *pivots, void *room);
+
   /* As LAPACK's geqr2, on a padded panel. `room` is one more column. */
   void (*triangulate)(const tni_panel *panel, void *scales, void *room);
 

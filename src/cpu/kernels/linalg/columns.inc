@@ -58,9 +58,11 @@ static inline void V(clear_before)(ELEMENT *vector, int64_t row) {
   AT(vector + ALIGNED(row)) = V(part_select)(before, SPLAT(0), AT(vector + ALIGNED(row)));
 }
 
+#include "cpu/kernels/linalg/pivoting.inc"
+
 #include "cpu/kernels/linalg/reflections.inc"
 
 #include "cpu/kernels/linalg/condensing.inc"
 
 const tni_column_loops TNI_PER_ISA(TNI_JOIN(tni_column_loops, T)) = {
-    V(largest), V(triangulate), V(join), V(tridiagonalise), V(bidiagonalise)};
+    V(largest), V(eliminate), V(triangulate), V(join), V(tridiagonalise), V(bidiagonalise)};

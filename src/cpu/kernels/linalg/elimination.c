@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <math.h>
 
+#include "cpu/kernels/linalg/blocked_lu.h"
 #include "cpu/kernels/linalg/lapack.h"
 #include "cpu/threads.h"
 
@@ -66,9 +67,13 @@ static const small_loops *loops_for(const tni_panel *panel) {
   return tni_longer_side(panel) <= SMALL ? loops[panel->dtype - TN_FLOAT32] : NULL;
 }
 
-tni_outcome tni_factor_lu(const tni_panel *factors, int32_t *pivots, const tni_panel *matrix) {
+tni_outcome tni_factor_lu(const tni_panel *factors, int32_t *pivots, const tni_panel *matrix,
+                          tni_scratch *scratch) {
   const small_loops *loops = loops_for(matrix);
   if (loops) return loops->factor_lu(factors, pivots, matrix);
+  if (!tni_panel_is_complex(matrix) && tni_shorter_side(matrix) > 0 &&
+      tni_panel_is_finite(matrix))
+    return tni_blocked_lu(factors, pivots, matrix, scratch);
   tni_copy_panel(factors, matrix);
   return tni_lapack_lu(factors, pivots);
 }
@@ -107,15 +112,16 @@ typedef struct blas_triangle {
 
 static void call_trsv(blas_triangle a, const tni_panel *side) {
   void *x = side->data;
+  int step = (int)side->row_stride;
   if (side->dtype == TN_FLOAT32)
     cblas_strsv(CblasRowMajor, a.half, a.transpose, a.diagonal, side->rows, a.data, a.leading, x,
-                1);
+                step);
   else if (side->dtype == TN_FLOAT64)
     cblas_dtrsv(CblasRowMajor, a.half, a.transpose, a.diagonal, side->rows, a.data, a.leading, x,
-                1);
+                step);
   else
     (side->dtype == TN_COMPLEX64 ? cblas_ctrsv : cblas_ztrsv)(
-        CblasRowMajor, a.half, a.transpose, a.diagonal, side->rows, a.data, a.leading, x, 1);
+        CblasRowMajor, a.half, a.transpose, a.diagonal, side->rows, a.data, a.leading, x, step);
 }
 
 static void call_trsm(blas_triangle a, const tni_panel *sides) {

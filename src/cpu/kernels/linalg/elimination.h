@@ -6,7 +6,8 @@
 #include "cpu/kernels/linalg/batch.h"
 
 /* Fills `factors`, which is stored by columns, as LAPACK's getrf would. */
-tni_outcome tni_factor_lu(const tni_panel *factors, int32_t *pivots, const tni_panel *matrix);
+tni_outcome tni_factor_lu(const tni_panel *factors, int32_t *pivots, const tni_panel *matrix,
+                          tni_scratch *scratch);
 
 /* Fills `lower`, which is dense, with the Cholesky factor of the lower triangle of `matrix`. A
  * diagonal element that is not finite is a breakdown too. */
@@ -21,7 +22,7 @@ typedef struct tni_triangle {
 /* `matrix`, or a copy of it if `tni_solve_triangle` cannot take its strides. */
 tni_panel tni_readable_triangles(const tni_panel *matrix, tni_scratch *scratch);
 
-/* Overwrites `sides`, which is dense and stored by rows, with X such that `triangle` X = `sides`.
+/* Overwrites `sides`, whose rows are contiguous, with X such that `triangle` X = `sides`.
  */
 void tni_solve_triangle(const tni_triangle *triangle, const tni_panel *sides);
 

@@ -56,12 +56,6 @@ static void load_block(block *block, const tni_panel *source, int32_t first, int
   tni_copy_panel(&block->vectors, &from);
 }
 
-static bool multiply(const tni_panel *result, const tni_panel *left, const tni_panel *right,
-                     double sign_of_addition) {
-  tni_gemm gemm = tni_panel_product(result, left, right, sign_of_addition);
-  return TNI_FOR_ISA(tni_real_gemm)(&gemm);
-}
-
 static int64_t strips_of(const tni_panel *target) {
   return target->columns < STRIP ? 1 : target->columns / STRIP;
 }
@@ -81,9 +75,9 @@ static void reflect_strips(void *context, int64_t begin, int64_t end) {
   tni_panel transposed = tni_transposed(&block->vectors);
   tni_panel triangle = tni_corner(&block->triangle, count, count);
   if (block->adjoint) triangle = tni_transposed(&triangle);
-  if (!multiply(&weights[0], &transposed, &target, 0) ||
-      !multiply(&weights[1], &triangle, &weights[0], 0) ||
-      !multiply(&target, &block->vectors, &weights[1], -1))
+  if (!tni_multiply_panels(&weights[0], &transposed, &target, 0) ||
+      !tni_multiply_panels(&weights[1], &triangle, &weights[0], 0) ||
+      !tni_multiply_panels(&target, &block->vectors, &weights[1], -1))
     block->out_of_memory = true;
 }
 
@@ -96,7 +90,7 @@ static bool apply_block(block *block, const void *scales, bool adjoint, tni_pane
     tni_panel_set(vectors, i, i, 1);
   tni_panel transposed = tni_transposed(vectors);
   tni_panel overlaps = tni_corner(&block->overlaps, count, count);
-  if (!multiply(&overlaps, &transposed, vectors, 0)) return false;
+  if (!tni_multiply_panels(&overlaps, &transposed, vectors, 0)) return false;
   tni_column_loops_for(target.dtype)->join(block->triangle.data, overlaps.data, scales, count);
   block->target = target;
   block->adjoint = adjoint;

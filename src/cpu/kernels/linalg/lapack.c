@@ -23,6 +23,9 @@
 /* No routine works on blocks of more columns than this. */
 enum { BLOCK = 64 };
 
+/* For more right-hand sides, it pays to turn LDL's factors into a triangle first. */
+enum { FEW_SIDES = 8 };
+
 /* The workspaces of a call, of the matrix's dtype, of its real dtype and of ints. */
 enum { MAIN, REALS, INTS, WORKSPACE_COUNT };
 typedef struct workspace {
@@ -92,7 +95,13 @@ tni_outcome tni_lapack_ldl_solve(const tni_panel *factors, const int32_t *pivots
   int32_t size = sides->rows, count = sides->columns;
   void *work = tni_scratch_take(scratch, size, sides->dtype);
   if (!work) return TNI_NO_MEMORY;
-  tni_library_call call = enter(factors, THREADED_ELIMINATION);
+  tni_library_call call =
+      enter(factors, count <= FEW_SIDES ? THREADED_REDUCTION : THREADED_ELIMINATION);
+  if (count <= FEW_SIDES)
+    return leave(
+        call, hermitian && tni_panel_is_complex(sides)
+                  ? COMPLEX(sides, hetrs, 'L', size, count, STORED(factors), pivots, STORED(sides))
+                  : ANY(sides, sytrs, 'L', size, count, STORED(factors), pivots, STORED(sides)));
   return leave(
       call,
       hermitian && tni_panel_is_complex(sides)

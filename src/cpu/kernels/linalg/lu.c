@@ -3,11 +3,10 @@
 #include "generated/natives.h"
 
 static tni_outcome factor(const tni_panel *operands, const void *options, tni_scratch *scratch) {
-  (void)scratch;
   const tni_panel *factors = &operands[0], *pivots = &operands[1], *matrix = &operands[2];
   bool check = *(const bool *)options;
   if (check && !tni_panel_is_finite(matrix)) return TNI_NOT_FINITE;
-  return tni_factor_lu(factors, (int32_t *)pivots->data, matrix);
+  return tni_factor_lu(factors, (int32_t *)pivots->data, matrix, scratch);
 }
 
 tn_error *tni_cpu_lu_factors(tn_tensor *const *results, const tn_tensor *input, bool check) {

@@ -11,6 +11,9 @@ enum { BAND = 8 };
 /* Shorter lines are copied faster element by element than by a call. */
 enum { LONG_LINE = 16 };
 
+/* The widest element, which every instruction set moves at once. */
+enum { RUN_BYTES = sizeof(double complex) };
+
 /* The same elements, transposed if that makes the columns contiguous. */
 static tni_panel by_columns(const tni_panel *panel) {
   return panel->row_stride == 1 ? *panel : tni_transposed(panel);
@@ -50,7 +53,7 @@ void tni_copy_panel(const tni_panel *to, const tni_panel *from) {
 static inline __attribute__((always_inline)) void
 swap_lines(char *first, char *second, int64_t count, int64_t stride, int64_t bytes) {
   for (int64_t i = 0; i < count; i++) {
-    char held[sizeof(double complex)];
+    char held[RUN_BYTES];
     memcpy(held, first + i * stride * bytes, (size_t)bytes);
     memcpy(first + i * stride * bytes, second + i * stride * bytes, (size_t)bytes);
     memcpy(second + i * stride * bytes, held, (size_t)bytes);
@@ -60,10 +63,18 @@ swap_lines(char *first, char *second, int64_t count, int64_t stride, int64_t byt
 void tni_swap_rows(const tni_panel *panel, int32_t first, int32_t second) {
   if (first == second) return;
   char *one = tni_panel_at(panel, first, 0), *other = tni_panel_at(panel, second, 0);
-  switch (tni_element_bytes(panel->dtype)) {
-  case 4: swap_lines(one, other, panel->columns, panel->column_stride, 4); break;
-  case 8: swap_lines(one, other, panel->columns, panel->column_stride, 8); break;
-  default: swap_lines(one, other, panel->columns, panel->column_stride, 16);
+  int64_t bytes = tni_element_bytes(panel->dtype), count = panel->columns;
+  if (panel->column_stride == 1 && count >= LONG_LINE) {
+    int64_t runs = count * bytes / RUN_BYTES;
+    swap_lines(one, other, runs, 1, RUN_BYTES);
+    one += runs * RUN_BYTES;
+    other += runs * RUN_BYTES;
+    count -= runs * RUN_BYTES / bytes;
+  }
+  switch (bytes) {
+  case 4: swap_lines(one, other, count, panel->column_stride, 4); break;
+  case 8: swap_lines(one, other, count, panel->column_stride, 8); break;
+  default: swap_lines(one, other, count, panel->column_stride, 16);
   }
 }
 

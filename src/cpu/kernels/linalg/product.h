@@ -28,4 +28,11 @@ static inline tni_gemm tni_panel_product(const tni_panel *result, const tni_pane
   return gemm;
 }
 
+/* Computes that for real panels. False if there is no memory. */
+static inline bool tni_multiply_panels(const tni_panel *result, const tni_panel *left,
+                                       const tni_panel *right, double sign) {
+  tni_gemm gemm = tni_panel_product(result, left, right, sign);
+  return TNI_FOR_ISA(tni_real_gemm)(&gemm);
+}
+
 #endif
