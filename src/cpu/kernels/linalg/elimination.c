@@ -71,8 +71,7 @@ tni_outcome tni_factor_lu(const tni_panel *factors, int32_t *pivots, const tni_p
                           tni_scratch *scratch) {
   const small_loops *loops = loops_for(matrix);
   if (loops) return loops->factor_lu(factors, pivots, matrix);
-  if (!tni_panel_is_complex(matrix) && tni_shorter_side(matrix) > 0 &&
-      tni_panel_is_finite(matrix))
+  if (!tni_panel_is_complex(matrix) && tni_shorter_side(matrix) > 0 && tni_panel_is_finite(matrix))
     return tni_blocked_lu(factors, pivots, matrix, scratch);
   tni_copy_panel(factors, matrix);
   return tni_lapack_lu(factors, pivots);

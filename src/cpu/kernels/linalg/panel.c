@@ -4,9 +4,13 @@
 #include <string.h>
 
 #include "cpu/kernels/linalg/columns.h"
+#include "cpu/transpose.h"
 
 /* Lines that are a power of two apart share a set of the cache, which has at least eight ways. */
 enum { BAND = 8 };
+
+/* The side of a square that is transposed within the first cache. */
+enum { TILE = 32 };
 
 /* Shorter lines are copied faster element by element than by a call. */
 enum { LONG_LINE = 16 };
@@ -33,6 +37,18 @@ static inline __attribute__((always_inline)) void copy_bands(tni_panel to, tni_p
   }
 }
 
+/* From contiguous rows to contiguous columns. */
+static void transpose(const tni_panel *to, const tni_panel *from) {
+  int64_t bytes = tni_element_bytes(to->dtype);
+  tni_transposer *transposer = tni_transposer_of(bytes);
+  for (int64_t left = 0; left < to->columns; left += TILE)
+    for (int64_t top = 0; top < to->rows; top += TILE)
+      transposer(tni_panel_at(to, top, left), to->column_stride * bytes,
+                 tni_panel_at(from, top, left), from->row_stride * bytes,
+                 to->columns - left < TILE ? to->columns - left : TILE,
+                 to->rows - top < TILE ? to->rows - top : TILE);
+}
+
 void tni_copy_panel(const tni_panel *to, const tni_panel *from) {
   bool flips = to->row_stride != 1 || (to->column_stride == 1 && to->columns > to->rows);
   tni_panel target = flips ? tni_transposed(to) : *to;
@@ -42,6 +58,9 @@ void tni_copy_panel(const tni_panel *to, const tni_panel *from) {
     for (int64_t column = 0; column < target.columns; column++)
       memcpy(tni_panel_at(&target, 0, column), tni_panel_at(&source, 0, column),
              (size_t)(target.rows * bytes));
+  else if (target.rows >= BAND && target.columns >= BAND && target.row_stride == 1 &&
+           source.column_stride == 1)
+    transpose(&target, &source);
   else if (bytes == 4)
     copy_bands(target, source, 4);
   else if (bytes == 8)
