@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "cpu/isa.h"
 #include "support/checks.h"
+#include "support/factorisations.h"
 #include "tensor/tensor.h"
 
 #define MATRIX(rows, ...) tn_reshape(DOUBLES(__VA_ARGS__), TN_INTS(rows, -1))
@@ -282,31 +283,6 @@ static void sizes_beyond_lapack_are_refused(void **state) {
   assert_failed(state, TN_ERROR_SHAPE, "LAPACK takes at most 2147483647 rows and columns");
 }
 
-static void call_every_routine(tn_tensor *a, tn_tensor *b) {
-  tn_linalg_lu(a);
-  tn_linalg_qr(a, .mode = "complete");
-  tn_geqrf_results reflections = tn_geqrf(a);
-  tn_linalg_householder_product(reflections.a, reflections.tau);
-  tn_linalg_svd(a);
-  tn_linalg_svd(a, .full_matrices = false);
-  tn_linalg_svdvals(a);
-  tn_linalg_lstsq(a, b, .driver = "gels");
-  tn_linalg_lstsq(a, b, .driver = "gelsy");
-  tn_linalg_lstsq(a, b, .driver = "gelsd");
-  tn_linalg_lstsq(a, b, .driver = "gelss");
-  tn_linalg_solve_ex(a, b);
-  tn_linalg_solve_triangular(a, b, true);
-  tn_linalg_det(a);
-  tn_linalg_cholesky_ex(a);
-  tn_linalg_ldl_factor_ex_results ldl = tn_linalg_ldl_factor_ex(a, .hermitian = true);
-  tn_linalg_ldl_solve(ldl.LD, ldl.pivots, b);
-  tn_linalg_eig(a);
-  tn_linalg_eigvals(a);
-  tn_linalg_eigh(a);
-  tn_linalg_eigvalsh(a);
-  tn_matrix_exp(a);
-}
-
 static void call_with_awkward_inputs(tn_dtype dtype) {
   static const int64_t sizes[][3] = {{0, 0, 0}, {0, 0, 2}, {0, 3, 1},  {3, 0, 1},  {3, 3, 0},
                                      {1, 1, 1}, {3, 3, 1}, {27, 2, 2}, {2, 27, 0}, {27, 27, 2}};
@@ -330,30 +306,35 @@ static void call_with_awkward_inputs(tn_dtype dtype) {
     }
 }
 
-static bool is_in_lapack;
+/* While LAPACK's output goes to a file. */
+static FILE *heard;
+static int true_stderr;
 
 /* Fortran's STOP would end the program as if it had passed. */
 static void fail_if_stopped(void) {
-  if (is_in_lapack) _Exit(1);
+  if (!heard) return;
+  char text[4096] = "";
+  if (pread(fileno(heard), text, sizeof text - 1, 0) >= 0) dprintf(true_stderr, "%s", text);
+  _Exit(1);
 }
 
 static void lapack_never_prints(void **state) {
   (void)state;
   assert_int_equal(atexit(fail_if_stopped), 0);
-  FILE *heard = tmpfile();
+  heard = tmpfile();
   assert_non_null(heard);
   assert_int_equal(fflush(NULL), 0);
   int out = dup(STDOUT_FILENO), err = dup(STDERR_FILENO);
   assert_true(dup2(fileno(heard), STDOUT_FILENO) >= 0 && dup2(fileno(heard), STDERR_FILENO) >= 0);
-  is_in_lapack = true;
+  true_stderr = err;
   for (size_t d = 0; d < TNI_COUNT_OF(dtypes); d++)
     call_with_awkward_inputs(dtypes[d]);
-  is_in_lapack = false;
   assert_int_equal(fflush(NULL), 0);
   assert_true(dup2(out, STDOUT_FILENO) >= 0 && dup2(err, STDERR_FILENO) >= 0);
   char text[512] = "";
   assert_true(pread(fileno(heard), text, sizeof text - 1, 0) >= 0);
   assert_int_equal(close(out) | close(err) | fclose(heard), 0);
+  heard = NULL;
   assert_string_equal(text, "");
 }
 

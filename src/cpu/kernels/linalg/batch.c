@@ -33,7 +33,8 @@ void *tni_scratch_take(tni_scratch *scratch, int64_t count, tn_dtype dtype) {
 }
 
 tni_panel tni_scratch_panel(tni_scratch *scratch, int32_t rows, int32_t columns, tn_dtype dtype) {
-  char *data = tni_scratch_take(scratch, (int64_t)rows * columns, dtype);
+  int64_t spare = tni_category_of(dtype) == TNI_COMPLEX;
+  char *data = tni_scratch_take(scratch, rows * (columns + spare), dtype);
   return (tni_panel){data, dtype, rows, columns, 1, rows};
 }
 
@@ -41,6 +42,12 @@ tni_panel tni_scratch_copy(tni_scratch *scratch, const tni_panel *source) {
   tni_panel copy = tni_scratch_panel(scratch, source->rows, source->columns, source->dtype);
   if (copy.data) tni_copy_panel(&copy, source);
   return copy;
+}
+
+tni_panel tni_room_for(const tni_panel *result, tni_scratch *scratch) {
+  bool by_columns = result->row_stride == 1 && result->column_stride == result->rows;
+  if (by_columns && !tni_panel_is_complex(result)) return *result;
+  return tni_scratch_panel(scratch, result->rows, result->columns, result->dtype);
 }
 
 tni_panel tni_scratch_padded(tni_scratch *scratch, int32_t rows, int32_t columns, tn_dtype dtype) {

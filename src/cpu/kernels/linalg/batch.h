@@ -32,11 +32,20 @@ typedef struct tni_scratch {
 
 void *tni_scratch_take(tni_scratch *scratch, int64_t count, tn_dtype dtype);
 
-/* An uninitialised matrix, column by column as LAPACK has it. */
+/* An uninitialised matrix, column by column as LAPACK has it. A complex one has a column to spare,
+ * for the reason that lapack.h gives. */
 tni_panel tni_scratch_panel(tni_scratch *scratch, int32_t rows, int32_t columns, tn_dtype dtype);
 
 /* The same, holding the elements of `source`. */
 tni_panel tni_scratch_copy(tni_scratch *scratch, const tni_panel *source);
+
+/* Where LAPACK can work out `result`: in place, or else in scratch memory, from which
+ * `tni_deliver` then copies it. */
+tni_panel tni_room_for(const tni_panel *result, tni_scratch *scratch);
+
+static inline void tni_deliver(const tni_panel *result, const tni_panel *room) {
+  if (room->data != result->data) tni_copy_panel(result, room);
+}
 
 /* An uninitialised matrix for the loops of columns.h. Its columns start at cache lines, which do
  * not crowd a set, and are followed by zeros up to the next; and a group of columns of zeros

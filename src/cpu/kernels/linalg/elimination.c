@@ -6,6 +6,7 @@
 #include "cpu/kernels/linalg/blocked_lu.h"
 #include "cpu/kernels/linalg/lapack.h"
 #include "cpu/threads.h"
+#include "tensor/cache.h"
 
 /* The longest side that the loops here take. */
 enum { SMALL = 12 };
@@ -142,6 +143,24 @@ static void call_trsm(blas_triangle a, const tni_panel *sides) {
                 a.data, a.leading, x, leading);
 }
 
+/* Complex trsv may read past its vector (see lapack.h), so it gets a copy with room for that. */
+static void solve_one_side(blas_triangle a, const tni_panel *side) {
+  if (!tni_panel_is_complex(side)) {
+    call_trsv(a, side);
+    return;
+  }
+  size_t bytes = ((size_t)side->rows + 1) * (size_t)tni_element_bytes(side->dtype);
+  tni_panel copy = {tni_cache_take(bytes), side->dtype, side->rows, 1, 1, side->rows};
+  if (!copy.data) {
+    call_trsm(a, side);
+    return;
+  }
+  tni_copy_panel(&copy, side);
+  call_trsv(a, &copy);
+  tni_copy_panel(side, &copy);
+  tni_cache_give(copy.data, bytes);
+}
+
 typedef struct substitution {
   blas_triangle triangle;
   const tni_panel *sides;
@@ -154,7 +173,7 @@ static void solve_strips(void *context, int64_t begin, int64_t end) {
   tni_panel sides = tni_rest(job->sides, 0, (int32_t)begin * STRIP);
   if (end < job->strips) sides.columns = (int32_t)(end - begin) * STRIP;
   tni_library_call call = tni_enter_library(0);
-  (sides.columns == 1 ? call_trsv : call_trsm)(job->triangle, &sides);
+  (sides.columns == 1 ? solve_one_side : call_trsm)(job->triangle, &sides);
   tni_leave_library(call);
 }
 

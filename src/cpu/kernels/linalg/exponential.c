@@ -15,23 +15,10 @@ enum { POWERS = 4, MOST_BLOCKS = 5 };
 /* The fourth power of a matrix that is smaller by this many halvings is still a normal float32. */
 enum { MOST_SPARED = 24 };
 
-/* The sizes from which a library multiplies faster than Tenon's own loops. */
-enum { REAL_LIBRARY_SIZE = 128, COMPLEX_LIBRARY_SIZE = 6 };
-
 /* All matrices here are dense, and stored by rows. */
 static tni_panel new_matrix(const tni_panel *like, tni_scratch *scratch) {
   tni_panel by_columns = tni_scratch_panel(scratch, like->rows, like->rows, like->dtype);
   return tni_transposed(&by_columns);
-}
-
-/* Sets `result` to the product, or `adds` the product to it. False if there is no memory. */
-static bool multiply(const tni_panel *result, const tni_panel *left, const tni_panel *right,
-                     bool adds) {
-  int64_t size = result->rows;
-  tni_gemm gemm = tni_panel_product(result, left, right, adds);
-  if (tni_panel_is_complex(result))
-    return size < COMPLEX_LIBRARY_SIZE ? tni_complex_gemm(&gemm) : tni_library_gemm(&gemm);
-  return size < REAL_LIBRARY_SIZE ? TNI_FOR_ISA(tni_real_gemm)(&gemm) : tni_library_gemm(&gemm);
 }
 
 /* A bound on the largest sum of magnitudes in a row, over `unit`; NaN if an element is. */
@@ -118,7 +105,7 @@ static tni_outcome exponential(const tni_panel *operands, const void *options,
   if (squarings) tni_scale_panel(&powers[0], ldexp(1, -squarings));
   bool done = true;
   for (int k = 1; k < POWERS && done; k++)
-    done = multiply(&powers[k], &powers[k - 1], &powers[0], false);
+    done = tni_multiply_panels(&powers[k], &powers[k - 1], &powers[0], 0);
   if (!done) return TNI_NO_MEMORY;
   int block = blocks_for(spare_squarings(powers, &squarings), input->dtype) - 1;
 
@@ -127,10 +114,10 @@ static tni_outcome exponential(const tni_panel *operands, const void *options,
   add_up_block(&turns[turn], powers, POWERS * block);
   for (; block > 0 && done; turn = !turn) {
     add_up_block(&turns[!turn], powers, POWERS * --block);
-    done = multiply(&turns[!turn], &turns[turn], &powers[POWERS - 1], true);
+    done = tni_multiply_panels(&turns[!turn], &turns[turn], &powers[POWERS - 1], 1);
   }
   for (; squarings > 0 && done; squarings--, turn = !turn)
-    done = multiply(&turns[!turn], &turns[turn], &turns[turn], false);
+    done = tni_multiply_panels(&turns[!turn], &turns[turn], &turns[turn], 0);
   return done ? 0 : TNI_NO_MEMORY;
 }
 

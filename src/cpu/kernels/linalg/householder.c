@@ -142,19 +142,13 @@ static tni_outcome reflect_in_blocks(const tni_reflections *q, bool adjoint, boo
   return 0;
 }
 
-/* `target` itself, or else room for it, stored by columns without gaps. */
-static tni_panel for_lapack(const tni_panel *target, tni_scratch *scratch) {
-  if (target->row_stride == 1 && target->column_stride == target->rows) return *target;
-  return tni_scratch_panel(scratch, target->rows, target->columns, target->dtype);
-}
-
 static tni_outcome reflect_by_lapack(const tni_reflections *q, bool adjoint,
                                      const tni_panel *target, tni_scratch *scratch) {
-  tni_panel vectors = tni_scratch_copy(scratch, &q->vectors), room = for_lapack(target, scratch);
+  tni_panel vectors = tni_scratch_copy(scratch, &q->vectors), room = tni_room_for(target, scratch);
   if (scratch->exhausted) return TNI_NO_MEMORY;
   if (room.data != target->data) tni_copy_panel(&room, target);
   tni_outcome outcome = tni_lapack_reflect(&vectors, q->scales, adjoint, &room, scratch);
-  if (room.data != target->data) tni_copy_panel(target, &room);
+  tni_deliver(target, &room);
   return outcome;
 }
 
@@ -174,10 +168,10 @@ tni_outcome tni_expand_q(const tni_reflections *q, const tni_panel *target, tni_
     tni_set_identity(target);
     return count ? reflect_in_blocks(q, false, true, target, scratch) : 0;
   }
-  tni_panel room = for_lapack(target, scratch), vectors = tni_corner(&room, room.rows, count);
+  tni_panel room = tni_room_for(target, scratch), vectors = tni_corner(&room, room.rows, count);
   if (scratch->exhausted) return TNI_NO_MEMORY;
   tni_copy_panel(&vectors, &q->vectors);
   tni_outcome outcome = tni_lapack_expand_q(&room, count, q->scales, scratch);
-  if (room.data != target->data) tni_copy_panel(target, &room);
+  tni_deliver(target, &room);
   return outcome;
 }

@@ -10,7 +10,7 @@
 bool tni_is_tame(const tni_panel *matrix);
 
 /* Leaves R in `matrix`, with the vectors of the reflections below it, and their `scales`. It is
- * stored by columns. */
+ * stored as lapack.h asks. */
 tni_outcome tni_factor_qr(const tni_panel *matrix, void *scales, tni_scratch *scratch);
 
 /* One for each column of `vectors`, which has any strides, and is read below its diagonal. Their

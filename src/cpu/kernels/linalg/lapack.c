@@ -77,11 +77,16 @@ static int32_t room_for_blocks(const tni_panel *matrix) {
                                                          : INT32_MAX;
 }
 
+/* A workspace holds matrices too, so it has a column to spare as they do. */
+static void *take_workspace(tni_scratch *scratch, int64_t count, const tni_panel *matrix) {
+  return tni_scratch_take(scratch, count + tni_longer_side(matrix) + 2 * BLOCK, matrix->dtype);
+}
+
 tni_outcome tni_lapack_ldl(const tni_panel *matrix, int32_t *pivots, bool hermitian,
                            tni_scratch *scratch) {
   if (matrix->rows == 0) return 0;
   int32_t size = matrix->rows, room = room_for_blocks(matrix);
-  void *work = tni_scratch_take(scratch, room, matrix->dtype);
+  void *work = take_workspace(scratch, room, matrix);
   if (!work) return TNI_NO_MEMORY;
   tni_library_call call = enter(matrix, THREADED_REDUCTION);
   return leave(call, hermitian && tni_panel_is_complex(matrix)
@@ -93,7 +98,7 @@ tni_outcome tni_lapack_ldl_solve(const tni_panel *factors, const int32_t *pivots
                                  const tni_panel *sides, bool hermitian, tni_scratch *scratch) {
   if (tni_shorter_side(sides) == 0) return 0;
   int32_t size = sides->rows, count = sides->columns;
-  void *work = tni_scratch_take(scratch, size, sides->dtype);
+  void *work = take_workspace(scratch, size, factors);
   if (!work) return TNI_NO_MEMORY;
   tni_library_call call =
       enter(factors, count <= FEW_SIDES ? THREADED_REDUCTION : THREADED_ELIMINATION);
@@ -112,7 +117,7 @@ tni_outcome tni_lapack_ldl_solve(const tni_panel *factors, const int32_t *pivots
 tni_outcome tni_lapack_qr(const tni_panel *matrix, void *scales, tni_scratch *scratch) {
   if (tni_shorter_side(matrix) == 0) return 0;
   int32_t rows = matrix->rows, columns = matrix->columns, room = room_for_blocks(matrix);
-  void *work = tni_scratch_take(scratch, room, matrix->dtype);
+  void *work = take_workspace(scratch, room, matrix);
   if (!work) return TNI_NO_MEMORY;
   tni_library_call call = enter(matrix, THREADED_REDUCTION);
   return leave(call, ANY(matrix, geqrf, rows, columns, STORED(matrix), scales, work, room));
@@ -121,7 +126,7 @@ tni_outcome tni_lapack_qr(const tni_panel *matrix, void *scales, tni_scratch *sc
 tni_outcome tni_lapack_expand_q(const tni_panel *matrix, int32_t count, const void *scales,
                                 tni_scratch *scratch) {
   int32_t rows = matrix->rows, columns = matrix->columns, room = room_for_blocks(matrix);
-  void *work = tni_scratch_take(scratch, room, matrix->dtype);
+  void *work = take_workspace(scratch, room, matrix);
   if (!work) return TNI_NO_MEMORY;
   tni_library_call call = enter(matrix, THREADED_REDUCTION);
   return leave(
@@ -133,7 +138,7 @@ tni_outcome tni_lapack_expand_q(const tni_panel *matrix, int32_t count, const vo
 tni_outcome tni_lapack_reflect(const tni_panel *vectors, const void *scales, bool adjoint,
                                const tni_panel *matrix, tni_scratch *scratch) {
   int32_t rows = matrix->rows, columns = matrix->columns, room = room_for_blocks(matrix);
-  void *work = tni_scratch_take(scratch, room, matrix->dtype);
+  void *work = take_workspace(scratch, room, matrix);
   if (!work) return TNI_NO_MEMORY;
   tni_library_call call = enter(matrix, THREADED_REDUCTION);
   return leave(call,
@@ -216,7 +221,8 @@ static tni_outcome call_with_workspace(routine *call, const tni_panel *matrix, v
   const tn_dtype dtypes[] = {matrix->dtype, tni_real_dtype(matrix->dtype), TN_INT32};
   workspace space;
   for (int i = 0; i < WORKSPACE_COUNT; i++) {
-    space.arrays[i] = tni_scratch_take(scratch, scratch->workspace[i], dtypes[i]);
+    space.arrays[i] = i == MAIN ? take_workspace(scratch, scratch->workspace[i], matrix)
+                                : tni_scratch_take(scratch, scratch->workspace[i], dtypes[i]);
     space.counts[i] = (int32_t)scratch->workspace[i];
   }
   if (scratch->exhausted) return TNI_NO_MEMORY;

@@ -4,7 +4,11 @@
  * its iterations never see a value that is not finite. Matrices are stored column by column, and
  * vectors are contiguous. Each function overwrites `matrix`, and a task may call only one
  * of those that query the size of their workspace, which are the last four. Each call decides for
- * itself whether the library's threads would pay. */
+ * itself whether the library's threads would pay.
+ *
+ * OpenBLAS 0.3.21's complex gemv may read the element that would follow its vector, which for a row
+ * is a column past the matrix. So complex panels must come from `tni_scratch_panel`, which leaves
+ * room for that; but for LU and Cholesky's factorisation, whose vectors end before the diagonal. */
 #ifndef TENON_CPU_KERNELS_LINALG_LAPACK_H
 #define TENON_CPU_KERNELS_LINALG_LAPACK_H
 

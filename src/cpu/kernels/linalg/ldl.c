@@ -3,12 +3,17 @@
 #include "generated/natives.h"
 
 static tni_outcome factor(const tni_panel *operands, const void *options, tni_scratch *scratch) {
-  const tni_panel *factors = &operands[0], *pivots = &operands[1], *matrix = &operands[2];
-  tni_copy_panel(factors, matrix);
-  tni_clear_above_diagonal(factors);
+  const tni_panel *pivots = &operands[1], *matrix = &operands[2];
+  tni_panel factors = tni_room_for(&operands[0], scratch);
+  if (scratch->exhausted) return TNI_NO_MEMORY;
+  tni_copy_panel(&factors, matrix);
+  tni_clear_above_diagonal(&factors);
   /* With a NaN on the diagonal, LAPACK may exchange rows that the matrix does not have. */
-  if (!tni_panel_is_finite(factors)) return TNI_NOT_FINITE;
-  return tni_lapack_ldl(factors, (int32_t *)pivots->data, *(const bool *)options, scratch);
+  if (!tni_panel_is_finite(&factors)) return TNI_NOT_FINITE;
+  tni_outcome outcome =
+      tni_lapack_ldl(&factors, (int32_t *)pivots->data, *(const bool *)options, scratch);
+  tni_deliver(&operands[0], &factors);
+  return outcome;
 }
 
 tn_error *tni_cpu_ldl_factors(tn_tensor *const *results, const tn_tensor *input, bool hermitian,

@@ -1,4 +1,4 @@
-/* Describing a product of panels to the loops of gemm.h. */
+/* The product of two panels. */
 #ifndef TENON_CPU_KERNELS_LINALG_PRODUCT_H
 #define TENON_CPU_KERNELS_LINALG_PRODUCT_H
 
@@ -11,9 +11,9 @@ static inline tni_matrix tni_matrix_of(const tni_panel *panel, bool transposed) 
 }
 
 /* The product is added to `result` with a `sign` of 1 or -1, and replaces it with one of 0. The
- * result is not empty, and its rows or its columns are contiguous. */
-static inline tni_gemm tni_panel_product(const tni_panel *result, const tni_panel *left,
-                                         const tni_panel *right, double sign) {
+ * result is not empty, and its rows or its columns are contiguous. False if there is no memory. */
+static inline bool tni_multiply_panels(const tni_panel *result, const tni_panel *left,
+                                       const tni_panel *right, double sign) {
   bool flips = result->column_stride != 1;
   tni_gemm gemm = {.dtype = result->dtype,
                    .rows = flips ? result->columns : result->rows,
@@ -25,14 +25,7 @@ static inline tni_gemm tni_panel_product(const tni_panel *result, const tni_pane
   if (sign != 0) gemm.addend = gemm.result;
   tni_panel_set(&(tni_panel){gemm.alpha.bytes, gemm.dtype, 1, 1, 1, 1}, 0, 0, sign < 0 ? -1 : 1);
   tni_panel_set(&(tni_panel){gemm.beta.bytes, gemm.dtype, 1, 1, 1, 1}, 0, 0, 1);
-  return gemm;
-}
-
-/* Computes that for real panels. False if there is no memory. */
-static inline bool tni_multiply_panels(const tni_panel *result, const tni_panel *left,
-                                       const tni_panel *right, double sign) {
-  tni_gemm gemm = tni_panel_product(result, left, right, sign);
-  return TNI_FOR_ISA(tni_real_gemm)(&gemm);
+  return tni_choose_gemm(&gemm)(&gemm);
 }
 
 #endif

@@ -5,8 +5,12 @@
 
 static tni_outcome reflect(const tni_panel *operands, const void *options, tni_scratch *scratch) {
   (void)options;
-  tni_copy_panel(&operands[0], &operands[2]);
-  return tni_factor_qr(&operands[0], operands[1].data, scratch);
+  tni_panel room = tni_room_for(&operands[0], scratch);
+  if (scratch->exhausted) return TNI_NO_MEMORY;
+  tni_copy_panel(&room, &operands[2]);
+  tni_outcome outcome = tni_factor_qr(&room, operands[1].data, scratch);
+  tni_deliver(&operands[0], &room);
+  return outcome;
 }
 
 tn_error *tni_cpu_reflectors(tn_tensor *const *results, const tn_tensor *input) {

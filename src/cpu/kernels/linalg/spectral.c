@@ -34,13 +34,16 @@ static tni_outcome eigh(const tni_panel *operands, const void *options, tni_scra
   bool upper = *(const bool *)options;
   tni_panel matrix = to_condense(upper ? tni_transposed(input) : *input, true, scratch);
   if (matrix.data) return tni_condensed_eigh(&matrix, values->data, vectors, scratch);
-  matrix = *vectors;
-  if (!matrix.data) matrix = tni_scratch_panel(scratch, input->rows, input->rows, input->dtype);
+  matrix = vectors->data ? tni_room_for(vectors, scratch)
+                         : tni_scratch_panel(scratch, input->rows, input->rows, input->dtype);
   if (scratch->exhausted) return TNI_NO_MEMORY;
   tni_panel lower = upper ? tni_transposed(&matrix) : matrix;
   tni_copy_panel(&matrix, input);
   tni_clear_above_diagonal(&lower);
-  return tni_lapack_eigh(&matrix, upper, vectors->data != NULL, values->data, scratch);
+  tni_outcome outcome =
+      tni_lapack_eigh(&matrix, upper, vectors->data != NULL, values->data, scratch);
+  if (vectors->data) tni_deliver(vectors, &matrix);
+  return outcome;
 }
 
 tn_error *tni_cpu_eigh(tn_tensor *const *results, const tn_tensor *input, bool upper,
@@ -75,15 +78,19 @@ static tni_outcome eig(const tni_panel *operands, const void *options, tni_scrat
   (void)options;
   const tni_panel *values = &operands[1], *vectors = &operands[2];
   tni_panel matrix = tni_scratch_copy(scratch, &operands[0]);
-  if (tni_panel_is_complex(&matrix))
-    return matrix.data ? tni_lapack_eig(&matrix, values->data, vectors, scratch) : TNI_NO_MEMORY;
   tni_panel parts = tni_scratch_panel(scratch, matrix.rows, 2, matrix.dtype);
   tni_panel packed = {0};
   if (vectors->data) packed = tni_scratch_panel(scratch, matrix.rows, matrix.rows, matrix.dtype);
   if (scratch->exhausted) return TNI_NO_MEMORY;
   tni_outcome outcome = tni_lapack_eig(&matrix, parts.data, &packed, scratch);
-  if (!outcome) make_complex(values, vectors, &parts, &packed);
-  return outcome;
+  if (outcome) return outcome;
+  if (tni_panel_is_complex(&matrix)) {
+    tni_copy_panel(values, &parts);
+    if (vectors->data) tni_copy_panel(vectors, &packed);
+  } else {
+    make_complex(values, vectors, &parts, &packed);
+  }
+  return 0;
 }
 
 tn_error *tni_cpu_eig(tn_tensor *const *results, const tn_tensor *input, bool with_vectors) {
