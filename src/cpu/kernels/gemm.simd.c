@@ -6,6 +6,7 @@
 
 #include "cpu/balance.h"
 #include "cpu/math/narrow.h"
+#include "cpu/transpose.h"
 #include "tensor/cache.h"
 
 enum {

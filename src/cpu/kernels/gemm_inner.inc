@@ -31,7 +31,7 @@ static inline WIDE V(dot)(const ELEMENT *a, int64_t a_stride, const ELEMENT *b, 
   return total;
 }
 
-static inline void V(store_sum)(const tni_gemm *gemm, int64_t row, int64_t column, WIDE sum) {
+TNI_INLINE void V(store_sum)(const tni_gemm *gemm, int64_t row, int64_t column, WIDE sum) {
   sum *= V(factor)(&gemm->alpha);
   if (gemm->addend.data) sum += (WIDE)V(factor)(&gemm->beta) * *AT(gemm->addend, row, column);
   *AT(gemm->result, row, column) = (ELEMENT)sum;
@@ -151,7 +151,7 @@ TNI_INLINE void V(dot_rows)(tni_storage_form form, int rows, const V(dot_tile) *
   }
 #pragma GCC unroll 2
   for (int64_t k = rest; k < tile->depth; k += LANES) {
-    __builtin_prefetch(tile->upcoming + k * RIGHT_BYTES(form), 0, 2);
+    if (rows > 1) __builtin_prefetch(tile->upcoming + k * RIGHT_BYTES(form), 0, 2);
     V(dot_step)(form, rows, tile, k, NULL, sums);
   }
 #pragma GCC unroll 3
@@ -159,7 +159,8 @@ TNI_INLINE void V(dot_rows)(tni_storage_form form, int rows, const V(dot_tile) *
     V(add_lanes)(tile->totals + row, sums[row]);
 }
 
-/* Each tile prefetches one of the columns that come next, `ahead` bytes on. */
+/* For at least two rows. Each tile prefetches one of the columns that come next, `ahead` bytes on.
+ */
 TNI_INLINE void V(dot_block)(tni_storage_form form, V(dot_tile) tile, int64_t rows, int64_t ahead,
                              const char *const *columns) {
   for (unsigned turn = 0; rows > 0; turn++) {
@@ -167,7 +168,6 @@ TNI_INLINE void V(dot_block)(tni_storage_form form, V(dot_tile) tile, int64_t ro
     tile.upcoming = columns[turn % DOT_COLUMNS] + ahead;
     if (count == 3) V(dot_rows)(form, 3, &tile);
     if (count == 2) V(dot_rows)(form, 2, &tile);
-    if (count == 1) V(dot_rows)(form, 1, &tile);
     rows -= count;
     tile.left += count * tile.left_stride;
     tile.totals += count;
@@ -215,29 +215,70 @@ static void V(dot_columns)(const tni_gemm *part, int64_t column, int64_t stretch
   V(store_totals)(part, column, totals);
 }
 
-static void V(dot_blocks)(void *context, int64_t begin, int64_t end) {
-  const tiling *plan = context;
-  const tni_gemm *gemm = plan->gemm;
-  for (int64_t count; begin < end; begin += count) {
-    int64_t row = begin / plan->panels * plan->block_rows, first = begin % plan->panels;
-    count = smaller(plan->panels - first, end - begin);
-    tni_gemm part = V(rows_of)(gemm, row, plan->block_rows);
-    int64_t passes = divide_up(gemm->depth, plan->block_depth);
-    for (int64_t k = 0; passes > 0; passes--, k += part.depth) {
-      part.depth = even_share(gemm->depth - k, passes, LANES);
-      part.left.data = (char *)AT(gemm->left, row, k);
-      part.right.data = RIGHT_AT(gemm, k, 0);
-      int64_t stretches = divide_up(part.depth, DOT_BYTES / ELEMENT_BYTES);
-      for (int64_t panel = first; panel < first + count; panel++)
-        V(dot_columns)(&part, panel * DOT_COLUMNS, stretches);
-      V(add_to_result)(&part);
+/* One row only waits for memory, which comes fastest in long runs. So the columns of a tile are
+ * far apart, each in its own share of those from `begin` up to `end`. */
+TNI_INLINE void V(dot_lone_row)(tni_storage_form form, const tni_gemm *given, int64_t begin,
+                                int64_t end, int64_t all_stretches) {
+  const tni_gemm part = *given;
+  int64_t share = divide_up(end - begin, DOT_COLUMNS),
+          stride = part.right.column_stride * RIGHT_BYTES(form);
+  for (int64_t first = begin; first < begin + share; first++) {
+    V(totals) totals = {0};
+    V(dot_tile) tile = {.totals = &totals};
+    for (int64_t k = 0, stretches = all_stretches; stretches > 0; stretches--, k += tile.depth) {
+      tile.left = (const ELEMENT *)part.left.data + k;
+      tile.depth = even_share(part.depth - k, stretches, LANES);
+#pragma GCC unroll 4
+      for (int i = 0; i < DOT_COLUMNS; i++)
+        tile.columns[i] =
+            part.right.data + smaller(first + i * share, end - 1) * stride + k * RIGHT_BYTES(form);
+      V(dot_rows)(form, 1, &tile);
     }
+#pragma GCC unroll 4
+    for (int i = 0; i < DOT_COLUMNS; i++)
+      if (first + i * share < end) V(store_sum)(&part, 0, first + i * share, totals[i]);
   }
 }
 
+/* Does the panels from `begin` up to `end` in one block of rows. */
+static void V(dot_panels)(const tiling *plan, int64_t row, int64_t begin, int64_t end) {
+  const tni_gemm *gemm = plan->gemm;
+  tni_gemm part = V(rows_of)(gemm, row, plan->block_rows);
+  int64_t passes = divide_up(gemm->depth, plan->block_depth);
+  for (int64_t k = 0; passes > 0; passes--, k += part.depth) {
+    part.depth = even_share(gemm->depth - k, passes, LANES);
+    part.left.data = (char *)AT(gemm->left, row, k);
+    part.right.data = RIGHT_AT(gemm, k, 0);
+    int64_t stretches = divide_up(part.depth, DOT_BYTES / ELEMENT_BYTES);
+    if (part.rows == 1)
+      FOR_FORM(part.right_form, V(dot_lone_row), &part, begin * DOT_COLUMNS,
+               smaller(end * DOT_COLUMNS, part.columns), stretches);
+    else
+      for (int64_t panel = begin; panel < end; panel++)
+        V(dot_columns)(&part, panel * DOT_COLUMNS, stretches);
+    V(add_to_result)(&part);
+  }
+}
+
+static void V(dot_whole_panels)(void *context, int64_t begin, int64_t end) {
+  const tiling *plan = context;
+  for (int64_t row = 0; row < plan->gemm->rows; row += plan->block_rows)
+    V(dot_panels)(plan, row, begin, end);
+}
+
+static void V(dot_whole_blocks)(void *context, int64_t begin, int64_t end) {
+  const tiling *plan = context;
+  for (int64_t block = begin; block < end; block++)
+    V(dot_panels)(plan, block * plan->block_rows, 0, plan->panels);
+}
+
+/* Each thread reads only its own part of the larger matrix. */
 static void V(by_dot_tiles)(const tni_gemm *gemm) {
   tiling plan = plan_dot_tiles(gemm, ELEMENT_BYTES);
-  tni_balanced_for(divide_up(gemm->rows, plan.block_rows) * plan.panels,
-                   (plan.block_rows + 1) * (gemm->depth + 32) * ELEMENT_BYTES / 4, V(dot_blocks),
-                   &plan);
+  int64_t blocks = divide_up(gemm->rows, plan.block_rows);
+  int64_t cost = (plan.block_rows + 1) * (gemm->depth + 32) * ELEMENT_BYTES / 4;
+  if (blocks > 1 && gemm->rows > gemm->columns)
+    tni_balanced_for(blocks, plan.panels * cost, V(dot_whole_blocks), &plan);
+  else
+    tni_balanced_for(plan.panels, blocks * cost, V(dot_whole_panels), &plan);
 }

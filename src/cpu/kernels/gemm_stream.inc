@@ -24,8 +24,7 @@ TNI_INLINE void V(stream_rows)(tni_storage_form form, int rows, int64_t depth,
 #pragma GCC unroll 8
     for (int64_t k = 0; k < depth; k++, right += stride) {
       V(part)
-      right_low = V(load_right)(form, right, 0),
-      right_high = V(load_right)(form, right, LANES);
+      right_low = V(load_right)(form, right, 0), right_high = V(load_right)(form, right, LANES);
       __builtin_prefetch(right + STREAMED_AHEAD, 0, 2);
 #pragma GCC unroll 6
       for (int row = 0; row < rows; row++) {

@@ -2,36 +2,19 @@
 
 /* Packing. */
 
-TNI_INLINE void V(transpose_square)(ELEMENT *to, int64_t to_stride, const ELEMENT *from,
-                                    int64_t stride) {
-  V(short_run) a = *(const V(short_run) *)from, b = *(const V(short_run) *)(from + stride);
-#if ELEMENT_BYTES == 4
-  V(short_run) c = *(const V(short_run) *)(from + 2 * stride);
-  V(short_run) d = *(const V(short_run) *)(from + 3 * stride);
-  V(short_run) ac_high = WEAVE_HIGH(a, c), bd_high = WEAVE_HIGH(b, d);
-  *(V(short_run) *)(to + 2 * to_stride) = WEAVE_LOW(ac_high, bd_high);
-  *(V(short_run) *)(to + 3 * to_stride) = WEAVE_HIGH(ac_high, bd_high);
-  a = WEAVE_LOW(a, c);
-  b = WEAVE_LOW(b, d);
-#endif
-  *(V(short_run) *)to = WEAVE_LOW(a, b);
-  *(V(short_run) *)(to + to_stride) = WEAVE_HIGH(a, b);
-}
-
 /* Copies a matrix whose rows are not contiguous, a cache line of each row at a time. */
-TNI_INLINE void V(gather_rows)(ELEMENT *to, int64_t stride, tni_matrix from, int64_t rows,
-                               int64_t columns) {
-  int64_t square_rows = from.row_stride == 1 ? rows / SQUARE * SQUARE : 0;
-  int64_t square_columns = columns / SQUARE * SQUARE;
-  for (int64_t first = 0; first < square_columns; first += 4 * SQUARE)
-    for (int64_t row = 0; row < square_rows; row += SQUARE)
-      for (int64_t column = first; column < smaller(first + 4 * SQUARE, square_columns);
-           column += SQUARE) {
-        V(transpose_square)
-        (to + row * stride + column, stride, AT(from, row, column), from.column_stride);
-      }
-  for (int64_t row = square_columns < columns ? 0 : square_rows; row < rows; row++)
-    for (int64_t column = row < square_rows ? square_columns : 0; column < columns; column++)
+static void V(gather_rows)(ELEMENT *to, int64_t stride, tni_matrix from, int64_t rows,
+                           int64_t columns) {
+  enum { LINE = 64 / ELEMENT_BYTES };
+  if (from.row_stride == 1) {
+    for (int64_t first = 0; first < columns; first += LINE)
+      tni_transposer_of(ELEMENT_BYTES)(
+          (char *)(to + first), stride * ELEMENT_BYTES, (char *)AT(from, 0, first),
+          from.column_stride * ELEMENT_BYTES, rows, smaller(LINE, columns - first));
+    return;
+  }
+  for (int64_t row = 0; row < rows; row++)
+    for (int64_t column = 0; column < columns; column++)
       to[row * stride + column] = *AT(from, row, column);
 }
 
