@@ -109,9 +109,10 @@ static void large_products_are_right_on_several_threads(void **state) {
  */
 static void each_method_is_right_at_its_edges(void **state) {
   (void)state;
-  static const int64_t sizes[][3] = {{1, 4133, 11}, {3, 1103, 19}, {5, 269, 70},  {2, 9, 2051},
-                                     {4, 6, 67},    {14, 7, 2500}, {101, 5, 333}, {8, 70, 131},
-                                     {31, 33, 270}, {41, 403, 21}, {130, 1, 1100}};
+  static const int64_t sizes[][3] = {{1, 4133, 11}, {3, 1103, 19}, {5, 269, 70},  {2, 259, 1100},
+                                     {9, 43, 1},    {2, 9, 2051},  {4, 6, 67},    {14, 7, 2500},
+                                     {101, 5, 333}, {8, 70, 131},  {31, 33, 270}, {41, 403, 21},
+                                     {130, 1, 1100}};
   static const tn_dtype dtypes[] = {TN_INT32, TN_FLOAT16, TN_BFLOAT16, TN_FLOAT32, TN_FLOAT64};
   static const int variants[] = {0, 1, 5, 7, 12, 15};
   tni_isa chosen = tni_active_isa;
@@ -121,6 +122,20 @@ static void each_method_is_right_at_its_edges(void **state) {
       for (size_t i = 0; i < TNI_COUNT_OF(sizes); i++)
         for (size_t v = 0; v < TNI_COUNT_OF(variants); v++)
           check_addmm(sizes[i], dtypes[d], variants[v]);
+  tni_active_isa = chosen;
+}
+
+/* AVX2 leaves them no real product. */
+static void the_libraries_are_right_too(void **state) {
+  (void)state;
+  static const int64_t sizes[] = {250, 211, 47};
+  tni_isa chosen = tni_active_isa;
+  tni_active_isa = TNI_BASELINE;
+  for (tn_dtype dtype = TN_FLOAT32; dtype <= TN_FLOAT64; dtype++) {
+    assert_true(tni_gemm_wants_library(&(tni_gemm){dtype, sizes[0], sizes[1], .depth = sizes[2]}));
+    for (int variant = 0; variant < 13; variant++)
+      check_addmm(sizes, dtype, variant);
+  }
   tni_active_isa = chosen;
 }
 
@@ -225,8 +240,11 @@ static void a_zero_factor_hides_nan_but_a_zero_element_does_not(void **state) {
 /* The libraries are told that the old result counts for nothing, and must not read it. */
 static void stale_memory_does_not_reach_a_result(void **state) {
   (void)state;
-  for (tn_dtype dtype = TN_FLOAT32; dtype <= TN_COMPLEX128; dtype++)
-    for (int64_t rows = 1; rows <= 100; rows *= 100) {
+  tni_isa chosen = tni_active_isa;
+  for (int variant = 0; variant < 4; variant++)
+    for (tn_dtype dtype = TN_FLOAT32; dtype <= TN_COMPLEX128; dtype++) {
+      int64_t rows = variant & 1 ? 100 : 1;
+      tni_active_isa = variant & 2 ? chosen : TNI_BASELINE;
       tn_tensor *left = tn_ones(TN_INTS(rows, 300), .dtype = dtype);
       tn_tensor *right = tn_ones(TN_INTS(300, 200), .dtype = dtype);
       tn_tensor *result = tn_full(TN_INTS(rows, 200), NAN, .dtype = dtype);
@@ -321,6 +339,7 @@ int main(void) {
       SCOPED(small_products_are_right_in_every_dtype_layout_and_instruction_set),
       SCOPED(large_products_are_right_on_several_threads),
       SCOPED(each_method_is_right_at_its_edges),
+      SCOPED(the_libraries_are_right_too),
       SCOPED(results_do_not_depend_on_the_number_of_threads),
       SCOPED(batches_broadcast_fold_and_split),
       SCOPED(integers_stay_exact),

@@ -1,6 +1,5 @@
 /* The product for one type T. gemm.simd.c defines its ELEMENT and ELEMENT_BYTES, the WIDE type of
- * long sums, and MULTIPLY_ADD on registers. Integers, being rare, go without the special methods.
- */
+ * long sums, and MULTIPLY_ADD on registers. Integers, being rare, have fewer methods. */
 #define V(name) TNI_JOIN(T, name)
 #define LANES (TNI_PART_BYTES / ELEMENT_BYTES)
 #define PANEL_COLUMNS (2 * LANES)
@@ -82,6 +81,26 @@ static void V(multiply_tiny)(const tni_gemm *gemm) {
     }
 }
 
+/* With a depth of one, all the work is writing the result, which goes fastest along its rows. */
+static void V(outer_products)(void *context, int64_t begin, int64_t end) {
+  const tni_gemm gemm = *(const tni_gemm *)context;
+  const ELEMENT *right = (const ELEMENT *)gemm.right.data;
+  for (int64_t row = begin; row < end; row++) {
+    V(part) factor = V(spread)(*AT(gemm.left, row, 0));
+    ELEMENT *to = AT(gemm.result, row, 0);
+    for (int64_t column = 0; column < gemm.columns; column += LANES) {
+      int64_t at = smaller(column, gemm.columns - LANES);
+      *(V(run) *)(to + at) = MULTIPLY_ADD(factor, *(const V(run) *)(right + at), (V(part)){0});
+    }
+  }
+}
+
+static bool V(is_outer_product)(const tni_gemm *gemm) {
+  return gemm->depth == 1 && gemm->rows > MOST_STREAMED_ROWS && gemm->columns >= LANES &&
+         gemm->right.column_stride == 1 && !gemm->right_form && !gemm->addend.data &&
+         V(factor)(&gemm->alpha) == 1;
+}
+
 static bool V(gemm)(const tni_gemm *gemm) {
   bool small = gemm->rows <= ONE_BLOCK && gemm->columns <= ONE_BLOCK && gemm->depth <= ONE_BLOCK;
   bool narrow = WIDENS && gemm->right_form;
@@ -91,6 +110,8 @@ static bool V(gemm)(const tni_gemm *gemm) {
     V(by_inner_products)(gemm);
   } else if (FLOATING && suits_dot_tiles(gemm, LANES)) {
     V(by_dot_tiles)(gemm);
+  } else if (FLOATING && V(is_outer_product)(gemm)) {
+    tni_parallel_for(gemm->rows, gemm->columns, V(outer_products), (void *)gemm);
   } else if (small) {
     V(by_one_block)(gemm);
   } else if (FLOATING && suits_streaming(gemm, PANEL_COLUMNS)) {

@@ -18,21 +18,21 @@ enum {
   MOST_DEPTH = PANEL_BYTES / (2 * TNI_PART_BYTES) < 256 ? PANEL_BYTES / (2 * TNI_PART_BYTES) : 256,
   /* and a block of the left one in the second. */
   BLOCK_BYTES = 160 * 1024,
-  ROW_BYTES = 1024,
-  BLOCK_GAP = 64,
+  ROW_BYTES = 1024, /* of a block, at most */
+  BLOCK_GAP = 64,   /* after each of its rows */
   /* Copying a block pays if it meets this many panels. */
   PANELS_WORTH_A_COPY = 12,
   MOST_STREAMED_ROWS = 6,
   /* However far apart the rows of a matrix are, a first-level cache has ways for this many. */
   STREAMED_DEPTH = 8,
   STREAMED_BYTES = 16384, /* of sums */
-  STREAMED_AHEAD = 192,
+  STREAMED_AHEAD = 192,   /* bytes along a row, to prefetch */
   /* A tile of inner products has twelve sums, and takes this much of its columns at a time. */
   DOT_ROWS = 3,
   DOT_COLUMNS = 4,
   DOT_BYTES = 4096,
   MOST_DOT_ROWS = 96,
-  /* An inner product moves its sum to a wider type after this many terms. */
+  /* A long sum moves to a wider type, or at least starts afresh, after this many terms. */
   RUN_LENGTH = 1024,
   /* A lone inner product is cut into this many pieces, for threads to share. */
   DOT_PIECES = 64,
@@ -42,7 +42,7 @@ enum {
   ONE_BLOCK = 32,
 };
 
-/* The result is cut into blocks of rows and panels of columns. An item of work is one of each. */
+/* The result is cut into blocks of rows and panels of columns. */
 typedef struct tiling {
   const tni_gemm *gemm;
   int64_t block_rows, block_depth, panels;
@@ -119,8 +119,7 @@ static bool suits_lone_dots(const tni_gemm *gemm, bool floating) {
          gemm->depth >= 32 && smaller(gemm->rows, gemm->columns) <= 2;
 }
 
-/* Whether adding across the lanes costs less than packing, or than tiles that are mostly padding.
- */
+/* Whether adding across lanes costs less than packing, or than tiles that are mostly padding. */
 TNI_INLINE bool suits_dot_tiles(const tni_gemm *gemm, int64_t lanes) {
   if (gemm->left.column_stride != 1 || gemm->right.row_stride != 1 || gemm->depth < 2 * lanes)
     return false;

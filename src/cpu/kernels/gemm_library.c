@@ -88,21 +88,14 @@ static void call_gemm(tn_dtype dtype, blas_call x) {
         x.b.data, x.b.leading, &x.beta, x.c, x.c_leading);
 }
 
-/* For one row, which gemm would spend most of its time packing the right matrix for. */
+/* For one complex row, which gemm would spend most of its time packing the right matrix for. */
 static void call_gemv(tn_dtype dtype, blas_call x) {
   bool by_rows = x.b.transpose == CblasNoTrans;
   enum CBLAS_ORDER order = by_rows ? CblasColMajor : CblasRowMajor;
   int step = x.a.transpose == CblasNoTrans ? 1 : x.a.leading;
-  if (dtype == TN_FLOAT32)
-    cblas_sgemv(order, CblasNoTrans, x.n, x.k, x.alpha.f32, x.b.data, x.b.leading, x.a.data, step,
-                x.beta.f32, x.c, 1);
-  else if (dtype == TN_FLOAT64)
-    cblas_dgemv(order, CblasNoTrans, x.n, x.k, x.alpha.f64, x.b.data, x.b.leading, x.a.data, step,
-                x.beta.f64, x.c, 1);
-  else
-    (dtype == TN_COMPLEX64 ? cblas_cgemv : cblas_zgemv)(order, CblasNoTrans, x.n, x.k, &x.alpha,
-                                                        x.b.data, x.b.leading, x.a.data, step,
-                                                        &x.beta, x.c, 1);
+  (dtype == TN_COMPLEX64 ? cblas_cgemv : cblas_zgemv)(order, CblasNoTrans, x.n, x.k, &x.alpha,
+                                                      x.b.data, x.b.leading, x.a.data, step,
+                                                      &x.beta, x.c, 1);
 }
 
 /* OpenBLAS 0.3.21's complex gemv may read the element that would follow its vector, which need not
@@ -128,8 +121,10 @@ static bool call_library(tn_dtype dtype, blas_call x) {
                       x.a.leading, x.b.data, x.b.leading, x.beta.f32, x.c,
                       x.c_leading) == dnnl_success;
 #endif
-  bool reads_too_far = tni_category_of(dtype) == TNI_COMPLEX && x.b.transpose == CblasNoTrans;
-  (x.m > 1 ? call_gemm : reads_too_far ? call_complex_gemv : call_gemv)(dtype, x);
+  if (x.m > 1 || tni_category_of(dtype) != TNI_COMPLEX)
+    call_gemm(dtype, x);
+  else
+    (x.b.transpose == CblasNoTrans ? call_complex_gemv : call_gemv)(dtype, x);
   return true;
 }
 

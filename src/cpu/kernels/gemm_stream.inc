@@ -64,27 +64,38 @@ static void V(store_streamed)(const tni_gemm *gemm, int64_t column, const V(part
   }
 }
 
+/* Does the panels from `begin` on, for the stretch of the depth that starts at `start`. */
+static void V(stream_stretch)(const tni_gemm *part, V(stream) * stream, int64_t rows, int64_t begin,
+                              int64_t start) {
+  memset(stream->sums, 0, (size_t)(stream->panels * rows * 2) * sizeof *stream->sums);
+  for (int64_t first = start; first < smaller(start + RUN_LENGTH, part->depth);
+       first += STREAMED_DEPTH) {
+    stream->depth = smaller(STREAMED_DEPTH, part->depth - first);
+    stream->right = RIGHT_AT(part, first, begin * PANEL_COLUMNS);
+    for (int64_t row = 0; row < part->rows; row++)
+      for (int64_t k = 0; k < stream->depth; k++)
+        stream->left[k][row] = *AT(part->left, row, first + k);
+    FOR_FORM(part->right_form, V(stream_pass), rows, stream);
+  }
+  for (int64_t panel = 0; panel < stream->panels; panel++)
+    V(store_streamed)(part, (begin + panel) * PANEL_COLUMNS, stream->sums + panel * rows * 2);
+}
+
 static void V(stream_panels)(void *context, int64_t begin, int64_t end) {
   _Alignas(64) V(part) sums[STREAMED_BYTES / TNI_PART_BYTES];
   const tni_gemm *gemm = context;
   int64_t rows = gemm->rows == 1 ? 1 : divide_up(gemm->rows, 2) * 2;
   int64_t pieces = divide_up(end - begin, STREAMED_BYTES / (2 * TNI_PART_BYTES) / rows);
-  V(stream)
-  stream = {.right_stride = gemm->right.row_stride * RIGHT_BYTES(gemm->right_form), .sums = sums};
+  V(stream) stream = {.sums = sums};
+  stream.right_stride = gemm->right.row_stride * RIGHT_BYTES(gemm->right_form);
   for (; pieces > 0; pieces--, begin += stream.panels) {
     stream.panels = divide_up(end - begin, pieces);
     stream.last = gemm->columns - (begin + 1) * PANEL_COLUMNS;
-    memset(sums, 0, (size_t)(stream.panels * rows * 2) * sizeof *sums);
-    for (int64_t first = 0; first < gemm->depth; first += STREAMED_DEPTH) {
-      stream.depth = smaller(STREAMED_DEPTH, gemm->depth - first);
-      stream.right = RIGHT_AT(gemm, first, begin * PANEL_COLUMNS);
-      for (int64_t row = 0; row < gemm->rows; row++)
-        for (int64_t k = 0; k < stream.depth; k++)
-          stream.left[k][row] = *AT(gemm->left, row, first + k);
-      FOR_FORM(gemm->right_form, V(stream_pass), rows, &stream);
+    tni_gemm part = *gemm;
+    for (int64_t start = 0; start == 0 || start < gemm->depth; start += RUN_LENGTH) {
+      V(stream_stretch)(&part, &stream, rows, begin, start);
+      V(add_to_result)(&part);
     }
-    for (int64_t panel = 0; panel < stream.panels; panel++)
-      V(store_streamed)(gemm, (begin + panel) * PANEL_COLUMNS, sums + panel * rows * 2);
   }
 }
 

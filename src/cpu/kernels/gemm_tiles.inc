@@ -200,6 +200,7 @@ static void V(multiply_block)(const tiling *plan, int64_t row, int64_t begin, in
   }
 }
 
+/* An item is one panel of one block. */
 static void V(multiply_blocks)(void *context, int64_t begin, int64_t end) {
   tiling *plan = context;
   size_t bytes = (size_t)(plan->block_rows * (plan->block_depth * ELEMENT_BYTES + BLOCK_GAP));

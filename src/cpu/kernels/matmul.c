@@ -197,8 +197,8 @@ static unsigned operands_to_copy(const batch *batch, const request *request) {
 /* Whether the right matrix is better widened as it is read, which is then only a few times. */
 static bool reads_narrow(const tni_gemm *gemm) {
   bool along_rows = gemm->right.column_stride == 1 && gemm->columns >= 32;
-  bool along_columns =
-      gemm->right.row_stride == 1 && gemm->left.column_stride == 1 && gemm->depth >= 64;
+  bool along_columns = gemm->right.row_stride == 1 && gemm->left.column_stride == 1 &&
+                       gemm->depth >= 64 && gemm->columns > 4;
   return gemm->right_form && gemm->rows <= TNI_FEW_ROWS && (along_rows || along_columns);
 }
 
