@@ -47,13 +47,16 @@ static inline double weight_of(const loss *job, int64_t label) {
 /* Checks every target, and adds up the weights of those that count. */
 static tn_error *weigh_targets(const loss *job, int64_t samples, double *total) {
   double sum = 0;
+  int64_t counted = 0;
   for (int64_t sample = 0; sample < samples; sample++) {
     int64_t label = job->targets[sample];
     if (label == job->ignore_index) continue;
-    if (label < 0 || label >= job->lines.length) return tni_no_such_class(label, job->lines.length);
-    sum += weight_of(job, label);
+    if ((uint64_t)label >= (uint64_t)job->lines.length)
+      return tni_no_such_class(label, job->lines.length);
+    counted++;
+    if (job->weights) sum += weight_of(job, label);
   }
-  *total = sum;
+  *total = job->weights ? sum : (double)counted;
   return NULL;
 }
 
@@ -86,28 +89,44 @@ static double weighted_sum(const loss *job, int64_t start) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-static void measure_samples(void *context, int64_t begin, int64_t end) {
-  const loss job = *(const loss *)context;
-  double *losses = job.to;
+/* `dtype` is a constant, so that the loop is short and many of its scattered loads overlap. */
+static inline __attribute__((always_inline)) void pick_losses(loss job, tn_dtype dtype,
+                                                              int64_t begin, int64_t end) {
+  job.dtype = dtype;
+  double *losses = job.to, share = -(1 - job.smoothing);
   for (int64_t sample = begin; sample < end; sample++) {
-    int64_t label = job.targets[sample];
-    losses[sample] = 0;
-    if (label == job.ignore_index) continue;
-    int64_t start = tni_line_start(job.lines, sample);
-    double own = weight_of(&job, label) * read_at(&job, job.from, start + label * job.lines.inner);
-    losses[sample] = -(1 - job.smoothing) * own;
-    if (job.smoothing != 0)
-      losses[sample] -= job.smoothing / (double)job.lines.length * weighted_sum(&job, start);
+    int64_t label = job.targets[sample], start = tni_line_start(job.lines, sample);
+    losses[sample] = label == job.ignore_index
+                         ? 0
+                         : share * (weight_of(&job, label) *
+                                    read_at(&job, job.from, start + label * job.lines.inner));
   }
 }
 
+static void measure_samples(void *context, int64_t begin, int64_t end) {
+  const loss *job = context;
+  if (job->dtype == TN_FLOAT64)
+    pick_losses(*job, TN_FLOAT64, begin, end);
+  else
+    pick_losses(*job, TN_FLOAT32, begin, end);
+  double *losses = job->to, shared = job->smoothing / (double)job->lines.length;
+  for (int64_t sample = begin; job->smoothing != 0 && sample < end; sample++)
+    if (job->targets[sample] != job->ignore_index)
+      losses[sample] -= shared * weighted_sum(job, tni_line_start(job->lines, sample));
+}
+
 static double pairwise_sum(const double *terms, int64_t count) {
-  if (count > 128)
+  if (count > 256)
     return pairwise_sum(terms, count / 2) + pairwise_sum(terms + count / 2, count - count / 2);
-  double sum = 0;
-  for (int64_t i = 0; i < count; i++)
-    sum += terms[i];
-  return sum;
+  double sums[4] = {0};
+  int64_t at = 0;
+  for (; at + 4 <= count; at += 4)
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+      sums[i] += terms[at + i];
+  for (; at < count; at++)
+    sums[0] += terms[at];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 /* Of one sample, in the units of tni_parallel_for. */
