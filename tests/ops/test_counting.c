@@ -29,8 +29,9 @@ static void assert_groups(tn_tensor *matrix, tn_tensor *output, tn_tensor *inver
 
 static void equal_rows_are_grouped(void **state) {
   (void)state;
-  static const int64_t cases[][3] = {{1, 1, 1},    {513, 1, 3}, {1025, 1, 700}, {40000, 1, 9000},
-                                     {3000, 5, 3}, {600, 2, 1}, {700, 40, 2}}; /* and the levels */
+  static const int64_t cases[][3] = {{1, 1, 1},        {513, 1, 3},  {1025, 1, 700},
+                                     {40000, 1, 9000}, {3000, 5, 3}, {600, 2, 1},
+                                     {700, 40, 2},     {20011, 3, 4}}; /* and the levels */
   static const tn_dtype dtypes[] = {TN_INT64, TN_FLOAT32, TN_INT16};
   for (int trial = 0; trial < COUNT_OF(cases) * COUNT_OF(dtypes); trial++) {
     const int64_t *sizes = cases[trial % COUNT_OF(cases)];

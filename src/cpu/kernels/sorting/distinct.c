@@ -25,12 +25,10 @@ typedef struct grouping {
   groups found;
 } grouping;
 
-/* Starts a run wherever `column` changes between the places `begin` and `end`. Counts those. */
-static int64_t split_run(const grouping *job, const tni_sequence *column, int64_t begin,
-                         int64_t end) {
+/* Starts a run wherever `column` changes between the places `begin` and `end`. */
+static void split_run(const grouping *job, const tni_sequence *column, int64_t begin, int64_t end) {
   bool has_nan = tni_is_inexact(column->dtype);
   uint64_t nan = tni_greatest_key(column->dtype), keys[BLOCK + 1];
-  int64_t added = 0;
   for (int64_t first = begin; first + 1 < end; first += BLOCK) {
     int64_t count = tni_part_size(end, first, BLOCK + 1);
     uint8_t *starts = job->starts + first;
@@ -38,14 +36,12 @@ static int64_t split_run(const grouping *job, const tni_sequence *column, int64_
       tni_load_keys_at(keys, column, job->order + first, count);
     else
       tni_load_keys(keys, column, first, count);
-    for (int64_t i = 1; i < count; i++) {
-      bool differs = keys[i] != keys[i - 1];
-      if (has_nan) differs |= keys[i] == nan;
-      starts[i] = differs;
-      added += differs;
-    }
+#pragma GCC unroll 4
+    for (int64_t i = 1; i < count; i++)
+      starts[i] = keys[i] != keys[i - 1];
+    for (int64_t i = 1; has_nan && i < count; i++)
+      if (keys[i] == nan) starts[i] = true;
   }
-  return added;
 }
 
 static void split_runs(grouping *job, const tni_sequence *column) {
@@ -53,7 +49,7 @@ static void split_runs(grouping *job, const tni_sequence *column) {
     for (end = begin + 1; end < job->rows && !job->starts[end];)
       end++;
     if (job->order) tni_sort_positions(column, job->order + begin, job->spare, end - begin);
-    job->runs += split_run(job, column, begin, end);
+    split_run(job, column, begin, end);
   }
 }
 
@@ -73,17 +69,26 @@ static void split_pieces(void *context, int64_t begin, int64_t end) {
             piece_end(job, end - 1));
 }
 
+/* A bit for each of up to 64 places from `first` on, and before `stop`, at which a run starts. */
+static uint64_t start_bits(const grouping *job, int64_t first, int64_t stop) {
+  uint64_t words[8] = {0}, bits = 0;
+  if (stop - first >= 64)
+    memcpy(words, job->starts + first, sizeof words);
+  else
+    memcpy(words, job->starts + first, (size_t)(stop - first));
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; i++)
+    bits |= words[i] * UINT64_C(0x0102040810204080) >> 56 << 8 * i; /* bit 8k goes to 56 + k */
+  return bits;
+}
+
 /* Leaves in `runs_before` those that start within each piece. */
 static void count_pieces(void *context, int64_t begin, int64_t end) {
   grouping *job = context;
   for (int64_t piece = begin; piece < end; piece++) {
-    int64_t runs = 0, at = piece * job->piece_length, stop = piece_end(job, piece);
-    for (uint64_t word; at + 8 <= stop; at += 8) {
-      memcpy(&word, job->starts + at, sizeof word);
-      runs += (int64_t)(word * UINT64_C(0x0101010101010101) >> 56); /* the sum of its bytes */
-    }
-    for (; at < stop; at++)
-      runs += job->starts[at];
+    int64_t runs = 0, stop = piece_end(job, piece);
+    for (int64_t at = piece * job->piece_length; at < stop; at += 64)
+      runs += __builtin_popcountll(start_bits(job, at, stop));
     job->runs_before[piece] = runs;
   }
 }
@@ -109,8 +114,8 @@ static bool find_runs(grouping *job, const tni_rows *columns) {
   for (int64_t index = 1; index < columns->count && job->runs < job->rows; index++) {
     tni_sequence column = tni_nth_sequence(&columns->first, index);
     split_runs(job, &column);
+    count_runs(job);
   }
-  if (columns->count > 1) count_runs(job);
   return true;
 }
 
@@ -130,12 +135,11 @@ static tn_error *make_room(tn_tensor *const *results, int64_t count, bool sized,
 static void describe_pieces(void *context, int64_t begin, int64_t end) {
   const grouping *job = context;
   const uint8_t *starts = job->starts;
-  int64_t first = begin * job->piece_length, stop = piece_end(job, end - 1), last = stop;
-  while (last > first && !starts[last - 1])
-    last--;
+  int64_t first = begin * job->piece_length, stop = piece_end(job, end - 1);
   int64_t *next = job->found.firsts + job->runs_before[begin];
-  for (int64_t at = first; at < last; next += starts[at++])
-    *next = at;
+  for (int64_t at = first; at < stop; at += 64)
+    for (uint64_t bits = start_bits(job, at, stop); bits; bits &= bits - 1)
+      *next++ = at + __builtin_ctzll(bits);
   for (int64_t at = first, run = job->runs_before[begin] - 1; job->found.labels && at < stop; at++)
     job->found.labels[job->order ? (int64_t)job->order[at] : at] = run += starts[at];
 }
