@@ -12,6 +12,7 @@ typedef enum tni_plain_combine {
   TNI_PLAIN_PRODUCT,
   TNI_PLAIN_MAXIMUM,
   TNI_PLAIN_MINIMUM,
+  TNI_PLAIN_SUM_OF_NUMBERS, /* whose map makes NaN zero */
   TNI_PLAIN_COMBINES
 } tni_plain_combine;
 
@@ -48,7 +49,8 @@ typedef struct tni_plain_folds {
 typedef tni_plain_folds tni_plain_fold_table[TN_FLOAT64 - TN_FLOAT16 + 1][TNI_PLAIN_COMBINES];
 TNI_DECLARE_PER_ISA(const tni_plain_fold_table, tni_plain_folds);
 
-/* The loops that read elements of `stored`, and combine them as `type`. */
-tni_plain_folds tni_plain_folds_of(const tni_case *form, tn_dtype stored, tni_compute type);
+/* The loops that read elements of `stored`, apply the map if it `maps`, and combine as `type`. */
+tni_plain_folds tni_plain_folds_of(const tni_case *form, bool maps, tn_dtype stored,
+                                   tni_compute type);
 
 #endif

@@ -26,6 +26,10 @@ typedef struct method {
   tn_dtype stored;
 } method;
 
+TNI_INLINE bool adds(method how) {
+  return how.combine == TNI_PLAIN_SUM || how.combine == TNI_PLAIN_SUM_OF_NUMBERS;
+}
+
 /* The first `count` elements, of which there is at least one, and any others. */
 TNI_INLINE f32 load_narrow(tn_dtype stored, const uint16_t *from, int64_t count) {
   uint16_t room[F32_LANES];
@@ -63,6 +67,7 @@ TNI_INLINE f32 load_narrow(tn_dtype stored, const uint16_t *from, int64_t count)
   X(f32, FLOAT32, SUM) X(f32, FLOAT32, PRODUCT) X(f64, FLOAT64, SUM) X(f64, FLOAT64, PRODUCT)
 #define EACH_REDUCTION(X)                                                                          \
   EACH_SCAN(X) X(f32, FLOAT16, SUM) X(f32, BFLOAT16, SUM)                                          \
+  X(f32, FLOAT32, SUM_OF_NUMBERS) X(f64, FLOAT64, SUM_OF_NUMBERS)                                  \
   X(f32, FLOAT32, MAXIMUM) X(f32, FLOAT32, MINIMUM) X(f64, FLOAT64, MAXIMUM) X(f64, FLOAT64, MINIMUM)
 /* clang-format on */
 

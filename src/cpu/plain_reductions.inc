@@ -1,14 +1,14 @@
 /* The reductions of plain_folds.h, as a template over T: see math/template.h. */
 
 TNI_INLINE T V(combine)(method how, T a, T b) {
-  return how.combine == TNI_PLAIN_SUM       ? V(add)(a, b)
+  return adds(how)                          ? V(add)(a, b)
          : how.combine == TNI_PLAIN_PRODUCT ? V(mul)(a, b)
          : how.combine == TNI_PLAIN_MAXIMUM ? V(maximum)(a, b)
                                             : V(minimum)(a, b);
 }
 
 TNI_INLINE V(short_run) V(combine_runs)(method how, V(short_run) a, V(short_run) b) {
-  if (how.combine == TNI_PLAIN_SUM) return a + b;
+  if (adds(how)) return a + b;
   if (how.combine == TNI_PLAIN_PRODUCT) return a * b;
   typedef UNSIGNED bits __attribute__((vector_size(sizeof a)));
   bits stays = (bits)(how.combine == TNI_PLAIN_MAXIMUM ? a > b : a < b) | (bits)(a != a);
@@ -20,8 +20,8 @@ TNI_INLINE T V(fetch)(method how, const char *row, int64_t at, int64_t count) {
 #if PICK(1, 0)
   if (how.stored != TN_FLOAT32) return load_narrow(how.stored, (const uint16_t *)row + at, count);
 #endif
-  (void)how;
-  return V(read)((const ELEMENT *)row + at, count, 0);
+  T a = V(read)((const ELEMENT *)row + at, count, 0);
+  return how.combine == TNI_PLAIN_SUM_OF_NUMBERS ? V(select)(V(eq)(a, a), a, V(splat)(0)) : a;
 }
 
 /* Rows. */
@@ -106,7 +106,6 @@ TNI_INLINE void V(reduce_columns)(method how, char *memory, const char *init, tn
     for (; column < width; column += LANES)
       for (int64_t row = 0; row < rows; row++)
         V(add_rows)
-        (how, totals, (tni_plain_rows){input.data + row * input.step, 0}, 1, column,
-         width - column);
+    (how, totals, (tni_plain_rows){input.data + row * input.step, 0}, 1, column, width - column);
   }
 }

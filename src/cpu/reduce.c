@@ -123,8 +123,8 @@ static bool is_dense_along(const tni_walk *walk) {
 
 static bool has_whole_rows(const job *job) {
   const tni_walk *row = &job->reduced;
-  return !job->maps && row->rank == 1 && is_dense_along(row) &&
-         (job->plain || row->dtypes[0] == job->plan.input_dtype) &&
+  return row->rank == 1 && is_dense_along(row) &&
+         (job->plain || (!job->maps && row->dtypes[0] == job->plan.input_dtype)) &&
          row->count * job->bytes <= BLOCK_BYTES;
 }
 
@@ -200,9 +200,8 @@ static void reduce_across_rows(void *context, int64_t begin, int64_t end) {
 /* Whether results go side by side. Also chooses the plain loop for that way, if one serves. */
 static bool choose_way(job *job, const tni_fold *fold) {
   const tni_walk *kept = &job->kept, *reduced = &job->reduced;
-  tni_plain_folds plain = {0};
-  if (!fold->map.kernel)
-    plain = tni_plain_folds_of(fold->form, kept->dtypes[0], tni_compute_type(fold->map.produced));
+  tni_plain_folds plain = tni_plain_folds_of(fold->form, fold->map.kernel != NULL, kept->dtypes[0],
+                                             tni_compute_type(fold->map.produced));
   if (!is_dense_along(reduced) || reduced->sizes[0] < NARROW) plain.reduce_rows = NULL;
   if (!is_dense_along(kept) || kept->sizes[0] < NARROW ||
       kept->sizes[0] * reduced->count < SMALL_TILE)

@@ -198,7 +198,7 @@ static void scan(const tni_fold *fold, const tn_tensor *input, tn_tensor *output
   for (int64_t lane = 0; lane < job.lanes; lane++)
     tni_store_scalar(job.init + lane * tni_element_bytes(job.dtype), job.dtype, fold->init);
   plan_walks(&job, fold, input, output);
-  tni_plain_folds plain = tni_plain_folds_of(fold->form, job.plain_dtype, stored);
+  tni_plain_folds plain = tni_plain_folds_of(fold->form, false, job.plain_dtype, stored);
   job.plain = job.side_by_side ? plain.scan_columns : plain.scan_rows;
   /* Interpreting one element at a time costs more than gathering lines that lie apart. A scan that
    * was compiled ahead of time goes the same way, so that it gives the same bits. */

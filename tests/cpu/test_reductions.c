@@ -166,6 +166,28 @@ static void bools_are_counted_along_any_axis(void **state) {
   }
 }
 
+static void sums_of_numbers_leave_out_nan_but_not_what_infinities_make(void **state) {
+  (void)state;
+  static const int64_t shapes[][3] = {{11, 13, 1}, {7, 131, 1}, {5, 2500, 1}, {2, 300, 83}};
+  for (int trial = 0; trial < 3 * COUNT_OF(shapes); trial++) {
+    choose_isa(trial);
+    tn_dtype dtype = (tn_dtype)(TN_BFLOAT16 + trial / COUNT_OF(shapes));
+    tn_tensor *input = exact_terms(SUM, dtype, (tn_ints){shapes[trial % COUNT_OF(shapes)], 3});
+    tn_fill_(tn_select(tn_select(input, 0, 0), 0, 1), INFINITY);
+    tn_fill_(tn_select(tn_select(input, 0, 0), 0, 9), -INFINITY);
+    const double *elements = elements_of(input);
+    const double *sums = elements_of(tn_nansum(input, .dim = TN_INTS(1)));
+    tni_lines lines = tni_lines_along(&input->spec, 1);
+    for (int64_t line = 0; line < lines.outer * lines.inner; line++) {
+      double sum = 0;
+      for (int64_t i = 0, at = tni_line_start(lines, line); i < lines.length;
+           i++, at += lines.inner)
+        sum += isnan(elements[at]) ? 0 : elements[at];
+      assert_within(sums[line], sum, 0);
+    }
+  }
+}
+
 static void one_flag_decides_a_long_row(void **state) {
   (void)state;
   tn_tensor *flags = tn_narrow(tn_eye(301, .dtype = TN_BOOL), 1, 0, 300);
@@ -264,6 +286,7 @@ int main(void) {
       SCOPED_TEST(running_sums_are_accurate_and_the_same_on_any_number_of_threads),
       SCOPED_TEST(rows_and_columns_of_any_size_are_folded_exactly),
       SCOPED_TEST(bools_are_counted_along_any_axis),
+      SCOPED_TEST(sums_of_numbers_leave_out_nan_but_not_what_infinities_make),
       SCOPED_TEST(one_flag_decides_a_long_row),
       SCOPED_TEST(long_sums_do_not_drift),
       SCOPED_TEST(narrow_types_accumulate_wide),
