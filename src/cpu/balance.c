@@ -17,12 +17,12 @@ typedef struct sharing {
   range ranges[MOST_RANGES];
 } sharing;
 
-/* Takes half of what is left, until nothing is. */
+/* Takes three quarters of what is left, until nothing is. */
 static void drain(const sharing *job, range *range) {
   int64_t begin = range->next;
   while (begin < range->end) {
-    int64_t half = (range->end - begin) / 2;
-    int64_t end = half < job->least_piece ? range->end : begin + half;
+    int64_t quarter = (range->end - begin) / 4;
+    int64_t end = quarter < job->least_piece ? range->end : range->end - quarter;
     if (!atomic_compare_exchange_strong(&range->next, &begin, end)) continue;
     job->task(job->context, begin, end);
     begin = range->next;
@@ -38,11 +38,13 @@ static void drain_ranges(void *context, int64_t begin, int64_t end) {
 
 void tni_balanced_for(int64_t count, int64_t cost, tni_range_task *task, void *context) {
   int64_t least_piece = LEAST_PIECE_WORK / (cost > 0 ? cost : 1) + 1;
-  int64_t threads = count < 4 * least_piece ? 1 : tn_get_num_threads();
-  if (threads == 1 || threads > MOST_RANGES || count < 2 * threads * least_piece) {
+  int64_t threads = count < 8 * least_piece ? 1 : tn_get_num_threads();
+  if (threads == 1 || threads > MOST_RANGES || count < 4 * threads * least_piece) {
     tni_parallel_for(count, cost, task, context);
     return;
   }
+  /* A task may pack an operand for each piece, so there are about three to a range. */
+  if (least_piece < count / threads / 32) least_piece = count / threads / 32;
   sharing job = {task, context, threads, .least_piece = least_piece};
   for (int64_t i = 0, begin = 0; i < threads; begin = job.ranges[i++].end) {
     atomic_init(&job.ranges[i].next, begin);

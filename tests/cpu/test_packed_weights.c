@@ -79,7 +79,7 @@ static void products_match_plain_loops(void **state) {
   /* Rows, columns, depth and group size, around those of tiles, panels, stretches and blocks. */
   static const int64_t sizes[][4] = {
       {1, 1, 1, 1},     {1, 33, 7, 3},    {2, 31, 70, 32},  {3, 200, 601, 300}, {1, 530, 259, 12},
-      {4, 17, 257, 64}, {5, 65, 40, 100}, {7, 32, 530, 20}, {13, 549, 9, 8},    {197, 35, 13, 5},
+      {4, 17, 257, 64}, {5, 65, 40, 100}, {7, 32, 530, 20}, {13, 1061, 9, 8},   {197, 35, 13, 5},
       {1, 40, 0, 8},    {6, 40, 0, 8},    {0, 5, 9, 8},     {2, 0, 9, 8}};
   for (size_t i = 0; i < TNI_COUNT_OF(sizes); i++)
     for (int format = 0; format < FORMAT_COUNT; format++) {

@@ -15,7 +15,7 @@ enum {
   MOST_ROWS = 156,
   LEFT_STRIDE = BLOCK_DEPTH + 16,
   /* The results of this many panels are finished before the next are started. */
-  PANELS_TOGETHER = 16,
+  PANELS_TOGETHER = 32,
   RIGHT_BYTES = BLOCK_DEPTH * TNI_WIDENED_COLUMNS * ELEMENT_BYTES,
 };
 
