@@ -67,6 +67,7 @@ tn_error *tni_cpu_fold_borders(tn_tensor *const *results, const tn_tensor *input
   job job = {tni_border_named(mode), tni_real_dtype(input->spec.dtype) == TN_FLOAT64,
              tni_data(result), .input = tni_data(input)};
   int64_t element = tni_element_bytes(input->spec.dtype), to_step = element, from_step = element;
+  int64_t items = 1;
   for (int32_t rank = input->spec.rank, place = 0, listed = 0; place < rank; place++) {
     int32_t d = !channels_last || place == rank - 1 ? rank - 1 - place : place ? rank - place : 1;
     int64_t length = result->spec.sizes[d], size = input->spec.sizes[d];
@@ -75,6 +76,7 @@ tn_error *tni_cpu_fold_borders(tn_tensor *const *results, const tn_tensor *input
           (axis){before.data[d], length, size - length - before.data[d], to_step, from_step};
     to_step *= length;
     from_step *= size;
+    items = size == length ? items * length : 1;
     if (size == length) continue;
     job.rank = listed;
     job.to_bytes = to_step;
@@ -82,6 +84,6 @@ tn_error *tni_cpu_fold_borders(tn_tensor *const *results, const tn_tensor *input
   }
   for (int32_t level = 0; level < job.rank; level++)
     job.scratch_bytes += (size_t)job.axes[level].to_step;
-  tni_parallel_for(result->numel * element / job.to_bytes, job.from_bytes / 2, fold_items, &job);
+  tni_parallel_for(items, job.from_bytes / 2, fold_items, &job);
   return job.lacked_memory ? tni_out_of_memory() : NULL;
 }

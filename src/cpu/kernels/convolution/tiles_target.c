@@ -9,6 +9,7 @@ enum {
   MOST_PREFETCHES = 16,
   /* So few blocks each spread the weights for themselves, a chunk at a time, in their cache. */
   FEW_BLOCKS = 4,
+  /* Threads take over each other's work from this many on. */
   MANY_SLABS = 16,
 };
 
@@ -29,7 +30,6 @@ typedef struct worker {
 
 static size_t divide_memory(worker *own, void *memory) {
   const tni_tiling *tiling = own->pass->tiling;
-
   int64_t lanes = tiling->loops->lanes, taps = tiling->job->patches.kernel;
   int64_t spread = tiling->winograd ? TNI_WINOGRAD_POINTS : 0;
   tni_scratch all = {memory, 0};

@@ -21,7 +21,6 @@ typedef struct worker {
 
 static size_t divide_memory(worker *own, void *memory) {
   const tni_tiling *tiling = own->piece->tiling;
-
   int64_t spread = tiling->winograd ? TNI_WINOGRAD_POINTS : 0;
   tni_scratch all = {memory, 0};
   own->sums.step = tni_weights_step(tiling);
