@@ -120,7 +120,7 @@ TNI_INLINE void put_some(float *to, f32_part value, int64_t count) {
 
 /* A witness starts as zeros, and has a NaN once it has seen anything that is not finite. */
 TNI_INLINE f32_part show(f32_part witness, f32_part value) {
-  return witness + (value - value);
+  return f32_part_fma(value, f32_part_splat(0), witness);
 }
 
 TNI_INLINE bool saw_only_finite(f32_part witness) {
