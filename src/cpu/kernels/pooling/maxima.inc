@@ -181,7 +181,8 @@ static void V(plan)(tni_images *images, job *job) {
     V(make_steps)(job, at * WIDTH, steps);
     blocks[at] = (BLOCK){steps, 0, true};
     for (int64_t tap = 1; tap < across->widest; tap++)
-      blocks[at].is_uniform &= !memcmp(&steps[tap].pattern, &steps->pattern, sizeof(words));
+      for (int word = 0; word < TNI_PART_BYTES / 4; word++)
+        blocks[at].is_uniform &= steps[tap].pattern[word] == steps->pattern[word];
     steps += across->widest;
   }
 }
