@@ -97,17 +97,6 @@ static inline bool is_same(const signature *a, const signature *b) {
          a->values[1] == b->values[1];
 }
 
-TNI_APART tn_error *allocate_as(const tn_tensor *model, tn_dtype dtype, tn_tensor **output) {
-  tni_spec spec = model->spec;
-  spec.dtype = dtype;
-  return tni_tensor_new(&tni_cpu_device, &spec, NULL, output);
-}
-
-static bool give_up(tn_error *error) {
-  tn_error_release(error);
-  return false;
-}
-
 /* Releases `*result` if it fails. */
 TNI_APART bool record(tni_context *context, const tni_request *request, const precedent *earlier,
                       tn_value *result) {
@@ -119,7 +108,8 @@ TNI_APART bool record(tni_context *context, const tni_request *request, const pr
   tni_call_close(&call);
   if (!error) return true;
   tni_value_release(result);
-  return give_up(error);
+  tn_error_release(error);
+  return false;
 }
 
 /* The loop runs once, over whole rounds, so ragged tensors must have the padding for that. */
@@ -140,10 +130,8 @@ TNI_INLINE bool follow(const precedent *earlier, const tn_value *args, const tn_
     if (TNI_RARELY(is_ragged && !tni_is_padded(operand->storage, bytes))) return false;
     data[1 + i] = operand->storage->memory + operand->offset * earlier->element_bytes;
   }
-  tn_error *error = earlier->produced == model->spec.dtype
-                        ? tni_tensor_new(&tni_cpu_device, &model->spec, NULL, output)
-                        : allocate_as(model, earlier->produced, output);
-  if (error) return give_up(error);
+  *output = tni_tensor_like(model, earlier->produced);
+  if (TNI_RARELY(!*output)) return false;
   data[0] = (*output)->storage->memory;
   tni_run_loop(&earlier->runner, data, earlier->repeated, count);
   return true;

@@ -54,6 +54,11 @@ static tn_error *adopt_result(tni_call *call, tn_tensor **result) {
   if (!source && !(*result)->tracking.base) return NULL;
   bool is_view = source && call->frame.entry->returns_views;
   bool must_copy = source && !is_view && !call->form->constant;
+  if (is_view && (*result)->references == 1 && !(*result)->tracking.requires_grad) {
+    tni_unlink_view(*result);
+    tni_link_view(*result, source, true);
+    return NULL;
+  }
   tn_tensor *own;
   TNI_TRY(must_copy ? tni_plain_copy(*result, (*result)->spec.dtype, &own)
                     : tni_tensor_alias(*result, &own));
@@ -66,6 +71,8 @@ static tn_error *adopt_result(tni_call *call, tn_tensor **result) {
 tn_error *tni_record_results(tni_call *call, tn_value *results) {
   tn_tensors outputs = tni_tensors_in(results);
   bool has_gradient = false;
+  /* So that a new view is known by its one reference. */
+  if (call->frame.entry->returns_views) tni_frame_release_values(&call->frame);
   for (int32_t i = 0; i < outputs.count; i++) {
     if (!outputs.data[i]) continue;
     if (call->form->kind == TNI_COMPOSITE)

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/pool.h"
-#include "tensor/storage.h"
+#include "tensor/tensor.h"
 #include "tensor/usage.h"
 
 /* Up to here, host memory is in the same block as its storage. It is padded to a whole round of any
@@ -38,15 +38,19 @@ static inline tni_storage *tni_attached_storage(tni_free_list *lists, int64_t by
   size_t block_bytes = tni_attached_block_bytes(bytes);
   tni_storage *made = tni_pool_take(lists, block_bytes);
   if (!made) return NULL;
-  if (TNI_PADDING > 1 && bytes) { /* in halves, each of which is a few stores */
+  tni_usage_add(tni_cpu_device.usage, bytes); /* early, since it waits for all stores before it */
+  if (TNI_PADDING > 1 && bytes) {             /* in halves, each of which is a few stores */
     memset((char *)made + block_bytes - TNI_PADDING, 0, TNI_PADDING / 2);
     memset((char *)made + block_bytes - TNI_PADDING / 2, 0, TNI_PADDING / 2);
   }
   *made = (tni_storage){
       .references = 1, .device = &tni_cpu_device, .memory = (char *)(made + 1), .bytes = bytes};
-  tni_usage_add(tni_cpu_device.usage, bytes);
   return made;
 }
+
+/* As tni_tensor_new, with the axes of a tensor on the CPU that has some elements, all of them in
+ * memory. NULL if there is no memory. */
+tn_tensor *tni_tensor_like(const tn_tensor *model, tn_dtype dtype);
 
 /* Frees one that has no references left, and whose memory is not attached. */
 void tni_free_detached_storage(tni_storage *storage);

@@ -114,6 +114,32 @@ tn_error *tni_tensor_new(const tni_device *device, const tni_spec *spec, const i
   return NULL;
 }
 
+static tni_storage *storage_or_null(int64_t bytes) {
+  tni_storage *storage = NULL;
+  tn_error_release(tni_storage_new(&tni_cpu_device, bytes, &storage));
+  return storage;
+}
+
+tn_tensor *tni_tensor_like(const tn_tensor *model, tn_dtype dtype) {
+  int64_t bytes = model->numel * tni_element_bytes(dtype);
+  tni_free_list *lists = tni_pool();
+  tni_storage *storage = tni_is_attached(&tni_cpu_device, bytes)
+                             ? tni_attached_storage(lists, bytes)
+                             : storage_or_null(bytes);
+  tn_tensor *made = storage ? start_header(lists, &model->spec) : NULL;
+  if (!made) {
+    tni_storage_release(storage);
+    return NULL;
+  }
+  made->storage = storage;
+  made->spec.dtype = dtype;
+  made->numel = model->numel;
+  made->contiguous = true;
+  for (int64_t axis = model->spec.rank, stride = 1; axis-- > 0; stride *= model->spec.sizes[axis])
+    made->strides[axis] = stride;
+  return made;
+}
+
 void tni_view_reach(tn_ints sizes, const int64_t *strides, tni_size *lowest, tni_size *highest) {
   *lowest = *highest = 0;
   for (int32_t axis = 0; axis < sizes.count; axis++) {
