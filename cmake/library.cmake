@@ -18,15 +18,11 @@ if(TENON_ONEDNN)
   target_compile_definitions(tenon_objects PRIVATE TNI_HAVE_ONEDNN)
   list(APPEND dependencies ${ONEDNN_LIBRARY})
 endif()
-# The path of a call is many short functions that copy small structs. GCC would do that with x86's
-# string instructions, which take longer to start than the C library takes to finish.
-include(CheckCCompilerFlag)
-check_c_compiler_flag("-Werror -mstringop-strategy=libcall" TENON_AVOIDS_STRING_INSTRUCTIONS)
+# The path of a call is many short functions, which should reach each other directly.
 set(call_sources ${sources})
 list(FILTER call_sources INCLUDE REGEX "/src/(tensor|shape|graph|dispatch|autograd)/[^/]*$")
 set_property(SOURCE ${call_sources} APPEND PROPERTY COMPILE_OPTIONS
-             -fno-plt -fno-semantic-interposition
-             $<$<BOOL:${TENON_AVOIDS_STRING_INSTRUCTIONS}>:-mstringop-strategy=libcall>)
+             -fno-plt -fno-semantic-interposition)
 target_link_libraries(tenon_objects PRIVATE ${dependencies})
 add_dependencies(tenon_objects tenon_table)
 list(APPEND objects $<TARGET_OBJECTS:tenon_objects> $<TARGET_OBJECTS:tenon_front_end>)

@@ -189,10 +189,11 @@ TNI_APART tn_error *convert_argument(tni_frame *frame, int32_t index, bool numbe
   const tni_param *param = &frame->entry->params[index];
   tn_value *value = &frame->args[index];
   TNI_TRY(check_items(param, value));
-  bool stays = numbers_for_tensors && param->types & TNI_TYPE_TENSOR && tni_is_scalar(*value);
-  bool fits = param->types >> value->tag & 1;
-  if (!fits && !stays) TNI_TRY(convert(frame, param, value));
-  switch (fits || !stays ? value->tag : TN_TAG_FLOAT) {
+  if (!(param->types >> value->tag & 1)) {
+    if (numbers_for_tensors && param->types & TNI_TYPE_TENSOR && tni_is_scalar(*value)) return NULL;
+    TNI_TRY(convert(frame, param, value));
+  }
+  switch (value->tag) {
   case TN_TAG_TENSOR:
   case TN_TAG_TENSORS:
     TNI_TRY(check_tensors(param, value));
@@ -212,7 +213,6 @@ TNI_APART tn_error *convert_argument(tni_frame *frame, int32_t index, bool numbe
     break;
   default: break;
   }
-  if (tni_is_scalar(*value) && value->count) frame->traits &= ~(uint32_t)TNI_ON_CPU;
   return NULL;
 }
 
@@ -248,12 +248,14 @@ tn_error *tni_convert_arguments(tni_frame *frame, bool from_table) {
   frame->traits = TNI_ON_CPU | TNI_UNTRACKED | TNI_BY_SIGNATURE;
   for (tn_value *value = frame->args, *end = value + entry->param_count; value < end;
        value++, param++) {
-    if (is_plain_tensor(param, value))
+    if (is_plain_tensor(param, value)) {
       frame->traits &= traits_of(value->tensor);
-    else if (!is_plain(param, value))
-      TNI_TRY(convert_argument(
-          frame, (int32_t)(value - frame->args),
-          from_table && entry->cases[entry->case_count - 1].kind == TNI_POINTWISE, &with_names));
+      continue;
+    }
+    if (is_plain(param, value)) continue;
+    bool takes_numbers = from_table && entry->cases[entry->case_count - 1].kind == TNI_POINTWISE;
+    TNI_TRY(convert_argument(frame, (int32_t)(value - frame->args), takes_numbers, &with_names));
+    if (tni_is_scalar(*value) && value->count) frame->traits &= ~(uint32_t)TNI_ON_CPU;
   }
   for (; with_names; with_names &= with_names - 1)
     TNI_TRY(tni_resolve_names(frame, __builtin_ctz(with_names)));

@@ -250,12 +250,12 @@ static tn_error *admit_and_call(const tn_op *op, given *given, tn_value *admitte
                        : tni_invoke(&context, &request, &result->value);
 }
 
-static tn_error *call_by_name(const tn_op *op, given *given, const tn_context *options,
-                              tn_result *result) {
+TNI_INLINE tn_error *call_by_name(const tn_op *op, given given, const tn_context *options,
+                                  tn_result *result) {
   if (!op) return tni_fail(TN_ERROR_ARGUMENT, "call: there is no such operator");
-  if (given->count < 0 || (given->count && !given->values))
+  if (given.count < 0 || (given.count && !given.values))
     return tni_fail(TN_ERROR_ARGUMENT, "%s: there is no array of %d arguments", op->name,
-                    given->count);
+                    given.count);
   if (options->field_count != TN_CONTEXT_FIELDS)
     return tni_fail(TN_ERROR_ARGUMENT, "%s: the context has %u fields, but this library knows %d",
                     op->name, options->field_count, TN_CONTEXT_FIELDS);
@@ -265,13 +265,13 @@ static tn_error *call_by_name(const tn_op *op, given *given, const tn_context *o
     tn_tensor *tensors[USUAL_ARGUMENTS];
   } spread;
   tn_value *admitted = usual;
-  given->spread = &spread;
-  if (given->count > USUAL_ARGUMENTS) {
-    admitted = tni_allocate((size_t)given->count * (sizeof(tn_value) + sizeof(int64_t)));
+  given.spread = &spread;
+  if (given.count > USUAL_ARGUMENTS) {
+    admitted = tni_allocate((size_t)given.count * (sizeof(tn_value) + sizeof(int64_t)));
     if (!admitted) return tni_out_of_memory();
-    given->spread = admitted + given->count;
+    given.spread = admitted + given.count;
   }
-  tn_error *error = admit_and_call(op, given, admitted, options, result);
+  tn_error *error = admit_and_call(op, &given, admitted, options, result);
   if (admitted != usual) tni_free(admitted);
   return error;
 }
@@ -281,7 +281,7 @@ TNI_INLINE tn_status fill_result(const tn_op *op, given given, const tn_context 
   static const tn_context plain = {.field_count = TN_CONTEXT_FIELDS};
   if (!result) return TN_ERROR_ARGUMENT;
   *result = (tn_result){0};
-  result->error = call_by_name(op, &given, context ? context : &plain, result);
+  result->error = call_by_name(op, given, context ? context : &plain, result);
   return result->error ? tn_error_status(result->error) : TN_OK;
 }
 
