@@ -11,7 +11,8 @@ TNI_INLINE V(short_run) V(combine_runs)(method how, V(short_run) a, V(short_run)
   if (adds(how)) return a + b;
   if (how.combine == TNI_PLAIN_PRODUCT) return a * b;
   typedef UNSIGNED bits __attribute__((vector_size(sizeof a)));
-  bits stays = (bits)(how.combine == TNI_PLAIN_MAXIMUM ? a > b : a < b) | (bits)(a != a);
+  bits is_nan = (bits)(a != a); /* NOLINT(misc-redundant-expression) */
+  bits stays = (bits)(how.combine == TNI_PLAIN_MAXIMUM ? a > b : a < b) | is_nan;
   return (V(short_run))((stays & (bits)a) | (~stays & (bits)b));
 }
 

@@ -19,7 +19,7 @@ enum {
   CHUNK_ROWS = 8 * GROUP_ROWS,
   SHORT_ROW = 32,
   SHORT_INTERPRETED_ROW = 256,
-  SMALL_TILE = 256, /* elements; it is quicker to gather several */
+  SMALL_TILE = 256, /* elements, too few for a plain loop */
   NARROW = 8
 };
 
@@ -202,7 +202,10 @@ static bool choose_way(job *job, const tni_fold *fold) {
   const tni_walk *kept = &job->kept, *reduced = &job->reduced;
   tni_plain_folds plain = tni_plain_folds_of(fold->form, fold->map.kernel != NULL, kept->dtypes[0],
                                              tni_compute_type(fold->map.produced));
-  if (!is_dense_along(reduced) || reduced->sizes[0] < NARROW) plain.reduce_rows = NULL;
+  /* A sweep ends in double precision, which a small reduction can afford. */
+  if (!is_dense_along(reduced) || reduced->sizes[0] < NARROW ||
+      kept->count * reduced->count < SMALL_TILE)
+    plain.reduce_rows = NULL;
   if (!is_dense_along(kept) || kept->sizes[0] < NARROW ||
       kept->sizes[0] * reduced->count < SMALL_TILE)
     plain.reduce_columns = NULL;

@@ -137,7 +137,7 @@ static void assert_folds(combine how, tn_tensor *input) {
 
 static void rows_and_columns_of_any_size_are_folded_exactly(void **state) {
   (void)state;
-  static const int64_t shapes[][3] = {{11, 8, 1},    {9, 13, 1},   {14, 37, 1},  {7, 131, 1},
+  static const int64_t shapes[][3] = {{41, 8, 1},    {39, 13, 1},  {14, 37, 1},  {7, 131, 1},
                                       {5, 2500, 1},  {2, 35, 9},   {1, 300, 83}, {3, 6, 1100},
                                       {1, 9, 12301}, {1030, 70, 1}};
   static const tn_dtype dtypes[] = {TN_FLOAT32,  TN_FLOAT64, TN_FLOAT16,
@@ -158,7 +158,7 @@ static void rows_and_columns_of_any_size_are_folded_exactly(void **state) {
 
 static void bools_are_counted_along_any_axis(void **state) {
   (void)state;
-  static const int64_t shapes[][3] = {{9, 13, 1}, {11, 1000, 1}, {2, 40000, 1}, {2, 700, 83}};
+  static const int64_t shapes[][3] = {{39, 13, 1}, {11, 1000, 1}, {2, 40000, 1}, {2, 700, 83}};
   for (int trial = 0; trial < 2 * COUNT_OF(shapes); trial++) {
     tn_tensor *flags =
         random_tensor(TN_BOOL, (tn_ints){shapes[trial / 2], 3}, 0, 9, trial % 2 ? 900 : 2);
@@ -168,7 +168,7 @@ static void bools_are_counted_along_any_axis(void **state) {
 
 static void sums_of_numbers_leave_out_nan_but_not_what_infinities_make(void **state) {
   (void)state;
-  static const int64_t shapes[][3] = {{11, 13, 1}, {7, 131, 1}, {5, 2500, 1}, {2, 300, 83}};
+  static const int64_t shapes[][3] = {{39, 13, 1}, {7, 131, 1}, {5, 2500, 1}, {2, 300, 83}};
   for (int trial = 0; trial < 3 * COUNT_OF(shapes); trial++) {
     choose_isa(trial);
     tn_dtype dtype = (tn_dtype)(TN_BFLOAT16 + trial / COUNT_OF(shapes));

@@ -50,7 +50,8 @@ static tn_error *run(tni_softmax_form form, tn_tensor *result, const tn_tensor *
   if (result->numel == 0) return NULL;
   tn_dtype dtype = tni_working_float(result->spec.dtype);
   tni_lines lines = tni_lines_along(&result->spec, dim);
-  if (dtype != result->spec.dtype && !goes_in_bands(lines))
+  bool has_batches = lines.outer > 1 || lines.length * lines.inner <= SMALL_MATRIX;
+  if (dtype != result->spec.dtype && has_batches && !goes_in_bands(lines))
     return run_in_batches(form, lines, result, input, upstream);
   tni_stage stage = {0};
   tni_softmax_job job = {.form = form, .lines = lines};
