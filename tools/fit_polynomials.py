@@ -129,6 +129,18 @@ def elementary_tables(form: Format) -> Iterator[Table]:
     yield odd_table(form, "sinh", mp.sinh, 1.125, form.pick(4, 7))
     yield from erf_tables(form)
     if form == FLOAT:
+        yield odd_table(form, "sin", mp.sin, 0.79, 4)
+        yield Table(
+            "cos",
+            "cos(a) = 1 - a^2 / 2 + a^4 P(a^2), for |a| <= 0.79",
+            polynomial(
+                form,
+                lambda s: (mp.cos(mp.sqrt(s)) - 1 + s / 2) / s**2,
+                lambda s: s**2,
+                (0, 0.79**2),
+                3,
+            ),
+        )
         yield logarithm_table(form, "log1p", "3/4 <= 1 + f <= 3/2", (-0.25, 0.5), 9)
         values = [(a, mp.ncdf(-a) * mp.exp(a * a / 2)) for a in grid(0, 14.5)]
         yield from ratio_tables(
@@ -286,6 +298,23 @@ def bessel_tables(form: Format) -> Iterator[Table]:
         yield from modified_tables(order)
 
 
+def widened_tables(form: Format) -> Iterator[Table]:
+    """For results in float32, so each is good to about 2^-28, and the logarithm to more."""
+    assert form == DOUBLE
+
+    def odd(name: str, meaning: str, f: Function, end: float, terms: int) -> Table:
+        fit = relative_polynomial(lambda s: f(mp.sqrt(s)) / mp.sqrt(s), (0, end**2), terms)
+        return Table(name, f"{meaning} = t P(t^2), for |t| <= {end}", fit)
+
+    yield odd("sinpi", "sin(pi t)", mp.sinpi, 0.501, 5)
+    yield odd("asin", "asin(t)", mp.asin, 0.5, 7)
+    yield odd("atan", "atan(t)", mp.atan, 1, 10)
+    yield odd("log2", "log2((1 + t) / (1 - t))", lambda t: mp.log((1 + t) / (1 - t), 2), 0.172, 5)
+    yield Table(
+        "exp2", "2^r = P(r), for |r| <= 1/2", relative_polynomial(lambda r: 2**r, (-0.5, 0.5), 7)
+    )
+
+
 def temme_terms(count: int) -> list[Real]:
     """The Taylor series of e / m(e), where e^2 / 2 = m - log(1 + m), and so m m' = e (1 + m)."""
     m = [mp.mpf(0), mp.mpf(1)]
@@ -333,6 +362,7 @@ def special_tables(form: Format) -> Iterator[Table]:
 HEADERS: dict[str, tuple[dict[str, Format], Callable[[Format], Iterator[Table]]]] = {
     "f32": ({"f32": FLOAT}, elementary_tables),
     "f64": ({"f64": DOUBLE}, elementary_tables),
+    "widened": ({"widened": DOUBLE}, widened_tables),
     "normal": ({"f32": FLOAT, "f64": DOUBLE}, normal_tables),
     "bessel": ({"f64": DOUBLE}, bessel_tables),
     "special": ({"special": DOUBLE}, special_tables),

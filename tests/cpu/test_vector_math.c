@@ -287,13 +287,20 @@ static void normal_tails_keep_their_relative_accuracy(void **state) {
 
 static void special_functions_are_the_scalar_ones(void **state) {
   (void)state;
-  static const function functions[] = {NEAR_SCALAR(lgamma, 0.51), NEAR_SCALAR(digamma, 0.51),
-                                       EXACT(polygamma),          EXACT(zeta),
-                                       NEAR_SCALAR(igamma, 0.51), NEAR_SCALAR(igammac, 0.51),
-                                       EXACT(gamma_density),      NEAR_SCALAR(i0, 8),
-                                       NEAR_SCALAR(i0e, 8),       NEAR_SCALAR(i1, 8),
-                                       NEAR_SCALAR(i1e, 8),       NEAR_SCALAR(k0, 8),
-                                       NEAR_SCALAR(k0e, 8),       NEAR_SCALAR(k1, 8),
+  static const function functions[] = {NEAR_SCALAR(lgamma, 0.51),
+                                       NEAR_SCALAR(digamma, 0.51),
+                                       NEAR_SCALAR(polygamma, 0.51),
+                                       NEAR_SCALAR(zeta, 0.51),
+                                       NEAR_SCALAR(igamma, 0.51),
+                                       NEAR_SCALAR(igammac, 0.51),
+                                       NEAR_SCALAR(gamma_density, 0.51),
+                                       NEAR_SCALAR(i0, 8),
+                                       NEAR_SCALAR(i0e, 8),
+                                       NEAR_SCALAR(i1, 8),
+                                       NEAR_SCALAR(i1e, 8),
+                                       NEAR_SCALAR(k0, 8),
+                                       NEAR_SCALAR(k0e, 8),
+                                       NEAR_SCALAR(k1, 8),
                                        NEAR_SCALAR(k1e, 8)};
   check_functions(functions, COUNT_OF(functions));
 }

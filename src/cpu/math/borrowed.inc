@@ -16,15 +16,15 @@ TNI_INLINE void V(pairs_by_sleef)(__typeof__(SLEEF(pow, u10)) *function, ELEMENT
     pieces[k] = function(pieces[k], ((const V(sleef_unaligned) *)second)[k]);
 }
 
-static void V(pairs_by_lane)(double (*function)(double, double), ELEMENT *lanes,
-                             const ELEMENT *second) {
+static inline void V(pairs_by_lane)(double (*function)(double, double), ELEMENT *lanes,
+                                    const ELEMENT *second) {
   for (int lane = 0; lane < LANES; lane++)
     lanes[lane] = (ELEMENT)function(lanes[lane], second[lane]);
 }
 
 /* These two recompute the lanes that are not `good`. */
 TNI_INLINE void V(repair)(V(mask) good, double (*scalar)(double), T a, ELEMENT *lanes) {
-  if (!V(mask_any)(V(mask_not)(good))) return;
+  if (V(mask_all)(good)) return;
   ELEMENT first[LANES];
   uint8_t keep[LANES];
   V(store)(first, a);
@@ -35,7 +35,7 @@ TNI_INLINE void V(repair)(V(mask) good, double (*scalar)(double), T a, ELEMENT *
 
 TNI_INLINE void V(repair_pairs)(V(mask) good, double (*scalar)(double, double), T a,
                                 const ELEMENT *second, ELEMENT *lanes) {
-  if (!V(mask_any)(V(mask_not)(good))) return;
+  if (V(mask_all)(good)) return;
   ELEMENT first[LANES];
   uint8_t keep[LANES];
   V(store)(first, a);
@@ -44,6 +44,7 @@ TNI_INLINE void V(repair_pairs)(V(mask) good, double (*scalar)(double, double), 
     if (!keep[lane]) lanes[lane] = (ELEMENT)scalar(first[lane], second[lane]);
 }
 
+#if PICK(0, 1) /* f64 alone: widened.inc has those of f32 */
 FROM_SLEEF(sin)
 FROM_SLEEF(cos)
 FROM_SLEEF(asin)
@@ -91,7 +92,4 @@ void EXPORTED(pow)(ELEMENT lanes[], const ELEMENT second[]) {
 void EXPORTED(atan2)(ELEMENT lanes[], const ELEMENT second[]) {
   V(pairs_by_sleef)(SLEEF(atan2, u10), lanes, second);
 }
-
-FROM_SCALAR_OF_TWO(polygamma)
-FROM_SCALAR_OF_TWO(zeta)
-FROM_SCALAR_OF_TWO(gamma_density)
+#endif

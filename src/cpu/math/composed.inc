@@ -1,29 +1,6 @@
 /* The outlined functions that are built from the pieces of elementary.inc, with the repairs of
  * borrowed.inc. A template over T: see template.h. */
 
-void EXPORTED(exp2)(ELEMENT lanes[]) {
-  T x = V(clamp)(V(load)(lanes), -(BIAS + DIGITS + 2), BIAS + 2);
-  T counter = V(add)(x, V(splat)(COUNTER_ZERO));
-  V(store)(lanes, V(scale_by_counter)(V(exp2_reduced)(x, counter), counter));
-}
-
-/* 2^n (1 + r + rest) - 1, summed so that whatever cancels is exact. */
-void EXPORTED(expm1)(ELEMENT lanes[]) {
-  T x = V(clamp)(V(load)(lanes), -40, PICK(89, 710));
-  T counter = V(exp_counter)(x);
-  T n = V(count)(counter);
-  T r_high = V(fma)(n, V(splat)(-LN2_HIGH), x);
-  T r_low = V(mul)(n, V(splat)(-LN2_LOW));
-  T r = V(add)(r_high, r_low);
-  T rest = V(fma)(POLYNOMIAL(r, exp), V(mul)(r, r), r_low);
-
-  /* Half of the result is formed first, since 2^n may overflow where the result does not. */
-  T scale = V(power_of_two)(counter, -1);
-  T half = V(fma)(scale, rest, V(fma)(scale, r_high, V(sub)(scale, V(splat)(0.5f))));
-  V(mask) tiny = V(lt)(V(abs)(x), V(splat)(0.25f / WHOLE));
-  V(store)(lanes, V(select)(tiny, x, V(add)(half, half)));
-}
-
 /* exp(a) / 2 + sign * exp(-a) / 2, for a >= 0. With exp(a) = 2^n (1 + r + rest), the small terms
  * are summed first, so that only the last rounding is of the result's size. */
 TNI_INLINE T V(half_exponentials)(T a, ELEMENT sign) {
@@ -54,9 +31,10 @@ void EXPORTED(sinh)(ELEMENT lanes[]) {
 
 /* log(x + rest), for a `rest` so small that its first order is enough. */
 TNI_INLINE T V(log_of_sum)(T x, T rest) {
-  V(split) parts = V(split_log)(x);
+  bool is_normal = V(surely_normal)(x);
+  V(split) parts = is_normal ? V(split_normal_log)(x) : V(split_log)(x);
   parts.rest = V(add)(parts.rest, V(div)(rest, x));
-  return V(log_edges)(x, V(join_log)(parts));
+  return is_normal ? V(join_log)(parts) : V(log_edges)(x, V(join_log)(parts));
 }
 
 #if PICK(0, 1) /* f64 alone */
@@ -69,14 +47,16 @@ void EXPORTED(log1p)(ELEMENT lanes[]) {
 
 /* The logarithm to a base, given those of e and of 2 as sums whose first terms have 12 bits. */
 TNI_INLINE T V(log_to_base)(T x, double e_high, double e_low, double two_high, double two_low) {
-  V(split) parts = V(split_log)(x);
+  bool is_normal = V(surely_normal)(x);
+  V(split) parts = is_normal ? V(split_normal_log)(x) : V(split_log)(x);
   T leading = V(leading)(parts.fraction);
   T rest = V(add)(V(sub)(parts.fraction, leading), parts.rest);
   T sum = V(mul)(parts.exponent, V(splat)((ELEMENT)two_low));
   sum = V(fma)(leading, V(splat)((ELEMENT)e_low), sum);
   sum = V(fma)(rest, V(splat)((ELEMENT)(e_high + e_low)), sum);
   sum = V(fma)(leading, V(splat)((ELEMENT)e_high), sum);
-  return V(log_edges)(x, V(fma)(parts.exponent, V(splat)((ELEMENT)two_high), sum));
+  sum = V(fma)(parts.exponent, V(splat)((ELEMENT)two_high), sum);
+  return is_normal ? sum : V(log_edges)(x, sum);
 }
 
 void EXPORTED(log2)(ELEMENT lanes[]) {

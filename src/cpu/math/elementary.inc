@@ -12,8 +12,7 @@ TNI_INLINE T V(horner)(T x, const ELEMENT *terms, int count) {
 
 /* A long polynomial is split into its even and odd terms, which halves the chain of dependent
  * steps. The first two terms decide the rounding, and are left to Horner's rule. */
-TNI_INLINE T V(polynomial)(T x, const ELEMENT *terms, int count) {
-  if (count < 10) return V(horner)(x, terms, count);
+TNI_INLINE T V(split_polynomial)(T x, const ELEMENT *terms, int count) {
   T square = V(mul)(x, x);
   T chains[2];
   chains[(count - 1) % 2] = V(splat)(terms[count - 1]);
@@ -23,6 +22,10 @@ TNI_INLINE T V(polynomial)(T x, const ELEMENT *terms, int count) {
     chains[k % 2] = V(fma)(chains[k % 2], square, V(splat)(terms[k]));
   T sum = V(fma)(chains[1], x, chains[0]);
   return V(fma)(V(fma)(sum, x, V(splat)(terms[1])), x, V(splat)(terms[0]));
+}
+
+TNI_INLINE T V(polynomial)(T x, const ELEMENT *terms, int count) {
+  return count < 10 ? V(horner)(x, terms, count) : V(split_polynomial)(x, terms, count);
 }
 
 /* Keeps NaN. */
@@ -76,14 +79,14 @@ TNI_INLINE T V(exp_reduced)(T x, T n) {
   return V(exp_near_zero)(V(fma)(n, V(splat)(-LN2_LOW), r));
 }
 
-/* exp(2h), rounded just as exp_near_zero(h + h) is. */
-TNI_INLINE T V(exp_of_twice)(T h) {
+/* exp(factor * h), rounded just as exp_near_zero is, for a factor that is a power of two. */
+TNI_INLINE T V(exp_of_multiple)(T h, ELEMENT factor) {
   enum { COUNT = sizeof V(exp_terms) / sizeof(ELEMENT) };
-  ELEMENT terms[COUNT];
+  ELEMENT terms[COUNT], power = factor;
 #pragma GCC unroll 24
   for (int k = 0; k < COUNT; k++)
-    terms[k] = V(exp_terms)[k] * (ELEMENT)(4 << k);
-  return V(fma)(V(fma)(V(polynomial)(h, terms, COUNT), h, V(splat)(2)), h, V(splat)(1));
+    terms[k] = V(exp_terms)[k] * (power *= factor);
+  return V(fma)(V(fma)(V(polynomial)(h, terms, COUNT), h, V(splat)(factor)), h, V(splat)(1));
 }
 
 /* 2^(x - n). */
@@ -107,6 +110,35 @@ TNI_INLINE T V(inline_exp)(T x) {
   return V(scale_by_counter)(V(exp_reduced)(x, V(count)(counter)), counter);
 }
 
+TNI_INLINE T V(inline_exp2)(T x) {
+  /* As in inline_exp. */
+  if (!TNI_HAS_SCALEF && __builtin_expect(V(surely_within)(x, BIAS - 3), 1)) {
+    T sum = V(add)(x, V(splat)(1.5f * WHOLE));
+    T r = V(sub)(x, V(sub)(sum, V(splat)(1.5f * WHOLE)));
+    return V(bits_add)(V(fma)(POLYNOMIAL(r, exp2), r, V(splat)(1)), V(bits_left)(sum, DIGITS));
+  }
+  x = V(clamp)(x, -(BIAS + DIGITS + 2), BIAS + 2);
+  T counter = V(add)(x, V(splat)(COUNTER_ZERO));
+  return V(scale_by_counter)(V(exp2_reduced)(x, counter), counter);
+}
+
+/* 2^n (1 + r + rest) - 1, summed so that whatever cancels is exact. */
+TNI_INLINE T V(inline_expm1)(T x) {
+  x = V(clamp)(x, -40, PICK(89, 710));
+  T counter = V(exp_counter)(x);
+  T n = V(count)(counter);
+  T r_high = V(fma)(n, V(splat)(-LN2_HIGH), x);
+  T r_low = V(mul)(n, V(splat)(-LN2_LOW));
+  T r = V(add)(r_high, r_low);
+  T rest = V(fma)(POLYNOMIAL(r, exp), V(mul)(r, r), r_low);
+
+  /* Half of the result is formed first, since 2^n may overflow where the result does not. */
+  T scale = V(power_of_two)(counter, -1);
+  T half = V(fma)(scale, rest, V(fma)(scale, r_high, V(sub)(scale, V(splat)(0.5f))));
+  V(mask) tiny = V(lt)(V(abs)(x), V(splat)(0.25f / WHOLE));
+  return V(select)(tiny, x, V(add)(half, half));
+}
+
 TNI_INLINE T V(inline_tanh)(T x) {
   T a = V(smaller)(V(splat)(20), V(abs)(x));
   T square = V(mul)(a, a);
@@ -117,7 +149,7 @@ TNI_INLINE T V(inline_tanh)(T x) {
   T zero = V(splat)(1.5f * WHOLE + BIAS);
   T sum = V(fma)(a, V(splat)((ELEMENT)(2 * LOG2_E)), zero);
   T h = V(fma)(V(sub)(sum, zero), V(splat)(-(LN2_HIGH + LN2_LOW) / 2), a);
-  T divisor = V(fma)(V(exp_of_twice)(h), V(bits_left)(sum, DIGITS), V(splat)(1));
+  T divisor = V(fma)(V(exp_of_multiple)(h, 2), V(bits_left)(sum, DIGITS), V(splat)(1));
   T far = V(sub)(V(splat)(1), V(div)(V(splat)(2), divisor));
 
   return V(bits_or)(V(select)(V(lt)(a, V(splat)(0.625f)), near, far), V(sign_of)(x));
@@ -135,26 +167,38 @@ TNI_INLINE T V(inline_erf)(T x) {
   return V(bits_or)(V(select)(V(lt)(a, V(splat)(1)), near, far), V(sign_of)(x));
 }
 
-/* a * b - n LN2_HIGH, where b is a times a power of two. exp would magnify the rounding of the
- * product, so the exact one is used. */
-TNI_INLINE T V(gaussian_reduced)(T a, T b, T counter) {
-  T r = V(mul)(V(count)(counter), V(splat)(-LN2_HIGH));
+/* a * b + c, where b is a times a power of two, and c cancels most of the product. exp would
+ * magnify the rounding of that product, so the exact one is used. */
+TNI_INLINE T V(exact_fma)(T a, T b, T c) {
 #if TNI_FUSED_FMA
-  return V(fma)(a, b, r);
+  return V(fma)(a, b, c);
 #else
-  r = V(fma)(V(leading)(a), V(leading)(b), r);
-  return V(fma)(V(sub)(a, V(leading)(a)), V(add)(b, V(leading)(b)), r);
+  c = V(fma)(V(leading)(a), V(leading)(b), c);
+  return V(fma)(V(sub)(a, V(leading)(a)), V(add)(b, V(leading)(b)), c);
 #endif
 }
 
 #if PICK(1, 0) /* f32 alone */
+/* ndtr(-a) / 2^n, where 2^n is near exp(-a^2 / 2). */
+TNI_INLINE T V(unscaled_tail)(T a, T n) {
+  T ratio = V(div)(POLYNOMIAL(a, tail_top), POLYNOMIAL(a, tail_bottom));
+  T twice = V(fma)(n, V(splat)(2 * LN2_LOW), V(exact_fma)(a, a, V(mul)(n, V(splat)(2 * LN2_HIGH))));
+  return V(mul)(V(exp_of_multiple)(twice, -0.5f), ratio);
+}
+
 /* Within 8 ULP, in the lower tail too. normal.inc has a slower one that is within 2. */
 TNI_INLINE T V(inline_ndtr)(T x) {
-  T a = V(smaller)(V(splat)(14.5f), V(abs)(x)), b = V(mul)(a, V(splat)(-0.5f));
-  T ratio = V(div)(POLYNOMIAL(a, tail_top), POLYNOMIAL(a, tail_bottom));
-  T counter = V(exp_counter)(V(mul)(a, b));
-  T r = V(fma)(V(count)(counter), V(splat)(-LN2_LOW), V(gaussian_reduced)(a, b, counter));
-  T tail = V(scale_by_counter)(V(mul)(V(exp_near_zero)(r), ratio), counter);
+  T a = V(abs)(x), tail;
+  /* As in inline_exp, with a counter whose low bits are n itself. */
+  if (!TNI_HAS_SCALEF && __builtin_expect(V(surely_within)(x, 12), 1)) {
+    T sum = V(fma)(V(mul)(a, a), V(splat)((ELEMENT)(-LOG2_E / 2)), V(splat)(1.5f * WHOLE));
+    T n = V(sub)(sum, V(splat)(1.5f * WHOLE));
+    tail = V(bits_add)(V(unscaled_tail)(a, n), V(bits_left)(sum, DIGITS));
+  } else {
+    a = V(smaller)(V(splat)(14.5f), a);
+    T counter = V(fma)(V(mul)(a, a), V(splat)((ELEMENT)(-LOG2_E / 2)), V(splat)(COUNTER_ZERO));
+    tail = V(scale_by_counter)(V(unscaled_tail)(a, V(count)(counter)), counter);
+  }
   return V(select)(V(lt)(x, V(splat)(0)), tail, V(sub)(V(splat)(1), tail));
 }
 #endif
@@ -164,18 +208,41 @@ typedef struct V(split) {
   T exponent, fraction, rest;
 } V(split);
 
-TNI_INLINE V(split) V(split_log)(T x) {
-  V(mask) subnormal = V(lt)(x, V(splat)(PICK(FLT_MIN, DBL_MIN)));
-  x = V(select)(subnormal, V(mul)(x, V(splat)(WHOLE)), x);
+/* A quick test that is true only if every lane is positive, normal and finite. One more in the
+ * exponent makes an infinity or a NaN negative, or else too small. */
+TNI_INLINE bool V(surely_normal)(T x) {
+  T least = V(splat)(PICK(FLT_MIN, DBL_MIN));
+  return V(mask_all)(V(le)(V(add)(least, least), V(bits_add)(x, least)));
+}
 
-  /* The addition carries into the exponent exactly when the significand exceeds sqrt(2). */
+/* For a positive normal x, gives m and sets n, where x = m 2^n and sqrt(1/2) <= m < sqrt(2). */
+TNI_INLINE T V(split_exponent)(T x, T *n) {
   T root_half = V(splat)((ELEMENT)ROOT_HALF);
+#if PICK(1, 0) /* f32 alone, since AVX2 converts no 64-bit integers */
+  typedef int32_t integers __attribute__((vector_size(TNI_PART_BYTES)));
+  T moved = V(bits_sub)(x, root_half);
+  *n = (T){__builtin_convertvector((integers)moved.low >> DIGITS, V(part)),
+           __builtin_convertvector((integers)moved.high >> DIGITS, V(part))};
+#else
+  /* The addition carries into the exponent exactly when the significand exceeds sqrt(2). */
   T moved = V(bits_add)(x, V(bits_sub)(V(splat)(1), root_half));
   T biased = V(bits_or)(V(bits_right)(moved, DIGITS), V(splat)(WHOLE));
-  T bias = V(select)(subnormal, V(splat)(WHOLE + BIAS + DIGITS), V(splat)(WHOLE + BIAS));
-  T digits = V(bits_and)(moved, V(bits_splat)((1ull << DIGITS) - 1));
-  T f = V(sub)(V(bits_add)(digits, root_half), V(splat)(1));
-  return (V(split)){V(sub)(biased, bias), f, V(mul)(POLYNOMIAL(f, log), V(mul)(f, f))};
+  *n = V(sub)(biased, V(splat)(WHOLE + BIAS));
+#endif
+  return V(bits_add)(V(bits_and)(moved, V(bits_splat)((1ull << DIGITS) - 1)), root_half);
+}
+
+TNI_INLINE V(split) V(split_normal_log)(T x) {
+  T exponent, f = V(sub)(V(split_exponent)(x, &exponent), V(splat)(1));
+  T series = V(split_polynomial)(f, V(log_terms), sizeof V(log_terms) / sizeof(ELEMENT));
+  return (V(split)){exponent, f, V(mul)(series, V(mul)(f, f))};
+}
+
+TNI_INLINE V(split) V(split_log)(T x) {
+  V(mask) subnormal = V(lt)(x, V(splat)(PICK(FLT_MIN, DBL_MIN)));
+  V(split) parts = V(split_normal_log)(V(select)(subnormal, V(mul)(x, V(splat)(WHOLE)), x));
+  parts.exponent = V(sub)(parts.exponent, V(select)(subnormal, V(splat)(DIGITS), V(splat)(0)));
+  return parts;
 }
 
 TNI_INLINE T V(join_log)(V(split) parts) {
@@ -191,6 +258,10 @@ TNI_INLINE T V(log_edges)(T x, T logarithm) {
 }
 
 TNI_INLINE T V(inline_log)(T x) {
+  /* In f32, the exponent comes out that large wherever x is not positive, normal and finite. */
+  V(split) parts = V(split_normal_log)(x);
+  bool is_normal = PICK(V(surely_within)(parts.exponent, 126), V(surely_normal)(x));
+  if (__builtin_expect(is_normal, 1)) return V(join_log)(parts);
   return V(log_edges)(x, V(join_log)(V(split_log)(x)));
 }
 

@@ -20,6 +20,9 @@
 #include <simde/x86/avx512/sqrt.h>
 
 #undef _mm512_madd_epi16
+#undef _mm512_castps256_ps512
+#undef _mm512_extractf32x8_ps
+#undef _mm512_insertf32x8
 #undef _mm512_scalef_ps
 #undef _mm512_scalef_pd
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
@@ -34,6 +37,12 @@
   tni_emulate_join(_mm256_cvtepi8_epi32(a), _mm256_cvtepi8_epi32(_mm_srli_si128(a, 8)))
 #define _mm512_cvtepu16_epi32(a) TNI_EMULATE_WIDENING(_mm256_cvtepu16_epi32, a)
 #define _mm512_cvtph_ps(a) ((__m512)TNI_EMULATE_WIDENING(_mm256_cvtph_ps, a))
+#define _mm512_cvtps_pd(a) __builtin_convertvector(a, __m512d)
+#define _mm512_cvtpd_ps(a) __builtin_convertvector(a, __m256)
+#define _mm512_extractf32x8_ps tni_emulate_half
+#define _mm512_castps256_ps512(a) ((__m512)tni_emulate_join((__m256i)(a), (__m256i){0}))
+#define _mm512_insertf32x8(a, b, one)                                                              \
+  ((__m512)tni_emulate_join((__m256i)tni_emulate_half(a, 0), (__m256i)(b)))
 
 #define TNI_EMULATE_WIDENING(widen, a)                                                             \
   tni_emulate_join((__m256i)widen(_mm256_castsi256_si128(a)),                                      \
@@ -41,6 +50,10 @@
 
 static inline __m512i tni_emulate_join(__m256i low, __m256i high) {
   return (__m512i){low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]};
+}
+
+static inline __m256 tni_emulate_half(__m512 a, int half) {
+  return _mm256_loadu_ps((const float *)&a + 8 * half);
 }
 
 static inline __m512 tni_emulate_scale_floats(__m512 a, __m512 n) {

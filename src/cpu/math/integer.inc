@@ -90,14 +90,20 @@ static inline T V(pow)(T base, T exponent) {
   return power;
 }
 
+/* Stein's method, which needs no division. */
 static inline T V(gcd)(T a, T b) {
   UNSIGNED divisor = (UNSIGNED)V(abs)(a), rest = (UNSIGNED)V(abs)(b);
-  while (rest != 0) {
-    UNSIGNED next = divisor % rest;
-    divisor = rest;
-    rest = next;
+  if (divisor == 0 || rest == 0) return (T)(divisor | rest);
+  int twos = __builtin_ctzll(divisor | rest);
+  divisor >>= __builtin_ctzll(divisor);
+  rest >>= __builtin_ctzll(rest);
+  while (rest != divisor) {
+    int zeros = __builtin_ctzll(rest - divisor);
+    UNSIGNED larger = rest > divisor ? rest : divisor;
+    divisor = rest > divisor ? divisor : rest;
+    rest = (larger - divisor) >> zeros;
   }
-  return (T)divisor;
+  return (T)(divisor << twos);
 }
 
 #undef V

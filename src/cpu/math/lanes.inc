@@ -75,6 +75,10 @@ TNI_INLINE bool V(mask_any)(MASK a) {
   return V(part_mask_any)(V(part_mask_or)(a.low, a.high));
 }
 
+TNI_INLINE bool V(mask_all)(MASK a) {
+  return V(part_mask_all)(V(part_mask_and)(a.low, a.high));
+}
+
 TNI_INLINE T V(select)(MASK mask, T if_true, T if_false) {
   return (T){EACH3(V(part_select), mask, if_true, if_false)};
 }

@@ -37,10 +37,11 @@ TNI_INLINE V(refined) V(scaled_ndtr)(T a) {
                         LOW_OF(0.7978845608028654, -4.98465440455546e-17));
 }
 
-/* exp(a * b + extra) / 2^n - 1, with the `a` and `b` of gaussian_reduced. */
+/* exp(a * b + extra) / 2^n - 1, with the `a` and `b` of exact_fma. */
 TNI_INLINE T V(gaussian_growth)(T a, T b, T counter, T extra) {
   T small = V(fma)(V(count)(counter), V(splat)(-LN2_LOW), extra);
-  return V(expm1_near_zero)(V(add)(V(gaussian_reduced)(a, b, counter), small));
+  T reduced = V(exact_fma)(a, b, V(mul)(V(count)(counter), V(splat)(-LN2_HIGH)));
+  return V(expm1_near_zero)(V(add)(reduced, small));
 }
 
 /* factor * exp(a * b) * 2^offset. */

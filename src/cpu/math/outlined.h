@@ -29,17 +29,21 @@
 
 /* For f32, these are inline. */
 UNARY_OF(f64, double, exp)
+UNARY_OF(f64, double, exp2)
+UNARY_OF(f64, double, expm1)
 UNARY_OF(f64, double, log)
 UNARY_OF(f64, double, log1p)
 UNARY_OF(f64, double, tanh)
 UNARY_OF(f64, double, erf)
+UNARY_OF(f64, double, sin)
+UNARY_OF(f64, double, cos)
 
-UNARY(exp2)
-UNARY(expm1)
+/* For the arguments that the inline ones leave. */
+UNARY_OF(f32, float, any_sin)
+UNARY_OF(f32, float, any_cos)
+
 UNARY(log2)
 UNARY(log10)
-UNARY(sin)
-UNARY(cos)
 UNARY(tan)
 UNARY(asin)
 UNARY(acos)

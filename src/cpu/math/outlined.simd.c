@@ -6,6 +6,7 @@
 #include "cpu/math/special.h"
 #include "cpu/math/special_tables.h"
 #include "cpu/math/vector.h"
+#include "cpu/math/widened_tables.h"
 #include <sleef.h>
 
 /* SLEEF's names. Only its "finz" and "cinz" variants keep a lane independent of its neighbours.
@@ -67,14 +68,40 @@
 
 _Static_assert(TNI_PART_BYTES > 16 || F64_LANES == 4, "special.c passes the baseline four lanes");
 
+TNI_INLINE f64 f64_widen(f32_part a) {
+  return (f64){f32_part_widen_low(a), f32_part_widen_high(a)};
+}
+
+TNI_INLINE f32_part f64_narrow(f64 a) {
+  return f64_parts_narrow(a.low, a.high);
+}
+
+TNI_INLINE void store_widened(double *to, const float *from) {
+  f32 x = f32_load(from);
+  f64_store(to, f64_widen(x.low));
+  f64_store(to + F64_LANES, f64_widen(x.high));
+}
+
+TNI_INLINE void store_narrowed(float *to, const double *from) {
+  f32_store(to, (f32){f64_narrow(f64_load(from)), f64_narrow(f64_load(from + F64_LANES))});
+}
+
 TNI_INLINE void by_widening(void (*function)(double[]), float *lanes) {
   double wide[F32_LANES];
-  for (int lane = 0; lane < F32_LANES; lane++)
-    wide[lane] = lanes[lane];
+  store_widened(wide, lanes);
   function(wide);
   function(wide + F64_LANES);
-  for (int lane = 0; lane < F32_LANES; lane++)
-    lanes[lane] = (float)wide[lane];
+  store_narrowed(lanes, wide);
+}
+
+TNI_INLINE void pairs_by_widening(void (*function)(double[], const double[]), float *lanes,
+                                  const float *second) {
+  double wide[F32_LANES], wide_second[F32_LANES];
+  store_widened(wide, lanes);
+  store_widened(wide_second, second);
+  function(wide, wide_second);
+  function(wide + F64_LANES, wide_second + F64_LANES);
+  store_narrowed(lanes, wide);
 }
 
 #define T f64
@@ -83,6 +110,8 @@ TNI_INLINE void by_widening(void (*function)(double[]), float *lanes) {
 #include "cpu/math/elementary.inc"
 
 FROM_VECTOR(exp, inline_exp)
+FROM_VECTOR(exp2, inline_exp2)
+FROM_VECTOR(expm1, inline_expm1)
 FROM_VECTOR(log, inline_log)
 FROM_VECTOR(tanh, inline_tanh)
 FROM_VECTOR(erf, inline_erf)
@@ -96,6 +125,9 @@ FROM_SCALAR(digamma)
 
 FROM_SCALAR_OF_TWO(igamma)
 FROM_SCALAR_OF_TWO(igammac)
+FROM_SCALAR_OF_TWO(gamma_density)
+FROM_SCALAR_OF_TWO(polygamma)
+FROM_SCALAR_OF_TWO(zeta)
 #undef T
 
 #define T f32
@@ -103,4 +135,6 @@ FROM_SCALAR_OF_TWO(igammac)
 #include "cpu/math/composed.inc"
 #include "cpu/math/normal.inc"
 #include "cpu/math/stirling.inc"
+#include "cpu/math/widened.inc"
+#include "cpu/math/zeta.inc"
 #undef T

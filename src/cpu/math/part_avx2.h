@@ -59,6 +59,10 @@ typedef __m256d f64_part, f64_part_mask;
 #define f64_part_load_where(from, mask) _mm256_maskload_pd(from, _mm256_castpd_si256(mask))
 #define f64_part_store_where(to, mask, a) _mm256_maskstore_pd(to, _mm256_castpd_si256(mask), a)
 
+#define f32_part_widen_low(a) _mm256_cvtps_pd(_mm256_castps256_ps128(a))
+#define f32_part_widen_high(a) _mm256_cvtps_pd(_mm256_extractf128_ps(a, 1))
+#define f64_parts_narrow(low, high) _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low))
+
 static inline f32_part_mask f32_part_load_mask(const uint8_t *from) {
   __m256i flags = _mm256_cvtepu8_epi32(_mm_loadu_si64(from));
   return _mm256_castsi256_ps(_mm256_cmpgt_epi32(flags, _mm256_setzero_si256()));

@@ -67,6 +67,11 @@ typedef __mmask8 f64_part_mask;
 #define f64_part_load_where(from, mask) _mm512_maskz_loadu_pd(mask, from)
 #define f64_part_store_where _mm512_mask_storeu_pd
 
+#define f32_part_widen_low(a) _mm512_cvtps_pd(_mm512_extractf32x8_ps(a, 0))
+#define f32_part_widen_high(a) _mm512_cvtps_pd(_mm512_extractf32x8_ps(a, 1))
+#define f64_parts_narrow(low, high)                                                                \
+  _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1)
+
 static inline f32_part_mask f32_part_load_mask(const uint8_t *from) {
   __m128i flags = _mm_loadu_si128((const __m128i *)from);
   return _mm_test_epi8_mask(flags, flags);

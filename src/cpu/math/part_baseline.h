@@ -61,6 +61,9 @@ typedef f32_part_mask f64_part_mask;
 #define f64_part_ceil vrndpq_f64
 #define f64_part_trunc vrndq_f64
 #define f64_part_rint vrndnq_f64
+#define f32_part_widen_low(a) vcvt_f64_f32(vget_low_f32(a))
+#define f32_part_widen_high vcvt_high_f64_f32
+#define f64_parts_narrow(low, high) vcvt_high_f32_f64(vcvt_f32_f64(low), high)
 #elif defined(__x86_64__)
 #include <emmintrin.h>
 #define TNI_FUSED_FMA 0
@@ -74,6 +77,9 @@ typedef f32_part_mask f64_part_mask;
 #define f64_part_sqrt _mm_sqrt_pd
 #define f64_part_larger _mm_max_pd
 #define f64_part_smaller _mm_min_pd
+#define f32_part_widen_low _mm_cvtps_pd
+#define f32_part_widen_high(a) _mm_cvtps_pd(_mm_movehl_ps(a, a))
+#define f64_parts_narrow(low, high) _mm_movelh_ps(_mm_cvtpd_ps(low), _mm_cvtpd_ps(high))
 #else
 #error "Tenon runs on x86-64 and aarch64"
 #endif

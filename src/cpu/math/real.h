@@ -22,11 +22,19 @@ static inline r64 r64_div(r64 a, r64 b) {
 }
 
 static inline r64 r64_maximum(r64 a, r64 b) {
-  return a > b || isnan(a) ? a : b;
+  return isnan(a) ? a : a > b ? a : b;
 }
 
 static inline r64 r64_minimum(r64 a, r64 b) {
-  return a < b || isnan(a) ? a : b;
+  return isnan(a) ? a : a < b ? a : b;
+}
+
+static inline r64 r64_larger(r64 a, r64 b) {
+  return a > b ? a : b;
+}
+
+static inline r64 r64_smaller(r64 a, r64 b) {
+  return a < b ? a : b;
 }
 
 static inline r64 r64_neg(r64 a) {

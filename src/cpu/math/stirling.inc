@@ -109,41 +109,58 @@ TNI_INLINE f64 upper_fraction(f64 a, f64 x) {
   return f64_div(bottom, top);
 }
 
-/* Replaces each shape with its result. */
-WHOLE_FUNCTION static void moderate_igamma(double lanes[], const double second[],
-                                           bool wants_upper) {
-  f64 a = f64_load(lanes), x = f64_smaller(f64_splat(600), f64_load(second)), unused;
-  f64 exponent = f64_sub(f64_fma(a, f64_log(x), f64_neg(x)), shifted_lgamma(a));
-  f64 term = f64_mul(f64_exp(exponent), rising_product(a, &unused));
+/* x^power exp(-x) / gamma(a). */
+TNI_INLINE f64 gamma_term(f64 a, f64 power, f64 x) {
+  f64 exponent = f64_sub(f64_fma(power, f64_log(x), f64_neg(x)), shifted_lgamma(a)), unused;
+  return f64_mul(f64_exp(exponent), rising_product(a, &unused));
+}
+
+/* From here on, that term is nothing in f32. */
+TNI_INLINE f64 load_point(const double *from) {
+  return f64_smaller(f64_splat(600), f64_load(from));
+}
+
+/* These replace each shape with its result. */
+WHOLE_FUNCTION static void moderate_tail(double lanes[], const double second[], bool wants_upper) {
+  f64 a = f64_load(lanes), x = load_point(second);
   f64_mask is_upper = f64_le(f64_larger(a, f64_splat(4)), x);
-  f64 tail = f64_mul(term, f64_select(is_upper, upper_fraction(a, x), lower_series(a, x)));
+  f64 tail =
+      f64_mul(gamma_term(a, a, x), f64_select(is_upper, upper_fraction(a, x), lower_series(a, x)));
   f64_mask is_other = f64_mask_xor(is_upper, f64_mask_splat(wants_upper));
   f64_store(lanes, f64_select(is_other, f64_sub(f64_splat(1), tail), tail));
 }
 
-TNI_INLINE void by_shape(float *lanes, const float *second, bool wants_upper) {
+static void moderate_igamma(double lanes[], const double second[]) {
+  moderate_tail(lanes, second, false);
+}
+
+static void moderate_igammac(double lanes[], const double second[]) {
+  moderate_tail(lanes, second, true);
+}
+
+WHOLE_FUNCTION static void moderate_density(double lanes[], const double second[]) {
+  f64 a = f64_load(lanes);
+  f64_store(lanes, gamma_term(a, f64_sub(a, f64_splat(1)), load_point(second)));
+}
+
+TNI_INLINE void by_shape(void (*wide)(double[], const double[]), double (*scalar)(double, double),
+                         float *lanes, const float *second) {
   f32 a = f32_load(lanes);
   f32_mask moderate =
       f32_mask_and(f32_lt(f32_splat(0x1p-8f), a), f32_le(a, f32_splat(LARGEST_SHAPE)));
-  if (f32_mask_any(moderate)) {
-    double shapes[F32_LANES], points[F32_LANES];
-    for (int lane = 0; lane < F32_LANES; lane++) {
-      shapes[lane] = lanes[lane];
-      points[lane] = second[lane];
-    }
-    moderate_igamma(shapes, points, wants_upper);
-    moderate_igamma(shapes + F64_LANES, points + F64_LANES, wants_upper);
-    for (int lane = 0; lane < F32_LANES; lane++)
-      lanes[lane] = (float)shapes[lane];
-  }
+  if (f32_mask_any(moderate)) pairs_by_widening(wide, lanes, second);
   moderate = f32_mask_and(moderate, f32_lt(f32_splat(0), f32_load(second)));
-  f32_repair_pairs(moderate, wants_upper ? tni_igammac : tni_igamma, a, second, lanes);
+  f32_repair_pairs(moderate, scalar, a, second, lanes);
 }
 
 void TNI_OUTLINED(f32, igamma)(float lanes[], const float second[]) {
-  by_shape(lanes, second, false);
+  by_shape(moderate_igamma, tni_igamma, lanes, second);
 }
 
 void TNI_OUTLINED(f32, igammac)(float lanes[], const float second[]) {
-  by_shape(lanes, second, true);
+  by_shape(moderate_igammac, tni_igammac, lanes, second);
+}
+
+void TNI_OUTLINED(f32, gamma_density)(float lanes[], const float second[]) {
+  by_shape(moderate_density, tni_gamma_density, lanes, second);
 }

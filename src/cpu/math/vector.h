@@ -42,6 +42,8 @@
 #include "cpu/math/template.h"
 
 #define f32_exp f32_inline_exp
+#define f32_exp2 f32_inline_exp2
+#define f32_expm1 f32_inline_expm1
 #define f32_log f32_inline_log
 #define f32_log1p f32_inline_log1p
 #define f32_tanh f32_inline_tanh
@@ -50,5 +52,6 @@
 #define f64_quick_ndtr f64_ndtr
 
 #include "cpu/math/outlined.h"
+#include "cpu/math/sinusoid.h"
 
 #endif
