@@ -8,6 +8,13 @@ tn_error *tni_shape_like(tni_spec *results, const tn_tensor *input, tn_dtype dty
   return NULL;
 }
 
+tn_error *tni_shape_parts(tni_spec *results, const tn_tensor *real, const tn_tensor *imag) {
+  results[0] = real->spec;
+  tn_error *reason = tni_broadcast_into(results, &imag->spec);
+  results[0].dtype = tn_dtype_promote(real->spec.dtype, TN_COMPLEX64);
+  return tni_explain_mismatch(reason, "broadcast", "real", &real->spec, "imag", &imag->spec);
+}
+
 tn_error *tni_shape_assignment(tni_spec *results, const tn_tensor *input, const tn_tensor *src) {
   results[0] = input->spec;
   tn_error *reason = tni_broadcast_into(results, &src->spec);
