@@ -1,4 +1,4 @@
-/* The loops of a family, in a file for the vector types and one for the rest. */
+/* The loops of a family, in a file that is built for each instruction set and one that is not. */
 #include "generator.h"
 
 static void emit_loops(tni_text *out, const family *family, bool vector) {
@@ -8,7 +8,7 @@ static void emit_loops(tni_text *out, const family *family, bool vector) {
     for (int32_t j = 0; j < declaration->formulas.count; j++) {
       const tni_formula *formula = declaration->formulas.items[j];
       for (tni_compute type = 0; type < TNI_COMPUTE_COUNT; type++) {
-        if (!formula->programs[type] || tni_is_vector(type) != vector) continue;
+        if (!formula->programs[type] || tni_is_per_isa(type) != vector) continue;
         if (out->length == start_length) tni_emit_c_includes(out, vector);
         tni_c_loop loop = tni_plan_c_loop(family->compiler, &declaration->entry, formula, type);
         loop.name = formula_name(family->compiler, declaration, formula);

@@ -1,6 +1,7 @@
 /* Every cast is made of three things: a strided copy by element size, one or two contiguous
  * kernels, and blocks on the stack that join them. */
 #include "cpu/cast.h"
+#include "base/dtype.h"
 #include "cpu/cast_kernels.h"
 #include <stdalign.h>
 #include <stdbool.h>
@@ -8,53 +9,8 @@
 
 enum { BLOCK = 256, WIDEST = 16 };
 
-/* `size` is a constant wherever this is inlined, so each memcpy of an element is one move. */
-static inline __attribute__((always_inline)) void copy_sized(char *restrict to, int64_t to_step,
-                                                             const char *restrict from,
-                                                             int64_t from_step, int64_t count,
-                                                             int64_t size) {
-  if (count <= 0) return;
-  if (to_step == size && from_step == size) {
-    memcpy(to, from, (size_t)(count * size));
-    return;
-  }
-  int64_t at = 0;
-  if (to_step == size && from_step == 0) {
-    char line[64];
-    const int64_t per_line = (int64_t)sizeof line / size;
-    for (int64_t k = 0; k < per_line; k++)
-      memcpy(line + k * size, from, (size_t)size);
-    for (; at + per_line <= count; at += per_line)
-      memcpy(to + at * size, line, sizeof line);
-  }
-  if (to_step == size && from_step == -size && size < WIDEST && count >= TNI_CAST_CHUNK) {
-    /* The last chunk may go over part of the one before it. */
-    tni_reversal *reverse = (TNI_FOR_ISA(tni_casts))->reversals[__builtin_ctz((unsigned)size)];
-    reverse(to, from, count - count % TNI_CAST_CHUNK);
-    at = count - TNI_CAST_CHUNK;
-    if (count % TNI_CAST_CHUNK) reverse(to + at * size, from - at * size, TNI_CAST_CHUNK);
-    return;
-  }
-#pragma GCC unroll 4
-  for (; at < count; at++)
-    memcpy(to + at * to_step, from + at * from_step, (size_t)size);
-}
-
-#define DEFINE_COPY(size)                                                                          \
-  static void copy_##size(char *to, int64_t to_step, const char *from, int64_t from_step,          \
-                          int64_t count) {                                                         \
-    copy_sized(to, to_step, from, from_step, count, size);                                         \
-  }
-
-DEFINE_COPY(1)
-DEFINE_COPY(2)
-DEFINE_COPY(4)
-DEFINE_COPY(8)
-DEFINE_COPY(16)
-
 static tni_cast_loop *copy_of(int64_t size) {
-  static tni_cast_loop *const copies[] = {copy_1, copy_2, copy_4, copy_8, copy_16};
-  return copies[__builtin_ctz((unsigned)size)];
+  return (TNI_FOR_ISA(tni_casts))->copies[__builtin_ctz((unsigned)size)];
 }
 
 static bool goes_through_float(tn_dtype dtype) {
@@ -64,7 +20,7 @@ static bool goes_through_float(tn_dtype dtype) {
 /* The dtype between a pair that has no kernel. It adds no rounding, except that the 16-bit floats
  * are reached through float32, as in PyTorch. */
 static tn_dtype dtype_between(tn_dtype to, tn_dtype from) {
-  if (to <= TN_INT64 && from <= TN_INT64) return TN_INT64;
+  if (to <= TN_INT64 && from <= TN_INT64) return TN_INT32;
   return goes_through_float(to) || goes_through_float(from) ? TN_FLOAT32 : TN_FLOAT64;
 }
 
@@ -87,10 +43,19 @@ static __attribute__((noinline)) void convert(char *to, int64_t to_step, const c
                                               int64_t from_step, int64_t count, int pair) {
   tn_dtype to_dtype = (tn_dtype)(pair / TNI_CAST_DTYPES);
   tn_dtype from_dtype = (tn_dtype)(pair % TNI_CAST_DTYPES);
-  int64_t to_size = (int64_t)tn_dtype_size(to_dtype);
-  int64_t from_size = (int64_t)tn_dtype_size(from_dtype);
-  alignas(64) char gathered[BLOCK * WIDEST], converted[BLOCK * WIDEST];
+  int64_t to_size = tni_element_bytes(to_dtype);
+  int64_t from_size = tni_element_bytes(from_dtype);
+  tni_cast_kernel *kernel = (TNI_FOR_ISA(tni_casts))->kernels[to_dtype][from_dtype];
+  if (kernel && to_step == to_size && from_step == from_size && count >= TNI_CAST_CHUNK) {
+    /* The last chunk may go over part of the one before it. */
+    int64_t last = count - TNI_CAST_CHUNK;
+    kernel(to, from, count & -TNI_CAST_CHUNK);
+    if (count % TNI_CAST_CHUNK)
+      kernel(to + last * to_size, from + last * from_size, TNI_CAST_CHUNK);
+    return;
+  }
 
+  alignas(64) char gathered[BLOCK * WIDEST], converted[BLOCK * WIDEST];
   for (int64_t done = 0; done < count;) {
     /* A fill converts its one element once. */
     int64_t taken = from_step == 0 ? 1 : count - done < BLOCK ? count - done : BLOCK;
@@ -136,5 +101,9 @@ EACH_PAIR(DEFINE_ENTRY)
 
 tni_cast_loop *tni_cast_between(tn_dtype to, tn_dtype from) {
   static tni_cast_loop *const entries[TNI_CAST_DTYPES][TNI_CAST_DTYPES] = {EACH_PAIR(LIST_ENTRY)};
-  return to == from ? copy_of((int64_t)tn_dtype_size(to)) : entries[to][from];
+  return to == from ? copy_of(tni_element_bytes(to)) : entries[to][from];
+}
+
+tni_plane_copy *tni_plane_copy_of(tn_dtype dtype) {
+  return (TNI_FOR_ISA(tni_casts))->plane_copies[__builtin_ctz((unsigned)tni_element_bytes(dtype))];
 }

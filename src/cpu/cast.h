@@ -12,4 +12,11 @@ typedef void tni_cast_loop(char *to, int64_t to_step, const char *from, int64_t 
 /* The loop for the active instruction set. Equal dtypes give a plain copy. */
 tni_cast_loop *tni_cast_between(tn_dtype to, tn_dtype from);
 
+/* Copies `rows` rows of `length` elements, without a call for each. The steps are those along a
+ * row, and from one row to the next. */
+typedef void tni_plane_copy(char *to, const int64_t *to_steps, const char *from,
+                            const int64_t *from_steps, int64_t length, int64_t rows);
+
+tni_plane_copy *tni_plane_copy_of(tn_dtype dtype);
+
 #endif

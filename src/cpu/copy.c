@@ -1,15 +1,13 @@
 #include "cpu/copy.h"
 
-#include <stdlib.h>
-
 #include "cpu/cast.h"
+#include "cpu/streaming.h"
 #include "cpu/threads.h"
-#include "cpu/walk.h"
+#include "cpu/tiles.h"
 #include "generated/natives.h"
 #include "tensor/layout.h"
 
-/* The side of a square that stays in the first cache. */
-enum { TILE = 32 };
+enum { TILE_DEPTH = 256 /* bytes */ };
 
 /* A call to copy a row costs about as much as a short row's elements one by one. A run of cells
  * stays in the first cache while it is passed over. */
@@ -18,30 +16,35 @@ enum { SHORT_ROW = 8, LONG_RUN = 32, LARGEST_CELL = 64, RUN_ELEMENTS = 4096 };
 /* The arrays are the destination and the source. */
 typedef struct job {
   tni_walk walk, plane;
+  tni_tiling tiling;
   tni_cast_loop *cast;
   int64_t in_cell[LARGEST_CELL][2]; /* the offset of each position, where the plane is a cell */
 } job;
 
+/* Copies `rows` rows of one plane, each of `length` elements. */
+static void copy_plane(const job *job, char *const *data, int64_t length, int64_t rows) {
+  const tni_walk *walk = &job->walk;
+  const int64_t *to = walk->steps[0], *from = walk->steps[1];
+  if (rows == 1) {
+    job->cast(data[0], to[0], data[1], from[0], length);
+  } else if (walk->dtypes[0] == walk->dtypes[1] && job->cast != tni_stream) {
+    tni_plane_copy_of(walk->dtypes[0])(data[0], to, data[1], from, length, rows);
+  } else {
+    for (int64_t row = 0; row < rows; row++)
+      job->cast(data[0] + row * to[1], to[0], data[1] + row * from[1], from[0], length);
+  }
+}
+
 static void copy_rows(void *context, int64_t begin, int64_t end) {
   const job *job = context;
   const tni_walk *walk = &job->walk;
-  const int64_t *to = walk->steps[0];
-  const int64_t *from = walk->steps[1];
-  while (begin < end) {
+  for (tni_span span; begin < end; begin += span.length * span.rows) {
     tni_cursor cursor;
     tni_cursor_seek(&cursor, walk, NULL, begin);
-    int64_t count = tni_cursor_row_left(&cursor, walk);
-    if (count > end - begin) count = end - begin;
-    job->cast(cursor.data[0], to[0], cursor.data[1], from[0], count);
-    begin += count;
-    if (cursor.index[0] > 0 || begin == end) continue;
-    /* The whole rows that follow in this plane need no cursor. */
-    for (int64_t row = 1; cursor.index[1] + row < walk->sizes[1] && count <= end - begin; row++) {
-      job->cast(cursor.data[0] + row * to[1], to[0], cursor.data[1] + row * from[1], from[0],
-                count);
-      begin += count;
-    }
+    span = tni_cursor_span(&cursor, walk, end - begin);
+    copy_plane(job, cursor.data, span.length, span.rows);
   }
+  if (job->cast == tni_stream) tni_finish_streaming();
 }
 
 /* An item is a cell. Each position of a run of cells is one strided copy. */
@@ -85,64 +88,39 @@ static bool split_off_cells(job *job) {
   return true;
 }
 
-static int64_t band_count(const tni_walk *plane) {
-  return (plane->sizes[1] + TILE - 1) / TILE;
-}
-
-/* Rows that are a power of two apart compete for a few sets of the cache, so a tile is read whole,
- * in the source's own order, before any of it is written. */
-static void copy_tile(const job *job, char *to, const char *from, int64_t rows, int64_t columns) {
-  _Alignas(64) char tile[TILE * TILE * sizeof(tni_element)];
-  const int64_t *to_steps = job->plane.steps[0];
-  const int64_t *from_steps = job->plane.steps[1];
-  tn_dtype dtype = job->plane.dtypes[1];
-  int64_t bytes = tni_element_bytes(dtype);
-  tni_cast_loop *read = tni_cast_between(dtype, dtype);
-  for (int64_t column = 0; column < columns; column++)
-    read(tile + column * TILE * bytes, bytes, from + column * from_steps[0], from_steps[1], rows);
-  for (int64_t row = 0; row < rows; row++)
-    job->cast(to + row * to_steps[1], to_steps[0], tile + row * bytes, TILE * bytes, columns);
-}
-
-/* An item is a band of rows of one plane. */
 static void copy_tiles(void *context, int64_t begin, int64_t end) {
   const job *job = context;
-  const int64_t *sizes = job->plane.sizes;
-  const int64_t *to = job->plane.steps[0];
-  const int64_t *from = job->plane.steps[1];
-  for (int64_t item = begin; item < end; item++) {
-    tni_cursor corner;
-    tni_cursor_seek(&corner, &job->walk, NULL, item / band_count(&job->plane));
-    int64_t top = item % band_count(&job->plane) * TILE;
-    for (int64_t left = 0; left < sizes[0]; left += TILE)
-      copy_tile(job, corner.data[0] + top * to[1] + left * to[0],
-                corner.data[1] + top * from[1] + left * from[0],
-                sizes[1] - top < TILE ? sizes[1] - top : TILE,
-                sizes[0] - left < TILE ? sizes[0] - left : TILE);
+  _Alignas(64) char turned[TNI_TILE_BYTES];
+  int64_t bytes = tni_element_bytes(job->walk.dtypes[1]);
+  bool is_direct = job->walk.dtypes[0] == job->walk.dtypes[1] && job->walk.steps[0][0] == bytes &&
+                   job->cast != tni_stream;
+  for (int64_t number = begin; number < end; number++) {
+    tni_walk tile;
+    tni_find_tile(&job->tiling, number, &tile);
+    const int64_t *to = tile.steps[0];
+    int64_t row_bytes = tile.sizes[0] * bytes;
+    tni_turn_tile(&tile, 1, is_direct ? tile.data[0] : turned, is_direct ? to[1] : row_bytes);
+    for (int64_t row = 0; row < tile.sizes[1] && !is_direct; row++)
+      job->cast(tile.data[0] + row * to[1], to[0], turned + row * row_bytes, bytes, tile.sizes[0]);
   }
+  if (job->cast == tni_stream) tni_finish_streaming();
 }
 
 static void copy_walk(job *job) {
   tni_walk *walk = &job->walk;
   if (walk->count == 0) return;
-  job->cast = tni_cast_between(walk->dtypes[0], walk->dtypes[1]);
   tni_walk_sort(walk);
   tni_walk_merge(walk);
-  if (split_off_cells(job)) {
+  bool tiles = tni_plan_tiles(&job->tiling, walk, 1, TILE_DEPTH);
+  bool streams = walk->dtypes[0] == walk->dtypes[1] &&
+                 (tiles || walk->steps[1][0] == walk->steps[0][0]) && tni_should_stream(walk, 0);
+  job->cast = streams ? tni_stream : tni_cast_between(walk->dtypes[0], walk->dtypes[1]);
+  if (tiles)
+    tni_parallel_for(job->tiling.count, 2 * walk->count / job->tiling.count, copy_tiles, job);
+  else if (split_off_cells(job))
     tni_parallel_for(walk->count, 2 * job->plane.count, copy_cells, job);
-    return;
-  }
-  const int64_t *from = walk->steps[1];
-  int32_t nearest = 0;
-  for (int32_t axis = 1; axis < walk->rank; axis++)
-    if (from[axis] != 0 && llabs(from[axis]) < llabs(from[nearest])) nearest = axis;
-  if (nearest == 0 || walk->sizes[0] <= TILE) {
+  else
     tni_parallel_for(walk->count, 1, copy_rows, job);
-    return;
-  }
-  tni_walk_split(walk, 1u | 1u << nearest, &job->plane);
-  tni_parallel_for(walk->count * band_count(&job->plane), job->plane.sizes[0] * TILE * 4,
-                   copy_tiles, job);
 }
 
 static void copy_value(tn_tensor *to, const tn_value *from) {

@@ -18,15 +18,23 @@ typedef struct tni_feed_plan {
   uint32_t masks;                     /* the inputs that stay bools */
   int64_t lanes;
   bool may_repeat; /* whether an input that stands still may come as one round of lanes */
+  bool may_stream; /* if so, tni_finish_streaming must follow the last store */
 } tni_feed_plan;
+
+/* What the loop takes or gives for `array`. */
+static inline tn_dtype tni_feed_dtype(const tni_feed_plan *plan, int32_t array) {
+  if (array < plan->outputs) return plan->output_dtype;
+  return plan->masks >> (array - plan->outputs) & 1 ? TN_BOOL : plan->input_dtype;
+}
 
 typedef struct tni_port {
   tni_cast_loop *cast;
   int64_t bytes; /* of an element in the loop */
   char *buffer;
-  const char *repeats; /* the element that fills the buffer, if one does */
-  bool same_dtype;
-  bool even; /* one step leads from each element to the next, across rows too */
+  const char *source; /* of what the buffer holds, if that may be used again */
+  int64_t held;       /* how many elements of it; 0 for one that is repeated */
+  bool is_direct;     /* its memory can serve the loop, wherever it has no gaps */
+  bool even;          /* one step leads from each element to the next, across rows too */
 } tni_port;
 
 typedef struct tni_feed {

@@ -6,7 +6,14 @@
 #include "lang/entry.h"
 
 /* Integer loops go in rounds of this many elements, which the compiler turns into vectors. */
-enum { TNI_INTEGER_LANES = 16 };
+enum { TNI_INTEGER_LANES = 16, TNI_BOOL_LANES = 32 };
+
+/* A compiled loop on float32 also takes arrays of a 16-bit dtype, and one on complex128 those of
+ * complex64, with float32 for real results. Then `repeated` has that dtype in its upper bits. It is
+ * that of all the arrays but the masks and those that are repeated. */
+enum { TNI_STORED_SHIFT = TNI_MAX_OPERANDS };
+
+#define TNI_LOOP_BODY static inline __attribute__((always_inline))
 
 /* An output is either apart from an operand, or the very same elements. */
 #ifdef __clang__
@@ -25,13 +32,14 @@ TNI_DECLARE_PER_ISA(const int64_t, tni_f32_lanes);
 
 /* How many elements a loop of `type` takes at a time: a power of two, of at most 128 bytes. */
 static inline int64_t tni_lanes(tni_compute type) {
-  if (type > TNI_F64) return type == TNI_C128 ? 1 : TNI_INTEGER_LANES;
+  if (type > TNI_F64)
+    return type == TNI_C128 ? 1 : type == TNI_B8 ? TNI_BOOL_LANES : TNI_INTEGER_LANES;
   return *TNI_FOR_ISA(tni_f32_lanes) >> (type == TNI_F64);
 }
 
 /* Which variant of a loop to run. */
 static inline int tni_variant(tni_compute type) {
-  return type > TNI_F64 ? 0 : (int)tni_active_isa;
+  return type == TNI_C128 ? 0 : (int)tni_active_isa;
 }
 
 #endif

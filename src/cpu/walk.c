@@ -38,6 +38,22 @@ static void copy_axis(tni_walk *to, int32_t to_axis, const tni_walk *from, int32
     to->steps[array][to_axis] = from->steps[array][from_axis];
 }
 
+static void copy_arrays(tni_walk *to, const tni_walk *from) {
+  to->arrays = from->arrays;
+  for (int32_t array = 0; array < from->arrays; array++) {
+    to->data[array] = from->data[array];
+    to->dtypes[array] = from->dtypes[array];
+  }
+}
+
+void tni_walk_copy(tni_walk *to, const tni_walk *from) {
+  to->rank = from->rank;
+  to->count = from->count;
+  copy_arrays(to, from);
+  for (int32_t axis = 0; axis < from->rank; axis++)
+    copy_axis(to, axis, from, axis);
+}
+
 static void swap(int64_t *a, int64_t *b) {
   int64_t first = *a;
   *a = *b;
@@ -96,11 +112,7 @@ static void settle(tni_walk *walk, int32_t rank) {
 }
 
 void tni_walk_split(tni_walk *walk, uint32_t chosen, tni_walk *part) {
-  part->arrays = walk->arrays;
-  for (int32_t array = 0; array < walk->arrays; array++) {
-    part->data[array] = walk->data[array];
-    part->dtypes[array] = walk->dtypes[array];
-  }
+  copy_arrays(part, walk);
   int32_t taken = 0;
   int32_t left = 0;
   for (int32_t axis = 0; axis < walk->rank; axis++) {

@@ -26,6 +26,9 @@ void tni_walk_add(tni_walk *walk, const tn_tensor *tensor, void *element);
 /* Adds a tensor, or a number, which it stores in `room` as `dtype`. */
 void tni_walk_add_value(tni_walk *walk, const tn_value *value, tn_dtype dtype, tni_element *room);
 
+/* Quicker than an assignment, since it leaves out the axes and arrays that are not in use. */
+void tni_walk_copy(tni_walk *to, const tni_walk *from);
+
 /* Reorders the axes so that the arrays, the first above all, are visited in the order of memory. */
 void tni_walk_sort(tni_walk *walk);
 
@@ -47,6 +50,20 @@ void tni_cursor_seek(tni_cursor *cursor, const tni_walk *walk, char *const *orig
 
 static inline int64_t tni_cursor_row_left(const tni_cursor *cursor, const tni_walk *walk) {
   return walk->sizes[0] - cursor->index[0];
+}
+
+typedef struct tni_span {
+  int64_t length, rows;
+} tni_span;
+
+/* The most of the next `limit` elements, at least one, that are part of a row or whole rows of one
+ * plane. */
+static inline tni_span tni_cursor_span(const tni_cursor *cursor, const tni_walk *walk,
+                                       int64_t limit) {
+  int64_t length = tni_cursor_row_left(cursor, walk);
+  if (limit <= length) return (tni_span){limit, 1};
+  int64_t rows = cursor->index[0] > 0 ? 1 : walk->sizes[1] - cursor->index[1];
+  return (tni_span){length, rows * length > limit ? limit / length : rows};
 }
 
 /* Moves on by `count` elements, at most to the end of the row, which is the start of the next. */

@@ -33,9 +33,23 @@ static const char *mask_ending(const writer *writer, int32_t value) {
   return at(writer, value)->class == TNI_CLASS_MASK ? "_mask" : "";
 }
 
+/* Whether the loop takes arrays of a narrower dtype too: see TNI_STORED_SHIFT. */
+static bool converts(const writer *writer) {
+  return writer->type == TNI_F32 || writer->type == TNI_C128;
+}
+
 static bool is_computed(const tni_c_loop *loop, int32_t value) {
   const tni_instruction *step = loop->formula->programs[loop->type]->instructions.items[value];
   return loop->needed[value] && !loop->invariant[value] && step->code != TNI_STEP_OPERAND;
+}
+
+/* The one instruction that does for `a < b ? b : a` or `a < b ? a : b`, or NULL. */
+static const char *bound_in(const tni_program *program, const tni_instruction *step) {
+  if (step->code != TNI_STEP_SELECT || step->class != TNI_CLASS_REAL) return NULL;
+  const tni_instruction *test = program->instructions.items[step->inputs[0]];
+  if (test->code != TNI_PRIMITIVE_lt) return NULL;
+  if (test->inputs[0] == step->inputs[1] && test->inputs[1] == step->inputs[2]) return "smaller";
+  return test->inputs[0] == step->inputs[2] && test->inputs[1] == step->inputs[1] ? "larger" : NULL;
 }
 
 static tni_stages cut_stages(tni_compiler *compiler, const tni_c_loop *loop) {
@@ -56,7 +70,7 @@ tni_c_loop tni_plan_c_loop(tni_compiler *compiler, const tni_entry *entry,
     needed[program->outputs[i]] = true;
   for (int32_t value = count - 1; value >= 0; value--) {
     const tni_instruction *step = program->instructions.items[value];
-    for (int i = 0; i < 3 && needed[value]; i++)
+    for (int i = bound_in(program, step) != NULL; i < 3 && needed[value]; i++)
       if (step->inputs[i] >= 0) needed[step->inputs[i]] = true;
   }
   for (int32_t value = 0; value < count; value++) {
@@ -92,6 +106,12 @@ static void emit_constant(const writer *writer, const tni_instruction *step) {
 static void emit_call(const writer *writer, const tni_instruction *step) {
   static const char *const steps[] = {"select",   "mask_and", "mask_or",
                                       "mask_not", "scale",    "unscale"};
+  const char *bound = bound_in(writer->program, step);
+  if (bound) {
+    OUT(writer->out, "%s_%s(v%d, v%d)", writer->value_type, bound, step->inputs[1],
+        step->inputs[2]);
+    return;
+  }
   bool is_primitive = step->code < TNI_PRIMITIVE_COUNT;
   const char *type = step->class == TNI_CLASS_COMPLEX ? "c128" : type_of(writer, step->inputs[0]);
   OUT(writer->out, "%s_%s(", type,
@@ -117,6 +137,9 @@ static void emit_instruction(const writer *writer, int32_t value, const char *in
     OUT(writer->out, "%c", 'a' + number);
   else if (writer->invariant[value])
     OUT(writer->out, "%s_load(in%d)", type_of(writer, value), number);
+  else if (converts(writer) && !*mask)
+    OUT(writer->out, "%s_load_as(in%d, i & moves%d, stored & moves%d)", type_of(writer, value),
+        number, number, number);
   else
     OUT(writer->out, "%s_load%s(in%d + (i & moves%d)%s)", type_of(writer, value), mask, number,
         number, lane);
@@ -159,28 +182,33 @@ static void emit_pointers(const writer *writer) {
 }
 
 void tni_emit_c_loop_name(tni_text *out, const tni_c_loop *loop, const char *ending) {
-  OUT(out, tni_is_vector(loop->type) ? "TNI_PER_ISA(%s%s_%s)" : "%s%s_%s", loop->name, ending,
+  OUT(out, tni_is_per_isa(loop->type) ? "TNI_PER_ISA(%s%s_%s)" : "%s%s_%s", loop->name, ending,
       tni_compute_names[loop->type]);
 }
 
 static void emit_stores(const writer *writer, const char *indent, const char *lane) {
   for (int32_t i = 0; i < writer->formula->kernel.output_count; i++) {
     int32_t value = writer->program->outputs[i];
-    OUT(writer->out, "%s%s_store%s(out%d + i%s, v%d);\n", indent, type_of(writer, value),
-        mask_ending(writer, value), i, lane, value);
+    if (converts(writer) && !*mask_ending(writer, value))
+      OUT(writer->out, "%s%s_store_as(out%d, i, v%d, stored);\n", indent, type_of(writer, value), i,
+          value);
+    else
+      OUT(writer->out, "%s%s_store%s(out%d + i%s, v%d);\n", indent, type_of(writer, value),
+          mask_ending(writer, value), i, lane, value);
   }
 }
 
-static const char *const lanes[] = {"F32_LANES", "F64_LANES", "1"};
+static const char *const lanes[] = {"F32_LANES",         "F64_LANES",         "1",
+                                    "TNI_INTEGER_LANES", "TNI_INTEGER_LANES", "TNI_BOOL_LANES"};
 
 static void emit_one_pass(const writer *writer) {
   tni_text *out = writer->out;
   bool in_rounds = writer->type > TNI_C128;
   const char *indent = in_rounds ? "      " : "    ";
   const char *lane = in_rounds ? " + j" : "";
-  OUT(out, "  for (int64_t i = 0; i < count; i += %s) {\n",
-      in_rounds ? "TNI_INTEGER_LANES" : lanes[writer->type]);
-  if (in_rounds) OUT(out, "    TNI_INDEPENDENT for (int j = 0; j < TNI_INTEGER_LANES; j++) {\n");
+  OUT(out, "  for (int64_t i = 0; i < count; i += %s) {\n", lanes[writer->type]);
+  if (in_rounds)
+    OUT(out, "    TNI_INDEPENDENT for (int j = 0; j < %s; j++) {\n", lanes[writer->type]);
   for (int32_t value = 0; value < writer->program->instructions.count; value++)
     if (writer->needed[value] && !writer->invariant[value])
       emit_instruction(writer, value, indent, lane);
@@ -245,12 +273,10 @@ static void emit_stages(const writer *writer) {
   OUT(writer->out, "  }\n");
 }
 
-static void emit_loop(const writer *writer) {
+static void emit_body(const writer *writer) {
   tni_text *out = writer->out;
-  OUT(out, "\n%sbool ", writer->loop->is_static ? "static " : "");
-  tni_emit_c_loop_name(out, writer->loop, "");
-  OUT(out, "(char *const *data, uint32_t repeated, int64_t count) {\n");
-  OUT(out, "  (void)repeated;\n  bool fault = false;\n");
+  OUT(out, "  (void)repeated%s;\n  bool fault = false;\n",
+      converts(writer) ? ", (void)stored" : "");
   emit_pointers(writer);
   for (int32_t value = 0; value < writer->program->instructions.count; value++)
     if (writer->needed[value] && writer->invariant[value])
@@ -260,6 +286,30 @@ static void emit_loop(const writer *writer) {
   else
     emit_one_pass(writer);
   OUT(out, "  return fault;\n}\n");
+}
+
+/* A short loop would notice the tests of `stored`, so it has a copy without them. */
+static void emit_loop(const writer *writer) {
+  enum { LEAST_UNCOPIED_COST = 16 };
+  static const char params[] = "char *const *data, uint32_t repeated, int64_t count";
+  tni_text *out = writer->out;
+  const char *name = writer->loop->name, *type = tni_compute_names[writer->type];
+  bool is_copied = converts(writer) && writer->formula->kernel.cost < LEAST_UNCOPIED_COST;
+  if (is_copied) {
+    OUT(out, "\nTNI_LOOP_BODY bool %s_%s_as(%s, int64_t stored) {\n", name, type, params);
+    emit_body(writer);
+  }
+  OUT(out, "\n%sbool ", writer->loop->is_static ? "static " : "");
+  tni_emit_c_loop_name(out, writer->loop, "");
+  OUT(out, "(%s) {\n", params);
+  if (converts(writer)) OUT(out, "  const int64_t stored = repeated >> TNI_STORED_SHIFT;\n");
+  if (is_copied)
+    OUT(out,
+        "  if (stored) return %s_%s_as(data, repeated, count, stored);\n"
+        "  return %s_%s_as(data, repeated, count, 0);\n}\n",
+        name, type, name, type);
+  else
+    emit_body(writer);
 }
 
 /* The combine as a function of two values of `type`. */
@@ -298,7 +348,7 @@ static void emit_sweep(const writer *writer) {
 
 void tni_emit_c_includes(tni_text *out, bool vector) {
   OUT(out, "#include \"cpu/loops.h\"\n#include \"cpu/math/scalar.h\"\n%s",
-      vector ? "#include \"cpu/math/vector.h\"\n" : "");
+      vector ? "#include \"cpu/math/narrow.h\"\n" : "");
 }
 
 void tni_emit_c_loop(tni_text *out, const tni_c_loop *loop) {

@@ -18,9 +18,13 @@ typedef struct tni_c_loop {
 
 extern const char *const tni_compute_names[TNI_COMPUTE_COUNT];
 
-/* Whether the type has a loop for each instruction set. */
 static inline bool tni_is_vector(tni_compute type) {
   return type == TNI_F32 || type == TNI_F64;
+}
+
+/* Whether the type has a loop for each instruction set. */
+static inline bool tni_is_per_isa(tni_compute type) {
+  return type != TNI_C128;
 }
 
 /* A loop that is still to be named. A `combine` has a sweep beside it. */

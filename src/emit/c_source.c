@@ -13,6 +13,7 @@ static const char preface[] =
     " *\n"
     " * A loop computes `count` elements, a whole number of vectors. `data` holds its outputs and\n"
     " * then its operands, all contiguous; one whose bit is set in `repeated` is a single vector.\n"
+    " * The bits from 16 up are 0, or name a narrower dtype that the arrays hold (cpu/loops.h).\n"
     " * It returns whether an integer was divided by zero. */\n"
     "#ifndef TNI_ISA\n#define TNI_ISA baseline\n#define TNI_ISA_BASELINE\n#endif\n";
 

@@ -1,6 +1,7 @@
 /* Every pair of dtypes, against conversions of one element at a time through long double. */
 #include "cpu/cast.h"
 #include "cpu/isa.h"
+#include "cpu/transpose.h"
 #include "tensor/half.h"
 #include <math.h>
 #include <setjmp.h>
@@ -139,6 +140,8 @@ static void contiguous_runs_convert(void **state) {
 static void strided_runs_convert_and_leave_the_gaps(void **state) {
   (void)state;
   check_every_pair(1, 3);
+  check_every_pair(1, 2);
+  check_every_pair(1, -1);
   check_every_pair(-2, 1);
   check_every_pair(3, -1);
 }
@@ -181,12 +184,41 @@ static void halves_round_to_nearest_even(void **state) {
   }
 }
 
+/* The columns of the source have `gap` elements between them. */
+static void check_transposition(int64_t size, int64_t rows, int64_t columns, int64_t gap) {
+  int64_t from_step = (rows + gap) * size, to_step = (columns + 1) * size;
+  size_t from_bytes = (size_t)(columns * from_step - gap * size);
+  char *from = malloc(from_bytes), *to = calloc((size_t)rows, (size_t)to_step);
+  for (size_t at = 0; at < from_bytes; at++)
+    from[at] = (char)(1 + at % 251);
+  tni_transposer_of(size)(to, to_step, from, from_step, rows, columns);
+  for (int64_t row = 0; row < rows; row++) {
+    for (int64_t column = 0; column < columns; column++)
+      assert_memory_equal(to + row * to_step + column * size,
+                          from + column * from_step + row * size, (size_t)size);
+    assert_int_equal(to[row * to_step + columns * size], 0);
+  }
+  free(from);
+  free(to);
+}
+
+static void transposing_moves_every_element_and_no_more(void **state) {
+  (void)state;
+  static const int64_t sides[] = {1, 2, 3, 4, 7, 8, 16, 19, 32, 45, 70};
+  for (tni_active_isa = TNI_BASELINE; tni_isa_supported(tni_active_isa); tni_active_isa++)
+    for (int64_t size = 1; size <= 16; size *= 2)
+      for (size_t k = 0; k < 2 * COUNT_OF(sides) * COUNT_OF(sides); k++)
+        check_transposition(size, sides[k / 2 % COUNT_OF(sides)], sides[k / 2 / COUNT_OF(sides)],
+                            (int64_t)k % 2);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(contiguous_runs_convert),
       cmocka_unit_test(strided_runs_convert_and_leave_the_gaps),
       cmocka_unit_test(one_element_fills_a_run),
       cmocka_unit_test(halves_round_to_nearest_even),
+      cmocka_unit_test(transposing_moves_every_element_and_no_more),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

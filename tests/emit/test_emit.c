@@ -6,7 +6,7 @@
 
 /* The build has emitted and compiled these. */
 tni_loop op_gelu_case1_forward_f64_baseline;
-tni_loop op_noted_case1_grad_x_f64_baseline, op_floor_divide_forward_i64;
+tni_loop op_noted_case1_grad_x_f64_baseline, op_floor_divide_forward_i64_baseline;
 tni_sweep op_cumprod_combine_sweep_f64_baseline;
 
 static void emitted_loops_give_their_closed_forms(void **state) {
@@ -22,7 +22,7 @@ static void emitted_loops_give_their_closed_forms(void **state) {
 
   int64_t whole[TNI_INTEGER_LANES] = {-7}, divisors[TNI_INTEGER_LANES] = {2};
   char *data[] = {(char *)whole, (char *)whole, (char *)divisors};
-  assert_true(op_floor_divide_forward_i64(data, 0, TNI_INTEGER_LANES));
+  assert_true(op_floor_divide_forward_i64_baseline(data, 0, TNI_INTEGER_LANES));
   assert_int_equal(whole[0], -4);
 }
 

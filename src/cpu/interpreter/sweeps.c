@@ -105,7 +105,7 @@ static void scan_in_rounds(const tni_runner *combine, char *output, const char *
   tni_machine machine;
   start_combine(&machine, script, script->type, scratch);
   int64_t bytes = bytes_of(script);
-  int64_t block = least(tni_block_of(script), TNI_INTEGER_LANES);
+  int64_t block = least(tni_block_of(script), machine.lanes);
   memcpy(total, output - bytes, (size_t)bytes);
   machine.banks[OUTPUT].base = machine.banks[LEFT].base = total;
   for (int64_t first = 0; first < count; first += TNI_INTEGER_LANES) {

@@ -56,6 +56,35 @@ static inline c128 c128_mul(c128 a, c128 b) {
                       tni_unfused_product(x, v) + tni_unfused_product(y, u));
 }
 
+/* One of Newton's steps undoes most of the rounding. `gain` is exact. */
+static inline r64 c128_abs(c128 a) {
+  r64 x = __builtin_fabs(c128_real(a)), y = __builtin_fabs(c128_imag(a)), sum = x * x + y * y;
+  if (!(sum > 0x1p-900 && sum < 0x1p900)) return sum == 0 && a == 0 ? 0 : __builtin_cabs(a);
+  r64 larger = x > y ? x : y, smaller = x < y ? x : y;
+  r64 root = __builtin_sqrt(sum), gain = root - larger;
+  return root + (smaller * smaller - 2 * gain * larger - gain * gain) / (2 * root);
+}
+
+/* As f32_load_as and f32_store_as, for arrays that hold complex64 and float32. */
+
+static inline c128 c128_load_as(const c128 *from, int64_t at, int64_t stored) {
+  return stored ? ((const float _Complex *)from)[at] : from[at];
+}
+
+static inline void c128_store_as(c128 *to, int64_t at, c128 a, int64_t stored) {
+  if (stored)
+    ((float _Complex *)to)[at] = (float _Complex)a;
+  else
+    to[at] = a;
+}
+
+static inline void r64_store_as(r64 *to, int64_t at, r64 a, int64_t stored) {
+  if (stored)
+    ((float *)to)[at] = (float)a;
+  else
+    to[at] = a;
+}
+
 c128 tni_complex_div(c128 a, c128 b);
 c128 tni_complex_pow(c128 base, c128 exponent);
 c128 tni_complex_exp2(c128 z);
@@ -72,7 +101,6 @@ c128 tni_complex_log1p(c128 z);
 #define c128_log10 tni_complex_log10
 #define c128_log1p tni_complex_log1p
 
-#define c128_abs __builtin_cabs
 #define c128_sqrt __builtin_csqrt
 #define c128_exp __builtin_cexp
 #define c128_log __builtin_clog

@@ -43,11 +43,14 @@ static inline void narrow_to_halves(uint16_t *to, const float *from) {
 /* The methods of tensor/half.h, with every case computed so that the loops vectorise. */
 enum { HALF_LANES = 8 };
 
+/* Every loop of a formula calls these. */
+#define LONG_FUNCTION static __attribute__((noinline, unused))
+
 static inline int32_t choose(int condition, int32_t if_true, int32_t if_false) {
   return (if_true & -condition) | (if_false & ~-condition);
 }
 
-static inline void widen_halves(float *restrict to, const uint16_t *restrict from) {
+LONG_FUNCTION void widen_halves(float *restrict to, const uint16_t *restrict from) {
   for (int lane = 0; lane < HALF_LANES; lane++) {
     int32_t magnitude = from[lane] & 0x7fff;
     int32_t normal = (magnitude << 13) + choose(magnitude >= 0x7c00, 224 << 23, 112 << 23);
@@ -57,7 +60,7 @@ static inline void widen_halves(float *restrict to, const uint16_t *restrict fro
   }
 }
 
-static inline void narrow_to_halves(uint16_t *restrict to, const float *restrict from) {
+LONG_FUNCTION void narrow_to_halves(uint16_t *restrict to, const float *restrict from) {
   for (int lane = 0; lane < HALF_LANES; lane++) {
     float size = fabsf(from[lane]);
     uint32_t magnitude = tni_float_bits(size);
@@ -68,6 +71,8 @@ static inline void narrow_to_halves(uint16_t *restrict to, const float *restrict
     to[lane] = (uint16_t)((tni_float_bits(from[lane]) >> 16 & 0x8000) | (uint32_t)bits);
   }
 }
+
+#undef LONG_FUNCTION
 
 #endif
 

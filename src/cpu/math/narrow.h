@@ -1,5 +1,5 @@
-/* Vectors from elements of fewer than 32 bits, for *.simd.c files. Integer lanes are held as the
- * bits of an f32. */
+/* Vectors to and from elements of fewer than 32 bits, for *.simd.c files. Integer lanes are held as
+ * the bits of an f32. */
 #ifndef TENON_CPU_MATH_NARROW_H
 #define TENON_CPU_MATH_NARROW_H
 
@@ -94,6 +94,54 @@ TNI_INLINE f32_part f32_part_widen(const uint16_t *from, tn_dtype dtype) {
   memcpy(padded, from, F32_PART_LANES * sizeof *from);
   return f32_load_float16(padded).low;
 #endif
+}
+
+/* Stores lanes that each fit 16 bits, with their sign. */
+TNI_INLINE void i32_store_int16(uint16_t *to, i32_part low, i32_part high) {
+#if defined(TNI_ISA_AVX2)
+  __m256i packed = _mm256_packs_epi32((__m256i)low, (__m256i)high);
+  _mm256_storeu_si256((__m256i *)to, _mm256_permute4x64_epi64(packed, 0xd8));
+#elif defined(TNI_ISA_BASELINE) && defined(__x86_64__)
+  _mm_storeu_si128((__m128i *)to, _mm_packs_epi32((__m128i)low, (__m128i)high));
+#else
+  typedef int16_t half __attribute__((vector_size(TNI_PART_BYTES / 2), aligned(2), may_alias));
+  ((half *)to)[0] = __builtin_convertvector(low, half);
+  ((half *)to)[1] = __builtin_convertvector(high, half);
+#endif
+}
+
+/* Rounds as tni_bfloat16_narrow does. */
+TNI_INLINE void f32_store_bfloat16(uint16_t *to, f32 a) {
+  f32 odd = f32_bits_and(f32_bits_right(a, 16), f32_bits_splat(1));
+  f32 rounded = f32_bits_add(f32_bits_add(a, f32_bits_splat(0x7fff)), odd);
+  rounded = f32_select(f32_eq(a, a), rounded, f32_bits_splat(0x7fc00000));
+  i32_store_int16(to, (i32_part)rounded.low >> 16, (i32_part)rounded.high >> 16);
+}
+
+TNI_INLINE void f32_store_float16(uint16_t *to, f32 a) {
+  float wide[F32_LANES];
+  f32_store(wide, a);
+#pragma GCC unroll 4
+  for (int at = 0; at < F32_LANES; at += HALF_LANES)
+    narrow_to_halves(to + at, wide + at);
+}
+
+/* The elements from `at` on, of an array that holds the 16-bit dtype `stored`, or floats if that is
+ * 0. */
+TNI_INLINE f32 f32_load_as(const float *from, int64_t at, int64_t stored) {
+  if (!stored) return f32_load(from + at);
+  const uint16_t *halves = (const uint16_t *)from + at;
+  return __builtin_expect(stored == TN_BFLOAT16, 1) ? f32_load_bfloat16(halves)
+                                                    : f32_load_float16(halves);
+}
+
+TNI_INLINE void f32_store_as(float *to, int64_t at, f32 a, int64_t stored) {
+  if (!stored)
+    f32_store(to + at, a);
+  else if (__builtin_expect(stored == TN_BFLOAT16, 1))
+    f32_store_bfloat16((uint16_t *)to + at, a);
+  else
+    f32_store_float16((uint16_t *)to + at, a);
 }
 
 /* Each lane of `a` and of `b` holds two 16-bit integers. Adds both their products to `sums`. */
