@@ -306,7 +306,7 @@ def widened_tables(form: Format) -> Iterator[Table]:
         fit = relative_polynomial(lambda s: f(mp.sqrt(s)) / mp.sqrt(s), (0, end**2), terms)
         return Table(name, f"{meaning} = t P(t^2), for |t| <= {end}", fit)
 
-    yield odd("sinpi", "sin(pi t)", mp.sinpi, 0.501, 5)
+    yield odd("sinpi", "sin(pi t)", mp.sinpi, 0.501, 6)
     yield odd("asin", "asin(t)", mp.asin, 0.5, 7)
     yield odd("atan", "atan(t)", mp.atan, 1, 10)
     yield odd("log2", "log2((1 + t) / (1 - t))", lambda t: mp.log((1 + t) / (1 - t), 2), 0.172, 5)

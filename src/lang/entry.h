@@ -88,7 +88,7 @@ typedef struct tni_namings {
   const tni_naming *items;
 } tni_namings;
 
-/* The types that loops compute in. The first two have a loop for each instruction set. */
+/* The types that loops compute in. All but complex128 have one for each instruction set. */
 typedef enum tni_compute {
   TNI_F32,
   TNI_F64,
@@ -101,7 +101,7 @@ typedef enum tni_compute {
 
 /* Computes `count` elements, a multiple of the type's lanes. `data` holds the outputs and then the
  * operands, all contiguous. An operand whose bit is set in `repeated` has just one round of lanes.
- * Returns whether an integer was divided by zero. */
+ * cpu/loops.h has a use for its other bits. Returns whether an integer was divided by zero. */
 typedef bool tni_loop(char *const *data, uint32_t repeated, int64_t count);
 
 /* Runs a `combine` along `count` elements, at least one. A reduction's leaves the total in

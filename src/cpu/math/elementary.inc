@@ -12,7 +12,8 @@ TNI_INLINE T V(horner)(T x, const ELEMENT *terms, int count) {
 
 /* A long polynomial is split into its even and odd terms, which halves the chain of dependent
  * steps. The first two terms decide the rounding, and are left to Horner's rule. */
-TNI_INLINE T V(split_polynomial)(T x, const ELEMENT *terms, int count) {
+TNI_INLINE T V(polynomial)(T x, const ELEMENT *terms, int count) {
+  if (count < 10) return V(horner)(x, terms, count);
   T square = V(mul)(x, x);
   T chains[2];
   chains[(count - 1) % 2] = V(splat)(terms[count - 1]);
@@ -22,10 +23,6 @@ TNI_INLINE T V(split_polynomial)(T x, const ELEMENT *terms, int count) {
     chains[k % 2] = V(fma)(chains[k % 2], square, V(splat)(terms[k]));
   T sum = V(fma)(chains[1], x, chains[0]);
   return V(fma)(V(fma)(sum, x, V(splat)(terms[1])), x, V(splat)(terms[0]));
-}
-
-TNI_INLINE T V(polynomial)(T x, const ELEMENT *terms, int count) {
-  return count < 10 ? V(horner)(x, terms, count) : V(split_polynomial)(x, terms, count);
 }
 
 /* Keeps NaN. */
@@ -234,8 +231,7 @@ TNI_INLINE T V(split_exponent)(T x, T *n) {
 
 TNI_INLINE V(split) V(split_normal_log)(T x) {
   T exponent, f = V(sub)(V(split_exponent)(x, &exponent), V(splat)(1));
-  T series = V(split_polynomial)(f, V(log_terms), sizeof V(log_terms) / sizeof(ELEMENT));
-  return (V(split)){exponent, f, V(mul)(series, V(mul)(f, f))};
+  return (V(split)){exponent, f, V(mul)(POLYNOMIAL(f, log), V(mul)(f, f))};
 }
 
 TNI_INLINE V(split) V(split_log)(T x) {
