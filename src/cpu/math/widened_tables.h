@@ -3,9 +3,9 @@
 #define TENON_CPU_MATH_WIDENED_TABLES_H
 
 /* sin(pi t) = t P(t^2), for |t| <= 0.501. */
-static const double widened_sinpi_terms[] = {3.1415926365437969e+00, -5.1677096335122377e+00,
-                                             2.5500685676557500e+00, -5.9823384523416745e-01,
-                                             7.7542081159136023e-02};
+static const double widened_sinpi_terms[] = {3.1415926535216703e+00, -5.1677127617431120e+00,
+                                             2.5501632271511978e+00, -5.9925116847360860e-01,
+                                             8.2045674538194002e-02, -7.0207715412262698e-03};
 
 /* asin(t) = t P(t^2), for |t| <= 0.5. */
 static const double widened_asin_terms[] = {
