@@ -298,20 +298,12 @@ static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wante
   return NULL;
 }
 
-static void start_step(step *step, tni_node *node, tn_tensor *spent) {
-  step->node = node;
-  step->mentions = 0;
-  step->anchor = NULL;
-  step->spent = spent;
-  step->wanted = 0;
-  for (int32_t i = 0; i < node->entry->param_count; i++)
-    step->gradients[i] = NULL;
-}
-
 tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *grads, bool spent,
                         const bool *wanted, tn_tensor **input_grads) {
   step step;
-  start_step(&step, node, spent && node->output_count == 1 ? grads[0] : NULL);
+  memset(&step, 0, offsetof(struct step, frame));
+  step.node = node;
+  step.spent = spent && node->output_count == 1 ? grads[0] : NULL;
   for (int32_t i = 0; i < node->input_count && node->form->gradients; i++) {
     const tni_input *input = &node->inputs[i];
     if (!wanted[i]) continue;

@@ -183,6 +183,11 @@ static inline uint32_t traits_of(const tn_tensor *tensor) {
          (tni_is_tracked(tensor) ? 0 : TNI_UNTRACKED);
 }
 
+static void note_traits(tni_frame *frame, tn_tensors tensors) {
+  for (int32_t i = 0; i < tensors.count; i++)
+    frame->traits &= traits_of(tensors.data[i]);
+}
+
 /* Sets the bit of the argument in `*with_names` if it holds any. */
 TNI_APART tn_error *convert_argument(tni_frame *frame, int32_t index, bool numbers_for_tensors,
                                      uint32_t *with_names) {
@@ -197,8 +202,7 @@ TNI_APART tn_error *convert_argument(tni_frame *frame, int32_t index, bool numbe
   case TN_TAG_TENSOR:
   case TN_TAG_TENSORS:
     TNI_TRY(check_tensors(param, value));
-    for (int32_t i = 0; i < tni_tensors_in(value).count; i++)
-      frame->traits &= traits_of(tni_tensors_in(value).data[i]);
+    note_traits(frame, tni_tensors_in(value));
     break;
   case TN_TAG_INT:
   case TN_TAG_INTS:

@@ -195,7 +195,7 @@ tn_error *tni_view_flatten(tni_view *view, int64_t first, int64_t last) {
   int64_t sizes[TN_MAX_RANK];
   int32_t rank = 0;
   for (int32_t axis = 0; axis < view->spec.rank; axis++)
-    if (axis > first && axis <= last)
+    if (rank && axis > first && axis <= last)
       sizes[rank - 1] = tni_size_multiply(sizes[rank - 1], view->spec.sizes[axis]);
     else
       sizes[rank++] = view->spec.sizes[axis];
