@@ -9,10 +9,11 @@
 
 enum {
   LANES = F64_LANES,
-  TILE = 4,          /* sums in flight: other rows, or in the gradient, columns */
+  TILE = 4,          /* other rows whose lengths are summed together */
+  COLUMNS = 3,       /* whose gradients are, so that they and their own elements fit in registers */
   STRIP = 64,        /* own rows whose lengths are stored together */
   STRIP_DEPTH = 512, /* the most columns at which such a strip stays in the cache */
-  STRETCH = 128,     /* other rows whose weights are gathered at a time */
+  STRETCH = 48,      /* other rows whose weights are gathered at a time */
   COST_OF_POWER = 32,
 };
 
@@ -246,7 +247,7 @@ TNI_INLINE void pull_tile(double *sums, const double *packed, const tni_pairs *p
                           const stretch *others, int64_t k, int count, norm norm) {
   int64_t row_stride = pairs->other.row_stride, stride = pairs->other.column_stride;
   const double *row = row_of(&pairs->other, others->first) + k * stride;
-  f64 totals[TILE];
+  f64 totals[COLUMNS];
 #pragma GCC unroll 4
   for (int i = 0; i < count; i++)
     totals[i] = f64_load(sums + (k + i) * LANES);
@@ -266,8 +267,8 @@ TNI_INLINE void pull_tile(double *sums, const double *packed, const tni_pairs *p
 TNI_INLINE void pull(double *sums, const double *packed, const tni_pairs *pairs,
                      const stretch *others, norm norm) {
   int64_t k = 0;
-  for (; k + TILE <= pairs->own.columns && norm != GENERAL; k += TILE)
-    pull_tile(sums, packed, pairs, others, k, TILE, norm);
+  for (; k + COLUMNS <= pairs->own.columns && norm != GENERAL; k += COLUMNS)
+    pull_tile(sums, packed, pairs, others, k, COLUMNS, norm);
   for (; k < pairs->own.columns; k++)
     pull_tile(sums, packed, pairs, others, k, 1, norm);
 }

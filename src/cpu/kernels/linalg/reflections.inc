@@ -13,7 +13,7 @@ static double V(magnify)(double *head, ELEMENT *tail, int64_t count) {
   int exponent = ilogb(fmax(largest, fabs(*head)));
   *head = scalbn(*head, -exponent);
   for (int64_t i = 0; i < count; i++)
-    tail[i] = (ELEMENT)scalbn(tail[i], -exponent);
+    tail[i] = (ELEMENT)scalbn((double)tail[i], -exponent);
   return scalbn(1, exponent);
 }
 
@@ -52,10 +52,11 @@ static inline void V(reflect_group)(ELEMENT *group, int64_t stride, const ELEMEN
   double along[GROUP] = {0};
   for (int64_t row = first; row < rows;) {
     PART sums[GROUP] = {{0}};
-    for (int64_t end = smaller(row + RUN, rows); row < end; row += STEP)
+    for (int64_t end = smaller(row + RUN, rows); row < end; row += STEP) {
 #pragma GCC unroll 4
       for (int i = 0; i < GROUP; i++)
         sums[i] = FMA(AT(vector + row), AT(group + i * stride + row), sums[i]);
+    }
 #pragma GCC unroll 4
     for (int i = 0; i < GROUP; i++)
       along[i] += V(total)(sums[i]);
