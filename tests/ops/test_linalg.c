@@ -208,6 +208,12 @@ static void least_squares_find_the_rank(void **state) {
   tn_linalg_lstsq(a, b, .driver = "gels");
   assert_failed(state, TN_ERROR_MATRIX, "[1] lacks the full rank");
   assert_values(tn_linalg_lu_factor_ex(a).info, 0, 8);
+
+  /* LAPACK gets only a triangle of the first matrix, but all of the second. */
+  tn_tensor *tall =
+      tn_mul(regular(2000, 2, TN_FLOAT64), tn_reshape(DOUBLES(1, 0), TN_INTS(2, 1, 1)));
+  tn_set_num_threads(1);
+  assert_values(tn_linalg_lstsq(tall, tall, .driver = "gelss").rank, 2, 0);
 }
 
 static void a_batch_does_not_depend_on_the_threads(void **state) {

@@ -27,7 +27,8 @@ typedef struct tni_scratch {
   int taken;
   void *buffers[TNI_MOST_BUFFERS];
   size_t bytes[TNI_MOST_BUFFERS];
-  int64_t workspace[3]; /* LAPACK's answers to a query, which hold for the whole batch */
+  int64_t workspace[3]; /* LAPACK's answers to a query, */
+  int32_t queried_rows; /* which hold for the matrices of a batch that have this many rows */
 } tni_scratch;
 
 void *tni_scratch_take(tni_scratch *scratch, int64_t count, tn_dtype dtype);

@@ -214,9 +214,10 @@ static tni_outcome size_workspace(routine *call, const tni_panel *matrix, void *
 static tni_outcome call_with_workspace(routine *call, const tni_panel *matrix, void *arguments,
                                        const double *least, tni_scratch *scratch) {
   if (!tni_panel_is_finite(matrix)) return TNI_NOT_FINITE;
-  if (!scratch->workspace[MAIN]) {
+  if (scratch->queried_rows != matrix->rows) {
     tni_outcome outcome = size_workspace(call, matrix, arguments, least, scratch->workspace);
     if (outcome) return outcome;
+    scratch->queried_rows = matrix->rows;
   }
   const tn_dtype dtypes[] = {matrix->dtype, tni_real_dtype(matrix->dtype), TN_INT32};
   workspace space;
