@@ -27,7 +27,8 @@ class Setting:
 
     def environment(self) -> dict[str, str]:
         # These override the libraries' own choices.
-        unwanted = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OMP_WAIT_POLICY"
+        unwanted = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OMP_WAIT_POLICY"}
+        unwanted.add("PYTHONDONTWRITEBYTECODE")  # an installed package has its bytecode
         kept = {name: value for name, value in os.environ.items() if name not in unwanted}
         threads = {f"{name}_NUM_THREADS": str(self.threads) for name in ("OMP", "MKL", "OPENBLAS")}
         return kept | threads | (AVX2_ONLY if self.avx2_only else {})

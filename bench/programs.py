@@ -76,6 +76,7 @@ class Programs:
 
     def start_up(self) -> Iterator[Timing]:
         python: Command = [sys.executable, "-c", TIME_IMPORT]
+        self.setting.output_of(*python, "tenon")  # which leaves the bytecode
         outputs = self.by_turns(**{name: [*python, name] for name in ("tenon", "torch", "numpy")})
         sizes = medians(r"^VmRSS:\s+(\d+) kB", outputs)
         ours, theirs = (sizes[library] * 1024 / 1e6 for library in ("tenon", "torch"))
