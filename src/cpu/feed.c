@@ -83,8 +83,7 @@ static void transfer_rows(const tni_feed *feed, int32_t array, char *packed, int
   char *memory = feed->cursor.data[array];
   tni_cursor cursor; /* without its data */
   int64_t *index = cursor.index;
-  for (int32_t axis = 0; axis < walk->rank; axis++)
-    index[axis] = feed->cursor.index[axis];
+  memcpy(index, feed->cursor.index, sizeof cursor.index);
   for (;;) {
     tni_span span = tni_cursor_span(&cursor, walk, count);
     int64_t length = span.length, rows = span.rows;

@@ -41,7 +41,7 @@ static void size_tiles(tni_tiling *tiling, int64_t elements, int64_t rows) {
 
 bool tni_plan_tiles(tni_tiling *tiling, const tni_walk *walk, int32_t outputs, int64_t depth) {
   int32_t axis = crossing_axis(walk, outputs);
-  if (axis == 0 || walk->sizes[0] < SHORTEST_ROW || walk->count == 0) return false;
+  if (walk->sizes[0] < SHORTEST_ROW || walk->count == 0) return false;
   int64_t total = 0;
   int64_t narrowest = sizeof(tni_element);
   tiling->crossing = 0;
@@ -51,6 +51,7 @@ bool tni_plan_tiles(tni_tiling *tiling, const tni_walk *walk, int32_t outputs, i
     total += tni_element_bytes(walk->dtypes[array]);
     narrowest = least(narrowest, tni_element_bytes(walk->dtypes[array]));
   }
+  if (total == 0) return false;
   tni_walk_copy(&tiling->stack, walk);
   tni_walk_split(&tiling->stack, 1u | 1u << axis, &tiling->plane);
   size_tiles(tiling, TNI_TILE_BYTES / total, depth / narrowest);
