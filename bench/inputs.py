@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-SQUARE = (1024, 1024)  # the shape of an input that names none
-
 
 @lru_cache(maxsize=24)
 def draw(law: str, seed: int, shape: tuple[int, ...]) -> Any:
-    return getattr(np.random.default_rng(seed), law)(shape or SQUARE, dtype=np.float32)
+    return getattr(np.random.default_rng(seed), law)(shape, dtype=np.float32)
 
 
 def tensors_in(value: Any) -> list[Any]:
@@ -25,13 +23,15 @@ def tensors_in(value: Any) -> list[Any]:
 class Makers:
     """The capitalised names. Each draw has the next seed."""
 
+    usual_shape = 1024, 1024  # of an input that names none
+
     def __init__(self, library: Any) -> None:
         self.library = library
         self.seed = 0
 
     def _draw(self, law: str, shape: tuple[int, ...]) -> Any:
         self.seed += 1
-        return draw(law, self.seed, shape)
+        return draw(law, self.seed, shape or self.usual_shape)
 
     def _own(self, values: Any) -> Any:
         """A copy in the library's own memory."""
@@ -107,9 +107,9 @@ class Makers:
 class Hoisted(ast.NodeTransformer):
     """An expression in which variables have replaced the inputs."""
 
-    def __init__(self, expression: str, library: Any, tracks: bool) -> None:
+    def __init__(self, expression: str, makers: Makers, tracks: bool) -> None:
         tree = ast.parse(expression, mode="eval")
-        makers = Makers(library)
+        library = makers.library
         self.tracks = tracks
         self.leaves: list[Any] = []
         self.names: dict[str, Any] = {}

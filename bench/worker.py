@@ -49,10 +49,10 @@ class Session:
 
     def prepare(self, expression: str, backward: bool, path: str) -> bool:
         """Saves the results at `path`. Gives false for the backward of what has no gradient."""
-        from .inputs import Hoisted, tensors_in, upstream_for
+        from .inputs import Hoisted, Makers, tensors_in, upstream_for
 
         self.timer = timeit.Timer()  # frees the last inputs
-        hoisted = Hoisted(expression, self.library, backward)
+        hoisted = Hoisted(expression, Makers(self.library), backward)
         statement, names = hoisted.text, hoisted.names
         if backward:
             result = eval(statement, names)
