@@ -1,6 +1,7 @@
 #include "base/quota.h"
 
 #include <limits.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,4 +73,9 @@ int32_t tni_processor_quota(const char *root) {
   }
   (void)fclose(groups);
   return least;
+}
+
+int32_t tni_processors_in_mask(void) {
+  cpu_set_t mask;
+  return sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : INT32_MAX;
 }

@@ -45,7 +45,8 @@ static int default_threads(void) {
   if (has_count_from_environment) return most;
   int64_t now = tni_nanoseconds();
   if (!processors || now - counted > RECOUNT_NANOSECONDS) {
-    processors = omp_get_num_procs();
+    /* If the user has OpenMP bind its threads, this one's mask is only its own place. */
+    processors = omp_get_proc_bind() == omp_proc_bind_false ? tni_processors_in_mask() : INT32_MAX;
     counted = now;
   }
   if (most > processors) most = processors;
