@@ -15,7 +15,7 @@ static bool is_pattern(words paths) {
 
 /* In a pattern, {} stands for a result's name, or else its position. */
 static char *path_for(words paths, results results, int32_t index) {
-  const char *path = paths.items[is_pattern(paths) ? 0 : index];
+  const char *path = paths.items[paths.count == 1 ? 0 : index];
   const char *name = results.items[index].name;
   if (strcmp(path, "-") == 0) path = "/dev/stdout";
   size_t capacity = strlen(path) + (name ? strlen(name) : 0) + sizeof "2147483647";

@@ -34,8 +34,10 @@ static void convert_block(tn_dtype to_dtype, tn_dtype from_dtype, char *to, cons
   }
   alignas(64) char middle[BLOCK * sizeof(double)];
   tn_dtype between = dtype_between(to_dtype, from_dtype);
+  /* NOLINTBEGIN(clang-analyzer-core.CallAndMessage): `between` has kernels to and from both. */
   table->kernels[between][from_dtype](middle, from, count);
   table->kernels[to_dtype][between](to, middle, count);
+  /* NOLINTEND(clang-analyzer-core.CallAndMessage) */
 }
 
 /* `pair` holds both dtypes, so that all the arguments travel in registers. */

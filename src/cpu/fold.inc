@@ -41,11 +41,12 @@ void SWEEP(char *output, const char *input, int64_t count) {
     ONE lanes[CHAINS];
     for (i = 0; i < CHAINS; i++)
       lanes[i] = elements[i];
-    for (; i + CHAINS <= count; i += CHAINS)
+    for (; i + CHAINS <= count; i += CHAINS) {
 #pragma GCC unroll 4
       for (int part = 0; part < CHAINS; part += CHAINS / 4)
         for (int lane = part; lane < part + CHAINS / 4; lane++)
           lanes[lane] = COMBINE_ONE(lanes[lane], elements[i + lane]);
+    }
 #pragma GCC unroll 6
     for (int width = CHAINS / 2; width > 0; width /= 2)
       for (int lane = 0; lane < width; lane++)
