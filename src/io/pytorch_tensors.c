@@ -111,12 +111,13 @@ static tn_error *read_bits(reading r, const tni_pickled *bits) {
   if (bits->kind == TNI_PICKLED_NONE) return NULL;
   if (bits->kind != TNI_PICKLED_DICT) return malformed(r, "has metadata that is no dict");
   for (uint32_t i = 0; i < bits->count; i += 2) {
-    bool *bit = tni_pickled_says(bits->items[i], "conj")  ? &r.tensor->conjugated
-                : tni_pickled_says(bits->items[i], "neg") ? &r.tensor->negated
-                                                          : NULL;
-    if (!bit || bits->items[i + 1]->kind != TNI_PICKLED_BOOL)
+    bool conjugates = tni_pickled_says(bits->items[i], "conj");
+    bool negates = tni_pickled_says(bits->items[i], "neg");
+    if (!(conjugates || negates) || bits->items[i + 1]->kind != TNI_PICKLED_BOOL)
       return refuse(r, "marked for a special device", "move it to the CPU and save again");
-    *bit = true; /* PyTorch looks only at whether the key is there */
+    /* PyTorch looks only at whether the key is there. */
+    r.tensor->conjugated |= conjugates;
+    r.tensor->negated |= negates;
   }
   return NULL;
 }
