@@ -20,8 +20,10 @@
 #define NO "\x89"
 #define KEY(letter) TEXT("\1", letter)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are literals to be joined. */
 #define STORAGE_OF(type, key, count)                                                               \
   TUPLE(TEXT("\7", "storage") GLOBAL("torch", type) KEY(key) TEXT("\6", "cuda:0") count) "Q"
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define STORAGE STORAGE_OF("ShortStorage", "0", INT("\6"))
 #define REBUILD(form, arguments) CALL("torch._utils", "_rebuild_" form, arguments)
 #define VIEW(offset, sizes, strides) offset TUPLE(sizes) TUPLE(strides)
