@@ -232,14 +232,14 @@ EXCEPTIONS = [
     ),
     *(
         Excepted(
-            f"nn.functional.{name}",
+            job,
             "the order of a float32 sum is not defined, and a few of these cancel from hundreds to "
             "units, where one rounding exceeds the tolerance; the geometries check exact sums",
             dtype="^float32$",
             problem=r"is (-?\d+\.\d{2})\d*, expected \1\d* .* in double.*; \d of \d+ differ",
             by_chance=True,
         )
-        for name in ("conv3d", "conv_transpose3d")
+        for job in (*functional("conv3d", "conv_transpose3d"), "edges.nn.functional.conv3d")
     ),
     Excepted(
         "cov",
