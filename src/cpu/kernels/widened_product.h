@@ -7,7 +7,7 @@
 #include "cpu/kernels/packed_product.h"
 
 /* The most that is widened of the right matrix at a time. */
-enum { TNI_WIDENED_COLUMNS = 32, TNI_WIDENED_DEPTH = 256 };
+enum { TNI_WIDENED_COLUMNS = 32, TNI_WIDENED_DEPTH = 128 };
 
 /* Widened elements have four bytes, as have those of the result, and `depth` counts them. The
  * functions deal with the `count` of them from `first` on. */
