@@ -227,6 +227,18 @@ static void a_batch_does_not_depend_on_the_threads(void **state) {
               0);
 }
 
+/* Its products are too small for the libraries, which are free to depend on the threads. */
+static void reflections_do_not_depend_on_the_threads(void **state) {
+  (void)state;
+  tn_tensor *a = tn_randn(TN_INTS(120, 120));
+  tn_set_num_threads(1);
+  tn_tensor *alone = tn_linalg_qr(a).Q;
+  for (int32_t threads = 2; threads <= 4; threads++) {
+    tn_set_num_threads(threads);
+    assert_true(largest(tn_sub(tn_linalg_qr(a).Q, alone)) == 0);
+  }
+}
+
 /* Identities, but for `value` at the end of the diagonal in two of them. */
 static tn_tensor *spoiled_batch(int64_t side, double value) {
   tn_tensor *batch = tn_clone(tn_expand(identity(side, TN_FLOAT64), TN_INTS(4, 100, side, side)));
@@ -280,6 +292,11 @@ static void pivots_are_checked(void **state) {
     tn_lu_unpack(factors, pivots);
     assert_failed(state, TN_ERROR_INDEX, "the pivots of the matrix must be its rows");
     tn_linalg_ldl_solve(factors, pivots, factors);
+    assert_failed(state, TN_ERROR_INDEX, "the pivots of the matrix must be its rows");
+  }
+  static const double unpaired[][2] = {{1, 1}, {-1, -1}, {-1, -2}};
+  for (size_t i = 0; i < TNI_COUNT_OF(unpaired); i++) {
+    tn_linalg_ldl_solve(factors, tn_to(DOUBLES(unpaired[i][0], unpaired[i][1]), TN_INT32), factors);
     assert_failed(state, TN_ERROR_INDEX, "the pivots of the matrix must be its rows");
   }
 }
@@ -389,6 +406,18 @@ static void qr_takes_the_whole_range(void **state) {
   }
 }
 
+static void subnormal_pivots_are_divided_by(void **state) {
+  (void)state;
+  for (size_t i = 0; i < TNI_COUNT_OF(dtypes); i++) {
+    double tiny = tni_real_dtype(dtypes[i]) == TN_FLOAT32 ? 0x1p-135 : 0x1p-1030;
+    tn_tensor *ones = tn_ones(TN_INTS(13, 13), .dtype = dtypes[i]);
+    tn_tensor *upper = tn_mul(tn_triu(ones), tiny);
+    tn_tensor *square = tn_matmul(tn_tril(ones), upper);
+    assert_true(largest(tn_sub(tn_triu(tn_linalg_lu_factor(square).LU), upper)) == 0);
+    assert_near(tn_linalg_solve(square, square), identity(13, dtypes[i]));
+  }
+}
+
 static void a_zero_pivot_hides_no_nan(void **state) {
   (void)state;
   assert_true(isnan(tn_item(tn_linalg_det(MATRIX(2, 0, 1, NAN, 1)))));
@@ -432,6 +461,7 @@ int main(void) {
       SCOPED(reflections_apply_as_their_product_does),
       SCOPED(least_squares_find_the_rank),
       SCOPED(a_batch_does_not_depend_on_the_threads),
+      SCOPED(reflections_do_not_depend_on_the_threads),
       SCOPED(the_first_bad_matrix_is_named),
       SCOPED(pivots_are_checked),
       SCOPED(sizes_beyond_lapack_are_refused),
@@ -439,6 +469,7 @@ int main(void) {
       SCOPED(det_has_its_gradient_at_singular_matrices),
       SCOPED(determinants_overflow_only_if_they_must),
       SCOPED(qr_takes_the_whole_range),
+      SCOPED(subnormal_pivots_are_divided_by),
       SCOPED(a_zero_pivot_hides_no_nan),
       SCOPED(repeated_values_have_a_gradient),
       SCOPED(a_loss_that_depends_on_phase_is_refused),

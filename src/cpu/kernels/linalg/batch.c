@@ -3,6 +3,7 @@
 #include <string.h>
 #include <tenon/runtime.h>
 
+#include "base/memory.h"
 #include "cpu/kernels/linalg/columns.h"
 #include "cpu/threads.h"
 #include "cpu/walk.h"
@@ -20,7 +21,8 @@ enum { CACHE_LINE = 64 };
 void *tni_scratch_take(tni_scratch *scratch, int64_t count, tn_dtype dtype) {
   int slot = scratch->taken++;
   size_t bytes;
-  if (__builtin_mul_overflow(count ? count : 1, tni_element_bytes(dtype), &bytes))
+  if (__builtin_mul_overflow(count ? count : 1, tni_element_bytes(dtype), &bytes) ||
+      slot >= (int)TNI_COUNT_OF(scratch->buffers))
     scratch->exhausted = true;
   if (scratch->exhausted) return NULL;
   if (scratch->bytes[slot] < bytes) {

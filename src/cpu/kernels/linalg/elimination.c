@@ -1,6 +1,7 @@
 #include "cpu/kernels/linalg/elimination.h"
 
 #include <cblas.h>
+#include <float.h>
 #include <math.h>
 
 #include "cpu/kernels/linalg/blocked_lu.h"
@@ -68,6 +69,61 @@ static const small_loops *loops_for(const tni_panel *panel) {
   return tni_longer_side(panel) <= SMALL ? loops[panel->dtype - TN_FLOAT32] : NULL;
 }
 
+/* OpenBLAS multiplies by the inverse of a pivot, which overflows if that is subnormal. */
+static bool has_subnormal_pivot(const tni_panel *matrix) {
+  double least = tni_real_dtype(matrix->dtype) == TN_FLOAT32 ? FLT_MIN : DBL_MIN;
+  for (int32_t step = 0; step < tni_shorter_side(matrix); step++) {
+    double size = SIZE_OF(tni_panel_get(matrix, step, step));
+    if (size > 0 && size < least) return true;
+  }
+  return false;
+}
+
+/* Subtracts `factor` times the row `from` from the row `to`, from the column `first` on. */
+static void subtract_row(const tni_panel *panel, int32_t to, double complex factor, int32_t from,
+                         int32_t first) {
+  for (int32_t column = first; column < panel->columns; column++)
+    tni_panel_set(panel, to, column,
+                  tni_panel_get(panel, to, column) - factor * tni_panel_get(panel, from, column));
+}
+
+static tni_outcome factor_by_division(const tni_panel *factors, int32_t *pivots) {
+  tni_outcome outcome = 0;
+  for (int32_t step = 0; step < tni_shorter_side(factors); step++) {
+    int32_t best = step;
+    for (int32_t row = step + 1; row < factors->rows; row++)
+      if (SIZE_OF(tni_panel_get(factors, row, step)) > SIZE_OF(tni_panel_get(factors, best, step)))
+        best = row;
+    pivots[step] = best + 1;
+    tni_swap_rows(factors, step, best);
+    double complex pivot = tni_panel_get(factors, step, step);
+    if (pivot == 0 && !outcome) outcome = step + 1;
+    for (int32_t row = step + 1; row < factors->rows; row++) {
+      double complex factor = tni_panel_get(factors, row, step);
+      if (pivot != 0) factor = divide_complex(factor, pivot);
+      tni_panel_set(factors, row, step, factor);
+      subtract_row(factors, row, factor, step, step + 1);
+    }
+  }
+  return outcome;
+}
+
+static void substitute_by_division(const tni_triangle *triangle, const tni_panel *sides) {
+  for (int32_t step = 0; step < sides->rows; step++) {
+    int32_t row = triangle->upper ? sides->rows - 1 - step : step;
+    int32_t first = triangle->upper ? row + 1 : 0;
+    for (int32_t known = first; known < first + step; known++)
+      subtract_row(sides, row, tni_panel_get(&triangle->panel, row, known), known, 0);
+    double complex pivot = tni_panel_get(&triangle->panel, row, row);
+    for (int32_t column = 0; column < sides->columns; column++) {
+      double complex rest = tni_panel_get(sides, row, column);
+      tni_panel_set(sides, row, column,
+                    tni_panel_is_complex(sides) ? divide_complex(rest, pivot)
+                                                : creal(rest) / creal(pivot));
+    }
+  }
+}
+
 tni_outcome tni_factor_lu(const tni_panel *factors, int32_t *pivots, const tni_panel *matrix,
                           tni_scratch *scratch) {
   const small_loops *loops = loops_for(matrix);
@@ -75,7 +131,10 @@ tni_outcome tni_factor_lu(const tni_panel *factors, int32_t *pivots, const tni_p
   if (!tni_panel_is_complex(matrix) && tni_shorter_side(matrix) > 0 && tni_panel_is_finite(matrix))
     return tni_blocked_lu(factors, pivots, matrix, scratch);
   tni_copy_panel(factors, matrix);
-  return tni_lapack_lu(factors, pivots);
+  tni_outcome outcome = tni_lapack_lu(factors, pivots);
+  if (!has_subnormal_pivot(factors)) return outcome;
+  tni_copy_panel(factors, matrix);
+  return factor_by_division(factors, pivots);
 }
 
 tni_outcome tni_factor_cholesky(const tni_panel *lower, const tni_panel *matrix) {
@@ -185,6 +244,10 @@ void tni_solve_triangle(const tni_triangle *triangle, const tni_panel *sides) {
     return;
   }
   const tni_panel *matrix = &triangle->panel;
+  if (!triangle->unit && has_subnormal_pivot(matrix)) {
+    substitute_by_division(triangle, sides);
+    return;
+  }
   bool by_rows = has_dense_rows(matrix);
   blas_triangle described = {triangle->upper == by_rows ? CblasUpper : CblasLower,
                              by_rows ? CblasNoTrans : CblasTrans,

@@ -8,7 +8,7 @@
 enum {
   WIDTH = TNI_BLOCK_WIDTH,
   SMALL = 12, /* the longest side for which LAPACK is as fast */
-  STRIP = 16, /* columns of a target that stay with one thread */
+  STRIP = 16, /* a piece of a target starts at a multiple of this many columns */
 };
 
 static bool suits_blocks(const tni_panel *matrix) {
@@ -56,15 +56,24 @@ static void load_block(block *block, const tni_panel *source, int32_t first, int
   tni_copy_panel(&block->vectors, &from);
 }
 
-static int64_t strips_of(const tni_panel *target) {
-  return target->columns < STRIP ? 1 : target->columns / STRIP;
+/* A power of two, by size alone, since the order of a product's sums depends on its shape. */
+static int64_t pieces_of(const tni_panel *target) {
+  int64_t pieces = 1;
+  while (target->columns >= 2 * pieces * pieces * STRIP)
+    pieces *= 2;
+  return pieces;
 }
 
-static void reflect_strips(void *context, int64_t begin, int64_t end) {
-  block *block = context;
-  int32_t left = (int32_t)begin * STRIP, count = block->vectors.columns;
+static int32_t first_column(const tni_panel *target, int64_t piece) {
+  int64_t pieces = pieces_of(target);
+  return piece == pieces ? target->columns
+                         : (int32_t)(target->columns * piece / pieces / STRIP * STRIP);
+}
+
+static void reflect_piece(block *block, int64_t piece) {
+  int32_t left = first_column(&block->target, piece), count = block->vectors.columns;
   tni_panel target = tni_rest(&block->target, 0, left), weights[2];
-  if (end < strips_of(&block->target)) target.columns = (int32_t)(end - begin) * STRIP;
+  target.columns = first_column(&block->target, piece + 1) - left;
   for (int i = 0; i < 2; i++) {
     char *data =
         (char *)block->weights[i] + (int64_t)left * WIDTH * tni_element_bytes(target.dtype);
@@ -81,6 +90,11 @@ static void reflect_strips(void *context, int64_t begin, int64_t end) {
     block->out_of_memory = true;
 }
 
+static void reflect_pieces(void *context, int64_t begin, int64_t end) {
+  for (int64_t piece = begin; piece < end; piece++)
+    reflect_piece(context, piece);
+}
+
 /* Applies the loaded block to `target`. False if there is no memory. */
 static bool apply_block(block *block, const void *scales, bool adjoint, tni_panel target) {
   const tni_panel *vectors = &block->vectors;
@@ -94,8 +108,9 @@ static bool apply_block(block *block, const void *scales, bool adjoint, tni_pane
   tni_column_loops_for(target.dtype)->join(block->triangle.data, overlaps.data, scales, count);
   block->target = target;
   block->adjoint = adjoint;
-  int64_t cost = (int64_t)STRIP * target.rows * count * tni_element_bytes(target.dtype) / 16;
-  tni_parallel_for(strips_of(&target), cost, reflect_strips, block);
+  int64_t pieces = pieces_of(&target), width = target.columns / pieces;
+  int64_t cost = width * target.rows * count * tni_element_bytes(target.dtype) / 16;
+  tni_parallel_for(pieces, cost, reflect_pieces, block);
   return !block->out_of_memory;
 }
 

@@ -1,4 +1,6 @@
 /* The factorisation of indefinite symmetric matrices by Bunch and Kaufman, and solving with it. */
+#include <stdlib.h>
+
 #include "cpu/kernels/linalg/lapack.h"
 #include "generated/natives.h"
 
@@ -27,13 +29,14 @@ tn_error *tni_cpu_ldl_factors(tn_tensor *const *results, const tn_tensor *input,
       .info = with_info ? results[2] : NULL});
 }
 
-/* A block of two rows has a negative pivot for each. */
+/* A block of two rows has the same negative pivot for each. No pivot is a row that has been
+ * passed. */
 static bool are_blocks(const tni_panel *pivots) {
   bool in_block = false;
   for (int32_t step = 0; step < pivots->rows; step++) {
     int32_t pivot = tni_pivot_at(pivots, step);
-    if (pivot == 0 || pivot > pivots->rows || pivot < -pivots->rows || (in_block && pivot > 0))
-      return false;
+    if (pivot > pivots->rows || pivot < -pivots->rows || abs(pivot) <= step) return false;
+    if (in_block && pivot != tni_pivot_at(pivots, step - 1)) return false;
     in_block = pivot < 0 && !in_block;
   }
   return !in_block;
