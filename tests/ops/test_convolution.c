@@ -179,6 +179,7 @@ static void tiles_leave_infinities_as_they_are(void **state) {
   tn_tensor *operands[ROLES] = {tn_ones(TN_INTS(1, 32, 6, 6)), tn_ones(TN_INTS(32, 32, 3, 3)),
                                 tn_ones(TN_INTS(1, 32, 6, 6))};
   ((float *)tn_tensor_data(operands[IMAGE]))[2 * 6 + 2] = INFINITY;
+  ((float *)tn_tensor_data(operands[WEIGHT]))[33 * 9] = -1;
   tn_tensor *results[] = {convolve(g, operands[IMAGE], operands[WEIGHT], NULL),
                           transposed(g, operands[IMAGE], operands[WEIGHT], NULL),
                           weight_gradient(g, operands)};
@@ -186,6 +187,20 @@ static void tiles_leave_infinities_as_they_are(void **state) {
     assert_values(tn_sum(tn_isposinf(results[i])), 32 * 9);
     assert_values(tn_sum(tn_isnan(results[i])), 0);
   }
+}
+
+static void tiles_keep_masks_and_signs(void **state) {
+  (void)state;
+  geometry g = {1, 1, 32, 32, 8, 8, 3, 3, 1, 1, 1};
+  tn_tensor *image = tn_rand(TN_INTS(1, 32, 8, 8)), *causal = tn_randn(TN_INTS(32, 32, 3, 3));
+  tn_zero_(tn_select(causal, 2, 2));
+  tn_tensor *before = tn_narrow(convolve(g, image, causal, NULL), 2, 0, 4);
+  tn_fill_(tn_narrow(image, 2, 4, 1), 1e6);
+  tn_tensor *after = tn_narrow(convolve(g, image, causal, NULL), 2, 0, 4);
+  assert_values(tn_sum(tn_ne(before, after)), 0);
+
+  tn_tensor *sparse = tn_mul(tn_pow(tn_rand_like(image), 4000), 1e8);
+  assert_values(tn_sum(tn_lt(convolve(g, sparse, tn_rand_like(causal), NULL), 0)), 0);
 }
 
 static void every_dtype_and_instruction_set_follows_it(void **state) {
@@ -384,6 +399,7 @@ int main(void) {
       SCOPED(every_method_follows_the_definition),
       SCOPED(tiles_follow_the_definition),
       SCOPED(tiles_leave_infinities_as_they_are),
+      SCOPED(tiles_keep_masks_and_signs),
       SCOPED(every_dtype_and_instruction_set_follows_it),
       SCOPED(sums_do_not_depend_on_the_threads),
       SCOPED(threads_share_and_replace_plans),

@@ -28,6 +28,25 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most) {
 
 /* Phases. */
 
+/* Winograd's rounding lets a pixel reach results in which its weight is zero, and gives either sign
+ * to a sum of terms that have one. So it is not for weights in which a tap is masked, or that only
+ * smooth. Those that were learnt show otherwise within their first few elements. */
+static bool has_mixed_weights(const tni_convolution *job) {
+  enum { ALL_TAPS = (1 << TNI_WINOGRAD_TAPS) - 1 };
+  const float *weights = (const float *)job->data[TNI_WEIGHT];
+  int64_t run = job->orders[TNI_WEIGHT] == TNI_CHANNELS_LAST ? job->channels : 1;
+  int64_t runs = job->groups * job->filters * job->channels * TNI_WINOGRAD_TAPS / run;
+  unsigned positive = 0, negative = 0;
+  for (int64_t at = 0; at < runs; at++) {
+    for (const float *end = weights + run; weights < end; weights++) {
+      positive |= (unsigned)(*weights > 0) << at % TNI_WINOGRAD_TAPS;
+      negative |= (unsigned)(*weights < 0) << at % TNI_WINOGRAD_TAPS;
+    }
+    if (positive && negative && (positive | negative) == ALL_TAPS) return true;
+  }
+  return false;
+}
+
 static bool suits_winograd(const tni_convolution *job) {
   const tni_patch_axis *axes = job->patches.axes;
   for (int32_t axis = 1; axis < TNI_PATCH_AXES; axis++)
@@ -35,7 +54,7 @@ static bool suits_winograd(const tni_convolution *job) {
         axes[axis].places < 2)
       return false;
   return axes[0].kernel == 1 && axes[0].stride == 1 && job->channels >= WINOGRAD_CHANNELS &&
-         job->filters >= WINOGRAD_CHANNELS;
+         job->filters >= WINOGRAD_CHANNELS && (job->wanted == TNI_WEIGHT || has_mixed_weights(job));
 }
 
 /* For the image, the taps meet the response backwards, so the tile's own pixels are mirrored. */
