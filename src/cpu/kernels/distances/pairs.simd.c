@@ -240,7 +240,8 @@ TNI_INLINE f64 slope(f64 gap, const double *lengths, const tni_pairs *pairs, nor
     counts = f64_mask_and(f64_ne(gap, zero), f64_ne(f64_load(lengths), zero));
     steepness = f64_pow(f64_div(size, f64_load(lengths)), f64_splat(pairs->order - 1));
   }
-  return f64_select(counts, f64_bits_or(steepness, f64_sign_of(gap)), zero);
+  f64 flat = f64_select(f64_eq(gap, gap), zero, gap);
+  return f64_select(counts, f64_bits_or(steepness, f64_sign_of(gap)), flat);
 }
 
 TNI_INLINE void pull_tile(double *sums, const double *packed, const tni_pairs *pairs,
