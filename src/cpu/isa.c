@@ -49,6 +49,18 @@ bool tni_isa_supported(tni_isa isa) {
   return isa == TNI_BASELINE;
 }
 
+/* Products of bfloat16 pairs are known to beat those of float32 only on AMD's processors. */
+bool tni_has_extension(tni_extension extension) {
+#if defined(__x86_64__) && !defined(TNI_EMULATE_AVX512)
+  if (tni_active_isa != TNI_AVX512) return false;
+  if (extension == TNI_INT16_PAIRS) return __builtin_cpu_supports("avx512vnni");
+  return __builtin_cpu_supports("avx512bf16") && __builtin_cpu_is("amd");
+#else
+  (void)extension;
+  return false;
+#endif
+}
+
 static void force_isa(const char *name, size_t length) {
   request = UNKNOWN;
   for (tni_isa isa = TNI_BASELINE; isa < TNI_ISA_COUNT; isa++) {

@@ -33,6 +33,12 @@ extern tni_isa tni_active_isa;
 bool tni_isa_supported(tni_isa isa);
 const char *tni_isa_name(tni_isa isa);
 
+/* Instructions that not every processor with AVX-512 has. Each adds two products to a lane. */
+typedef enum tni_extension { TNI_INT16_PAIRS = 1, TNI_BFLOAT16_PAIRS = 2 } tni_extension;
+
+/* False if another instruction set is active. */
+bool tni_has_extension(tni_extension extension);
+
 /* Fails if TENON_ISA asks for a set that is unknown, or that this processor lacks. */
 tn_error *tni_isa_check(void);
 

@@ -109,10 +109,10 @@ static void large_products_are_right_on_several_threads(void **state) {
  */
 static void each_method_is_right_at_its_edges(void **state) {
   (void)state;
-  static const int64_t sizes[][3] = {{1, 4133, 11}, {3, 1103, 19}, {5, 269, 70},  {2, 259, 1100},
-                                     {9, 43, 1},    {2, 9, 2051},  {4, 6, 67},    {14, 7, 2500},
-                                     {101, 5, 333}, {8, 70, 131},  {31, 33, 270}, {41, 403, 21},
-                                     {130, 1, 1100}};
+  static const int64_t sizes[][3] = {{1, 4133, 11},  {3, 1103, 19}, {5, 269, 70},  {2, 259, 1100},
+                                     {9, 43, 1},     {2, 9, 2051},  {4, 6, 67},    {14, 7, 2500},
+                                     {101, 5, 333},  {8, 70, 131},  {31, 33, 270}, {41, 403, 21},
+                                     {130, 1, 1100}, {2, 16400, 1}};
   static const tn_dtype dtypes[] = {TN_INT32, TN_FLOAT16, TN_BFLOAT16, TN_FLOAT32, TN_FLOAT64};
   static const int variants[] = {0, 1, 5, 7, 12, 15};
   tni_isa chosen = tni_active_isa;
@@ -125,7 +125,23 @@ static void each_method_is_right_at_its_edges(void **state) {
   tni_active_isa = chosen;
 }
 
-/* AVX2 leaves them no real product. */
+/* Some processors multiply these without widening them, if there are no factors. */
+static void bfloat16_pairs_are_right_in_every_layout(void **state) {
+  (void)state;
+  static const int64_t sizes[][3] = {{17, 32, 33}, {170, 75, 258}, {37, 64, 515}};
+  tn_set_num_threads(3);
+  for (size_t i = 0; i < TNI_COUNT_OF(sizes); i++)
+    for (int variant = 0; variant < LAYOUT_COUNT * LAYOUT_COUNT; variant++) {
+      int64_t m = sizes[i][0], n = sizes[i][1], k = sizes[i][2];
+      tn_tensor *left = matrix(m, k, TN_BFLOAT16, variant % LAYOUT_COUNT);
+      tn_tensor *right = matrix(k, n, TN_BFLOAT16, variant / LAYOUT_COUNT);
+      tn_tensor *addend = matrix(variant % 3 ? m : 1, n, TN_BFLOAT16, variant / 2 % LAYOUT_COUNT);
+      tn_tensor *sum = tn_add(defined_product(left, right), addend);
+      assert_same(tn_addmm(addend, left, right), stored_as(sum, TN_BFLOAT16));
+    }
+}
+
+/* AVX2 and AVX-512 leave them no real product. */
 static void the_libraries_are_right_too(void **state) {
   (void)state;
   static const int64_t sizes[] = {250, 211, 47};
@@ -339,6 +355,7 @@ int main(void) {
       SCOPED(small_products_are_right_in_every_dtype_layout_and_instruction_set),
       SCOPED(large_products_are_right_on_several_threads),
       SCOPED(each_method_is_right_at_its_edges),
+      SCOPED(bfloat16_pairs_are_right_in_every_layout),
       SCOPED(the_libraries_are_right_too),
       SCOPED(results_do_not_depend_on_the_number_of_threads),
       SCOPED(batches_broadcast_fold_and_split),

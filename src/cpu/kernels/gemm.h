@@ -43,6 +43,10 @@ tni_gemm_loops tni_complex_gemm;
 /* The same for int8 operands and an int32 result, without factors or an addend. */
 TNI_DECLARE_PER_ISA(tni_gemm_loops, tni_int8_gemm);
 
+/* The same for bfloat16 operands and a float32 result, without factors, where the processor has
+ * TNI_BFLOAT16_PAIRS. It takes subnormal numbers for zero. */
+tni_gemm_loops tni_bfloat16_gemm;
+
 /* Whether a library has this dtype, and can be told these sizes and strides. */
 bool tni_library_takes_gemm(const tni_gemm *gemm);
 

@@ -81,14 +81,23 @@ static void V(multiply_tiny)(const tni_gemm *gemm) {
     }
 }
 
-/* With a depth of one, all the work is writing the result, which goes fastest along its rows. */
+/* The last piece of a row takes what is left over. */
+TNI_INLINE int64_t V(outer_pieces)(const tni_gemm *gemm) {
+  return gemm->columns < OUTER_COLUMNS ? 1 : gemm->columns / OUTER_COLUMNS;
+}
+
+/* With a depth of one, all the work is writing the result, which goes fastest along its rows. An
+ * item is a piece of a row. */
 static void V(outer_products)(void *context, int64_t begin, int64_t end) {
   const tni_gemm gemm = *(const tni_gemm *)context;
   const ELEMENT *right = (const ELEMENT *)gemm.right.data;
-  for (int64_t row = begin; row < end; row++) {
+  int64_t pieces = V(outer_pieces)(&gemm);
+  for (int64_t item = begin; item < end; item++) {
+    int64_t row = item / pieces, first = item % pieces * OUTER_COLUMNS;
+    int64_t last = item % pieces == pieces - 1 ? gemm.columns : first + OUTER_COLUMNS;
     V(part) factor = V(spread)(*AT(gemm.left, row, 0));
     ELEMENT *to = AT(gemm.result, row, 0);
-    for (int64_t column = 0; column < gemm.columns; column += LANES) {
+    for (int64_t column = first; column < last; column += LANES) {
       int64_t at = smaller(column, gemm.columns - LANES);
       *(V(run) *)(to + at) = MULTIPLY_ADD(factor, *(const V(run) *)(right + at), (V(part)){0});
     }
@@ -96,9 +105,8 @@ static void V(outer_products)(void *context, int64_t begin, int64_t end) {
 }
 
 static bool V(is_outer_product)(const tni_gemm *gemm) {
-  return gemm->depth == 1 && gemm->rows > MOST_STREAMED_ROWS && gemm->columns >= LANES &&
-         gemm->right.column_stride == 1 && !gemm->right_form && !gemm->addend.data &&
-         V(factor)(&gemm->alpha) == 1;
+  return gemm->depth == 1 && gemm->columns >= LANES && gemm->right.column_stride == 1 &&
+         !gemm->right_form && !gemm->addend.data && V(factor)(&gemm->alpha) == 1;
 }
 
 static bool V(gemm)(const tni_gemm *gemm) {
@@ -111,7 +119,8 @@ static bool V(gemm)(const tni_gemm *gemm) {
   } else if (FLOATING && suits_dot_tiles(gemm, LANES)) {
     V(by_dot_tiles)(gemm);
   } else if (FLOATING && V(is_outer_product)(gemm)) {
-    tni_parallel_for(gemm->rows, gemm->columns, V(outer_products), (void *)gemm);
+    int64_t pieces = V(outer_pieces)(gemm);
+    tni_parallel_for(gemm->rows * pieces, gemm->columns / pieces, V(outer_products), (void *)gemm);
   } else if (small) {
     V(by_one_block)(gemm);
   } else if (FLOATING && suits_streaming(gemm, PANEL_COLUMNS)) {

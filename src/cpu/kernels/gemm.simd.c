@@ -32,10 +32,13 @@ enum {
   DOT_COLUMNS = 4,
   DOT_BYTES = 4096,
   MOST_DOT_ROWS = 96,
+  /* For more rows, transposing the right matrix costs less. Wider registers do tiles more good. */
+  ROWS_WORTH_TRANSPOSING = TNI_PART_BYTES == 64 ? 48 : 128,
   /* A long sum moves to a wider type, or at least starts afresh, after this many terms. */
   RUN_LENGTH = 1024,
   /* A lone inner product is cut into this many pieces, for threads to share. */
   DOT_PIECES = 64,
+  OUTER_COLUMNS = 8192, /* of an outer product, for a thread to take at a time */
   /* Products of at most this many multiplications are plain loops, */
   TINY = 32,
   /* and those with no size above this are one block for one thread. */
@@ -124,7 +127,7 @@ TNI_INLINE bool suits_dot_tiles(const tni_gemm *gemm, int64_t lanes) {
   if (gemm->left.column_stride != 1 || gemm->right.row_stride != 1 || gemm->depth < 2 * lanes)
     return false;
   if (gemm->columns <= smaller(gemm->depth / 8, lanes)) return true;
-  return gemm->rows <= smaller(4 * gemm->depth / lanes, 4 * TNI_FEW_ROWS);
+  return gemm->rows <= smaller(4 * gemm->depth / lanes, ROWS_WORTH_TRANSPOSING);
 }
 
 TNI_INLINE bool suits_streaming(const tni_gemm *gemm, int64_t panel_columns) {

@@ -7,9 +7,11 @@ enum { REAL_LIBRARY_WORK = 1 << 19, COMPLEX_LIBRARY_WORK = 256 };
 bool tni_gemm_wants_library(const tni_gemm *gemm) {
   double work = tni_gemm_work(gemm);
   if (tni_category_of(gemm->dtype) == TNI_COMPLEX) return work >= COMPLEX_LIBRARY_WORK;
-  /* With AVX2, Tenon's own loops measure at least as fast at every size. For few rows they are
-   * bound by reading the right matrix, which the libraries would pack first. */
-  return tni_active_isa != TNI_AVX2 && gemm->rows > TNI_FEW_ROWS / 2 && work >= REAL_LIBRARY_WORK;
+  /* With AVX2 or AVX-512, Tenon's own loops measure within a tenth of the libraries on the largest
+   * squares, and ahead on most other shapes. For few rows they are bound by reading the right
+   * matrix, which the libraries would pack first. */
+  return tni_active_isa == TNI_BASELINE && gemm->rows > TNI_FEW_ROWS / 2 &&
+         work >= REAL_LIBRARY_WORK;
 }
 
 tni_gemm_loops *tni_choose_gemm(const tni_gemm *gemm) {

@@ -4,6 +4,7 @@
 #include "cpu/kernels/widened_product.h"
 #include "cpu/math/narrow.h"
 #include "cpu/threads.h"
+#include "cpu/transpose.h"
 
 enum {
   /* Up to here, inner products cost less than transposing the right matrix does. */
@@ -76,9 +77,14 @@ static void widen_columns(const tni_gemm *gemm, int64_t column, int64_t first, i
                       (float *)panel);
     } else {
       int8_t gathered[2 * TNI_WIDENED_DEPTH * F32_LANES];
+      const int8_t *from = element_at(gemm->right, 2 * first, column);
+      bool transposes = step == 1 && available >= 2 * count;
       if (lanes < F32_LANES) memset(gathered, 0, (size_t)count * 2 * F32_LANES);
-      for (int64_t lane = 0; lane < lanes; lane++)
-        gather_pairs(element_at(gemm->right, 2 * first, column + lane), step, available, count,
+      if (transposes)
+        tni_transposer_of(2)((char *)gathered, 2 * F32_LANES, (const char *)from,
+                             gemm->right.column_stride, count, lanes);
+      for (int64_t lane = 0; lane < lanes && !transposes; lane++)
+        gather_pairs(from + lane * gemm->right.column_stride, step, available, count,
                      gathered + 2 * lane, 2 * F32_LANES);
       widen_run(gathered, 2 * count * F32_LANES, count * F32_LANES, (int16_t *)panel);
     }
@@ -138,11 +144,13 @@ static void multiply_columns(void *context, int64_t begin, int64_t end) {
 }
 
 bool TNI_PER_ISA(tni_int8_gemm)(const tni_gemm *gemm) {
+  const tni_packed_loops *loops = tni_has_extension(TNI_INT16_PAIRS)
+                                      ? TNI_EXTENDED_LOOPS(tni_packed_fused_pairs)
+                                      : &TNI_PER_ISA(tni_packed_pairs);
   if (gemm->rows > MOST_INNER_ROWS || gemm->depth < VECTOR_BYTES || gemm->left.column_stride != 1 ||
       gemm->right.row_stride != 1)
     return tni_multiply_widened(&(tni_widened_product){gemm, tni_parts_covering(gemm->depth, 2),
-                                                       &TNI_PER_ISA(tni_packed_pairs), widen_row,
-                                                       widen_columns, NULL});
+                                                       loops, widen_row, widen_columns, NULL});
   tni_parallel_for(tni_parts_covering(gemm->columns, COLUMNS_TOGETHER), gemm->rows * gemm->depth,
                    multiply_columns, (void *)gemm);
   return true;

@@ -166,6 +166,7 @@ static tn_error *run_batch(batch *batch) {
                  tni_gemm_work(gemm) * (double)batch->walk.count < PRECISE_COMPLEX_WORK;
   batch->multiply = precise ? tni_complex_gemm : tni_choose_gemm(gemm);
   if (batch->element_bytes[LEFT] == 1) batch->multiply = TNI_FOR_ISA(tni_int8_gemm);
+  if (batch->element_bytes[LEFT] == 2) batch->multiply = tni_bfloat16_gemm;
   /* Threads take whole products, unless a few large ones would not go round evenly. */
   int64_t count = batch->walk.count;
   double work = tni_gemm_work(gemm);
@@ -202,6 +203,18 @@ static bool reads_narrow(const tni_gemm *gemm) {
   return gemm->right_form && gemm->rows <= TNI_FEW_ROWS && (along_rows || along_columns);
 }
 
+static bool is_one(tn_value scalar) {
+  return tni_real_part(scalar) == 1;
+}
+
+/* Whether neither matrix need be widened, and the product is large enough to fill its tiles. */
+static bool multiplies_pairs(const tni_gemm *gemm, const request *request) {
+  return gemm->dtype == TN_BFLOAT16 && gemm->rows > TNI_FEW_ROWS / 2 && gemm->columns >= 32 &&
+         gemm->depth >= 32 && is_one(request->alpha) &&
+         (!request->operands[ADDEND] || is_one(request->beta)) &&
+         tni_has_extension(TNI_BFLOAT16_PAIRS);
+}
+
 /* Replaces an operand with a dense copy in `dtype`, which `copies` holds. */
 static tn_error *copy_operand(request *request, int operand, tn_dtype dtype, bool by_columns,
                               tn_tensor **copies) {
@@ -222,14 +235,14 @@ static tn_error *copy_operand(request *request, int operand, tn_dtype dtype, boo
   return NULL;
 }
 
-/* Copies every narrow operand but `kept`, along its memory. */
-static tn_error *widen_operands(request *request, int kept, tn_tensor **copies) {
+/* Copies every narrow operand, along its memory, but those whose bits are in `kept`. */
+static tn_error *widen_operands(request *request, unsigned kept, tn_tensor **copies) {
   tn_dtype dtype = computing_dtype(request->operands[RESULT]->spec.dtype);
   for (int i = RESULT; i < OPERAND_COUNT && request->operands[i]; i++) {
     const tn_tensor *source = request->operands[i];
     bool by_columns = (i == LEFT || i == RIGHT) && stride_from_end(source, 1) == 1 &&
                       stride_from_end(source, 0) > 1;
-    if (i != kept && source->spec.dtype != dtype)
+    if (!(kept >> i & 1) && source->spec.dtype != dtype)
       TNI_TRY(copy_operand(request, i, dtype, by_columns, copies));
   }
   return NULL;
@@ -239,10 +252,11 @@ static tn_error *multiply_through(request *request, tn_tensor **copies) {
   const tn_tensor **operands = request->operands;
   batch batch;
   plan_batch(&batch, request);
+  bool in_pairs = multiplies_pairs(&batch.gemm, request);
   /* The second round is for a plan that the strides of the first copies have changed. */
   for (int rounds = tni_element_bytes(batch.gemm.dtype) < 4 ? 2 : 0; rounds > 0; rounds--) {
-    TNI_TRY(
-        widen_operands(request, reads_narrow(&batch.gemm) ? batch.right : OPERAND_COUNT, copies));
+    unsigned kept = reads_narrow(&batch.gemm) ? 1u << batch.right : 0;
+    TNI_TRY(widen_operands(request, in_pairs ? 1u << LEFT | 1u << RIGHT : kept, copies));
     plan_batch(&batch, request);
   }
   unsigned wanted = operands_to_copy(&batch, request);

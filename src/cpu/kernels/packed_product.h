@@ -33,4 +33,13 @@ TNI_DECLARE_PER_ISA(const tni_packed_loops, tni_packed_f64);
 /* An element of an operand is two 16-bit integers, adjacent in depth, and the result is int32. */
 TNI_DECLARE_PER_ISA(const tni_packed_loops, tni_packed_pairs);
 
+/* The same by the extensions of isa.h: for 16-bit integers, and for bfloat16 with float32 results.
+ */
+#if defined(__x86_64__) && !defined(TNI_EMULATE_AVX512)
+extern const tni_packed_loops tni_packed_fused_pairs_avx512, tni_packed_float_pairs_avx512;
+#define TNI_EXTENDED_LOOPS(name) (&name##_avx512)
+#else
+#define TNI_EXTENDED_LOOPS(name) ((const tni_packed_loops *)NULL)
+#endif
+
 #endif

@@ -1,10 +1,12 @@
-/* Packed products, as a template over T: see cpu/math/template.h. */
+/* Packed products, as a template over T: see cpu/math/template.h. Only `add` and `fma` are T's own.
+ */
+#define MOVING(name) PICK(f32_##name, f64_##name)
 
 static void V(pack_panel)(ELEMENT *to, const ELEMENT *from, tni_matrix right, int64_t depth,
                           int64_t columns) {
   if (right.column_stride == 1) {
     for (int64_t k = 0; k < depth; k++)
-      V(store)(to + k * LANES, V(load_first)(from + k * right.row_stride, columns, 0));
+      MOVING(store)(to + k * LANES, MOVING(load_first)(from + k * right.row_stride, columns, 0));
     return;
   }
   if (columns < LANES) memset(to, 0, (size_t)depth * LANES * sizeof *to);
@@ -33,9 +35,9 @@ static void V(pack)(const tni_gemm *gemm, void *packed) {
 
 TNI_INLINE void V(deliver)(ELEMENT *to, T sum, int64_t columns, bool adds) {
   if (columns >= LANES)
-    V(store)(to, adds ? V(add)(sum, V(load)(to)) : sum);
+    MOVING(store)(to, adds ? V(add)(sum, MOVING(load)(to)) : sum);
   else
-    V(store_first)(to, adds ? V(add)(sum, V(load_first)(to, columns, 0)) : sum, columns);
+    MOVING(store_first)(to, adds ? V(add)(sum, MOVING(load_first)(to, columns, 0)) : sum, columns);
 }
 
 /* Does the stretch of the depth that starts at `first`. `rows` and `panels` are constants. */
@@ -49,7 +51,7 @@ TNI_INLINE void V(tile)(product *job, int64_t first, int64_t row, int rows, int6
   T sums[TILE_ROWS];
 #pragma GCC unroll 6
   for (int i = 0; i < rows * panels; i++)
-    sums[i] = V(splat)(0);
+    sums[i] = MOVING(splat)(0);
   const ELEMENT *end = left + tni_part_size(depth, first, MOST_DEPTH);
 #pragma GCC unroll 2
   for (; left != end; left++, right += LANES) {
@@ -59,8 +61,8 @@ TNI_INLINE void V(tile)(product *job, int64_t first, int64_t row, int rows, int6
     }
 #pragma GCC unroll 6
     for (int i = 0; i < rows * panels; i++)
-      sums[i] = V(fma)(V(splat)(left[i % rows * stride]), V(load)(right + i / rows * depth * LANES),
-                       sums[i]);
+      sums[i] = V(fma)(MOVING(splat)(left[i % rows * stride]),
+                       MOVING(load)(right + i / rows * depth * LANES), sums[i]);
   }
   job->upcoming = upcoming;
 #pragma GCC unroll 6
@@ -133,3 +135,5 @@ static void V(multiply_here)(const tni_gemm *gemm, const void *packed, bool adds
 
 const tni_packed_loops TNI_PER_ISA(TNI_JOIN(tni_packed, T)) = {V(pack), V(multiply),
                                                                V(multiply_here)};
+
+#undef MOVING

@@ -42,13 +42,34 @@ typedef struct product {
 /* Pairs move as the bits of floats, and only their arithmetic differs. */
 typedef f32 pairs;
 #define PICK_pairs PICK_f32
-#define pairs_splat f32_splat
-#define pairs_load f32_load
-#define pairs_load_first f32_load_first
-#define pairs_store f32_store
-#define pairs_store_first f32_store_first
 #define pairs_add f32_bits_add
 #define pairs_fma i32_add_pair_products
 
 #define T pairs
 #include "cpu/kernels/packed_product.inc"
+#undef T
+
+#if defined(TNI_ISA_AVX512) && !defined(TNI_EMULATE_AVX512)
+/* These are in assembly so that the rest of the file cannot come to need the extensions. */
+#define DEFINE_FMA(type, instruction)                                                              \
+  TNI_INLINE f32 type##_fma(f32 a, f32 b, f32 sums) {                                              \
+    __asm__(instruction " %2, %1, %0" : "+v"(sums.low) : "v"(a.low), "v"(b.low));                  \
+    __asm__(instruction " %2, %1, %0" : "+v"(sums.high) : "v"(a.high), "v"(b.high));               \
+    return sums;                                                                                   \
+  }
+
+typedef f32 fused_pairs, float_pairs;
+#define PICK_fused_pairs PICK_f32
+#define PICK_float_pairs PICK_f32
+#define fused_pairs_add f32_bits_add
+#define float_pairs_add f32_add
+DEFINE_FMA(fused_pairs, "vpdpwssd")
+DEFINE_FMA(float_pairs, "vdpbf16ps")
+
+#define T fused_pairs
+#include "cpu/kernels/packed_product.inc"
+#undef T
+
+#define T float_pairs
+#include "cpu/kernels/packed_product.inc"
+#endif
