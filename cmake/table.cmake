@@ -10,7 +10,7 @@ set(generated_simd_sources)
 foreach(file IN LISTS table_files)
   string(REGEX REPLACE "^ops/|\\.ops$" "" stem ${file})
   string(REPLACE / _ stem ${stem})
-  list(APPEND generated_sources ${generated}/${stem}.entries.c ${generated}/${stem}.scalar.c)
+  list(APPEND generated_sources ${generated}/${stem}.entries.c)
   list(APPEND generated_simd_sources ${generated}/${stem}.simd.c)
 endforeach()
 

@@ -109,12 +109,9 @@ static const char *loop_table(writer *writer, const tni_formula *formula, const 
   for (int type = 0; type < TNI_COMPUTE_COUNT; type++) {
     const char *name =
         tni_make_text(writer->compiler, "%s%s_%s", stem, ending, tni_compute_names[type]);
-    bool vector = type != TNI_C128;
-    if (formula->programs[type])
-      OUT(writer->out, vector ? "TNI_DECLARE_PER_ISA(%s, %s);\n" : "%s %s;\n", c_type, name);
+    if (formula->programs[type]) OUT(writer->out, "TNI_DECLARE_PER_ISA(%s, %s);\n", c_type, name);
     table = formula->programs[type]
-                ? tni_make_text(writer->compiler, vector ? "%s{TNI_EACH_ISA(%s)}, " : "%s{%s}, ",
-                                table, name)
+                ? tni_make_text(writer->compiler, "%s{TNI_EACH_ISA(%s)}, ", table, name)
                 : tni_make_text(writer->compiler, "%s{NULL}, ", table);
   }
   return table;

@@ -12,8 +12,7 @@ typedef struct family {
   tni_list declarations;
 } family;
 
-void emit_vector_loops(tni_text *out, const family *family);
-void emit_scalar_loops(tni_text *out, const family *family);
+void emit_loops(tni_text *out, const family *family);
 void emit_entries(tni_text *out, const family *family);
 
 void emit_entries_header(tni_text *out, tni_compiler *compiler);

@@ -37,8 +37,7 @@ static void generate_family(job *job, const family *family) {
   static const struct {
     const char *ending;
     void (*emit)(tni_text *, const struct family *);
-  } outputs[] = {
-      {"entries.c", emit_entries}, {"scalar.c", emit_scalar_loops}, {"simd.c", emit_vector_loops}};
+  } outputs[] = {{"entries.c", emit_entries}, {"simd.c", emit_loops}};
   tni_compiler *compiler = family->compiler;
   for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
     tni_text text = start_file();

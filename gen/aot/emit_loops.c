@@ -1,4 +1,4 @@
-/* A module's loops for one instruction set. The baseline also has those of complex numbers. */
+/* A module's loops for one instruction set. */
 #include <ctype.h>
 #include <inttypes.h>
 
@@ -44,13 +44,13 @@ void emit_module_loops(tni_text *out, const module *module, int32_t isa) {
   for (const char *c = name; *c; c++)
     OUT(out, "%c", toupper((unsigned char)*c));
   OUT(out, "\n#include <tenon/module.h>\n\n");
-  tni_emit_c_includes(out, true);
+  tni_emit_c_includes(out);
 
   tni_list written = {0};
   for (int32_t i = 0; i < module->places.count; i++) {
     tni_loop_place *place = tni_make(module->compiler, 1, sizeof *place);
     *place = *(const tni_loop_place *)module->places.items[i];
-    if ((isa && !tni_is_per_isa(place->loop.type)) || !is_new(&written, place)) continue;
+    if (!is_new(&written, place)) continue;
     place->loop.has_sweep &= isa == 0;
     emit_loop(out, module->compiler, place, i);
     tni_append(module->compiler, &written, place);

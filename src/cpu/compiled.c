@@ -94,12 +94,12 @@ int32_t tni_attach_loops(tni_compiler *compiler, const tn_module *module) {
   for (int32_t i = 0; i < places.count; i++) {
     const tni_loop_place *place = places.items[i];
     tni_compute type = place->loop.type;
-    for (tni_isa isa = 0; isa < (tni_is_per_isa(type) ? TNI_ISA_COUNT : 1); isa++) {
+    for (tni_isa isa = 0; isa < TNI_ISA_COUNT; isa++) {
       const tn_module_loop *found = find_loop(module, isa, place->fingerprint);
       if (found) place->kernel->loops[type][isa] = found->loop;
       if (found && found->sweep) attach_sweep(compiler, &place->loop, found->sweep);
     }
-    left += !place->kernel->loops[type][tni_variant(type)];
+    left += !place->kernel->loops[type][tni_active_isa];
   }
   return left;
 }

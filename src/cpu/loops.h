@@ -8,9 +8,10 @@
 /* Integer loops go in rounds of this many elements, which the compiler turns into vectors. */
 enum { TNI_INTEGER_LANES = 16, TNI_BOOL_LANES = 32 };
 
-/* A compiled loop on float32 also takes arrays of a 16-bit dtype, and one on complex128 those of
- * complex64, with float32 for real results. Then `repeated` has that dtype in its upper bits. It is
- * that of all the arrays but the masks and those that are repeated. */
+/* A compiled loop on float32 also takes arrays of a 16-bit dtype, one on int32 those of a narrower
+ * integer, and one on complex128 those of complex64, with float32 for real results. Then `repeated`
+ * has that dtype in its upper bits. It is that of all the arrays but the masks and those that are
+ * repeated. */
 enum { TNI_STORED_SHIFT = TNI_MAX_OPERANDS };
 
 #define TNI_LOOP_BODY static inline __attribute__((always_inline))
@@ -35,11 +36,6 @@ static inline int64_t tni_lanes(tni_compute type) {
   if (type > TNI_F64)
     return type == TNI_C128 ? 1 : type == TNI_B8 ? TNI_BOOL_LANES : TNI_INTEGER_LANES;
   return *TNI_FOR_ISA(tni_f32_lanes) >> (type == TNI_F64);
-}
-
-/* Which variant of a loop to run. */
-static inline int tni_variant(tni_compute type) {
-  return type == TNI_C128 ? 0 : (int)tni_active_isa;
 }
 
 #endif

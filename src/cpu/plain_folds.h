@@ -1,6 +1,6 @@
 /* Loops over many lines at once, for the reductions and scans of floats whose combine is one plain
- * operation, and for sums of bools. They read elements where they lie, and keep their totals in
- * registers. */
+ * operation, for sums of bools and of complex numbers, and for the extremes of narrow integers.
+ * They read elements where they lie, and keep their totals in registers. */
 #ifndef TENON_CPU_PLAIN_FOLDS_H
 #define TENON_CPU_PLAIN_FOLDS_H
 
@@ -45,8 +45,10 @@ typedef struct tni_plain_folds {
   tni_plain_scan *scan_rows, *scan_columns;
 } tni_plain_folds;
 
-/* For each floating dtype, from float16 on. */
-typedef tni_plain_folds tni_plain_fold_table[TN_FLOAT64 - TN_FLOAT16 + 1][TNI_PLAIN_COMBINES];
+/* For each dtype before float16, and for each from it on. */
+typedef tni_plain_folds tni_plain_integer_table[TN_FLOAT16][TNI_PLAIN_COMBINES];
+typedef tni_plain_folds tni_plain_fold_table[TN_COMPLEX128 - TN_FLOAT16 + 1][TNI_PLAIN_COMBINES];
+TNI_DECLARE_PER_ISA(const tni_plain_integer_table, tni_plain_integer_folds);
 TNI_DECLARE_PER_ISA(const tni_plain_fold_table, tni_plain_folds);
 
 /* The loops that read elements of `stored`, apply the map if it `maps`, and combine as `type`. */

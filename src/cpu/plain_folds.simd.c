@@ -50,6 +50,49 @@ TNI_INLINE f32 load_narrow(tn_dtype stored, const uint16_t *from, int64_t count)
 #include "cpu/plain_reductions.inc"
 #include "cpu/plain_scans.inc"
 
+/* Complex sums are real ones in double precision, whose lanes hold the two parts in turn. */
+
+TNI_INLINE f64 load_parts(tn_dtype stored, const char *row, int64_t at, int64_t count) {
+  if (stored == TN_COMPLEX128) return f64_read((const double *)row + at, count, 0);
+  const float *from = (const float *)row + at;
+  if (count < F64_LANES) return f64_widen(f32_load_first(from, count, 0).low);
+  return f64_widen(*(const f32_part_unaligned *)from);
+}
+
+TNI_INLINE void complex_reduce_rows(method how, char *totals, const char *init,
+                                    tni_plain_rows input, int64_t count, int64_t width) {
+  for (int64_t row = 0; row < count; row++, input.data += input.step) {
+    f64 even = f64_splat(0), odd = even;
+    int64_t at = 0;
+    for (; at + 2 * F64_LANES <= 2 * width; at += 2 * F64_LANES) {
+      even = f64_add(even, load_parts(how.stored, input.data, at, F64_LANES));
+      odd = f64_add(odd, load_parts(how.stored, input.data, at + F64_LANES, F64_LANES));
+    }
+    for (; at < 2 * width; at += F64_LANES)
+      even = f64_add(even, load_parts(how.stored, input.data, at, 2 * width - at));
+    even = f64_add(even, odd);
+    f64_part part = even.low + even.high;
+    f64_short_run sum = *(const f64_short_run *)init;
+    UNROLLED for (int run = 0; run < TNI_PART_BYTES / 16; run++) {
+      sum += ((const f64_short_run *)&part)[run];
+    }
+    ((f64_short_run *)totals)[row] = sum;
+  }
+}
+
+TNI_INLINE void complex_reduce_columns(method how, char *totals, const char *init,
+                                       tni_plain_rows input, int64_t count, int64_t width) {
+  for (int64_t column = 0; init && column < width; column++)
+    ((f64_short_run *)totals)[column] = *(const f64_short_run *)init;
+  for (int64_t first = 0; first < count; first += SIDE)
+    for (int64_t at = 0, rest = 2 * width; rest > 0; at += F64_LANES, rest -= F64_LANES) {
+      f64 sum = f64_read((double *)totals + at, rest, 0);
+      for (int64_t row = first; row < first + SIDE && row < count; row++)
+        sum = f64_add(sum, load_parts(how.stored, input.data + row * input.step, at, rest));
+      f64_write((double *)totals + at, sum, rest);
+    }
+}
+
 #define REDUCTION(name, loop, stored, combine)                                                     \
   static void name(char *totals, const char *init, tni_plain_rows input, int64_t count,            \
                    int64_t width) {                                                                \
@@ -68,6 +111,7 @@ TNI_INLINE f32 load_narrow(tn_dtype stored, const uint16_t *from, int64_t count)
 #define EACH_REDUCTION(X)                                                                          \
   EACH_SCAN(X) X(f32, FLOAT16, SUM) X(f32, BFLOAT16, SUM)                                          \
   X(f32, FLOAT32, SUM_OF_NUMBERS) X(f64, FLOAT64, SUM_OF_NUMBERS)                                  \
+  X(complex, COMPLEX64, SUM) X(complex, COMPLEX128, SUM)                                           \
   X(f32, FLOAT32, MAXIMUM) X(f32, FLOAT32, MINIMUM) X(f64, FLOAT64, MAXIMUM) X(f64, FLOAT64, MINIMUM)
 /* clang-format on */
 

@@ -8,7 +8,7 @@ TNI_INLINE ELEMENT *V(row_of)(tni_plain_rows rows, int64_t row) {
 typedef ELEMENT V(side)
     __attribute__((vector_size(SIDE * sizeof(ELEMENT)), aligned(sizeof(ELEMENT)), may_alias));
 
-TNI_INLINE void V(widen)(running_totals *wide, const ELEMENT *from) {
+TNI_INLINE void V(load_side)(running_totals *wide, const ELEMENT *from) {
   V(side) side = *(const V(side) *)from;
   *wide = (running_totals){side[0], side[1], side[2], side[3]};
 }
@@ -49,7 +49,7 @@ TNI_INLINE int64_t V(scan_squares)(bool multiplies, double *totals, tni_plain_ro
     running_totals square[SIDE];
     V(side) rounded[SIDE];
     UNROLLED for (int row = 0; row < SIDE; row++) {
-      V(widen)(&square[row], V(row_of)(input, row) + column);
+      V(load_side)(&square[row], V(row_of)(input, row) + column);
     }
     transpose_square(square);
     UNROLLED for (int step = 0; step < SIDE; step++) {
@@ -101,7 +101,7 @@ TNI_INLINE void V(scan_band)(bool multiplies, double *totals, tni_plain_rows out
   UNROLLED for (; column + SIDE <= width; column += SIDE) {
     running_totals running = *(running_totals *)(totals + column), elements;
     UNROLLED for (int row = 0; row < count; row++) {
-      V(widen)(&elements, V(row_of)(input, row) + column);
+      V(load_side)(&elements, V(row_of)(input, row) + column);
       V(advance)(multiplies, &running, &elements, (V(side) *)(V(row_of)(output, row) + column));
     }
     *(running_totals *)(totals + column) = running;

@@ -162,8 +162,7 @@ static void run_tiles(void *context, int64_t begin, int64_t end) {
 static tn_dtype find_stored(const tni_walk *walk, tni_compute type) {
   for (int32_t array = 0; array < walk->arrays; array++) {
     tn_dtype dtype = walk->dtypes[array];
-    bool converts = type == TNI_F32 ? dtype == TN_BFLOAT16 || dtype == TN_FLOAT16
-                                    : type == TNI_C128 && dtype == TN_COMPLEX64;
+    bool converts = tni_compute_type(dtype) == type && dtype != tni_compute_dtype(type);
     if (converts && walk->steps[array][0] != 0) return dtype;
   }
   return TN_NO_DTYPE;

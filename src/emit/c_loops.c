@@ -18,6 +18,7 @@ typedef struct writer {
   const tni_program *program;
   tni_compute type;
   const char *value_type; /* of the values that are not complex or masks */
+  bool in_vectors;        /* of complex numbers */
   const bool *needed, *invariant;
 } writer;
 
@@ -26,7 +27,8 @@ static const tni_instruction *at(const writer *writer, int32_t value) {
 }
 
 static const char *type_of(const writer *writer, int32_t value) {
-  return at(writer, value)->class == TNI_CLASS_COMPLEX ? "c128" : writer->value_type;
+  if (at(writer, value)->class != TNI_CLASS_COMPLEX) return writer->value_type;
+  return writer->in_vectors ? "z128" : "c128";
 }
 
 static const char *mask_ending(const writer *writer, int32_t value) {
@@ -35,7 +37,7 @@ static const char *mask_ending(const writer *writer, int32_t value) {
 
 /* Whether the loop takes arrays of a narrower dtype too: see TNI_STORED_SHIFT. */
 static bool converts(const writer *writer) {
-  return writer->type == TNI_F32 || writer->type == TNI_C128;
+  return writer->type == TNI_F32 || writer->type == TNI_C128 || writer->type == TNI_I32;
 }
 
 static bool is_computed(const tni_c_loop *loop, int32_t value) {
@@ -103,7 +105,8 @@ static void emit_constant(const writer *writer, const tni_instruction *step) {
   OUT(writer->out, ")");
 }
 
-static void emit_call(const writer *writer, const tni_instruction *step) {
+static void emit_call(const writer *writer, int32_t value) {
+  const tni_instruction *step = at(writer, value);
   static const char *const steps[] = {"select",   "mask_and", "mask_or",
                                       "mask_not", "scale",    "unscale"};
   const char *bound = bound_in(writer->program, step);
@@ -113,7 +116,7 @@ static void emit_call(const writer *writer, const tni_instruction *step) {
     return;
   }
   bool is_primitive = step->code < TNI_PRIMITIVE_COUNT;
-  const char *type = step->class == TNI_CLASS_COMPLEX ? "c128" : type_of(writer, step->inputs[0]);
+  const char *type = type_of(writer, step->class == TNI_CLASS_COMPLEX ? value : step->inputs[0]);
   OUT(writer->out, "%s_%s(", type,
       is_primitive ? tni_primitives[step->code].name : steps[step->code - TNI_STEP_SELECT]);
   for (int i = 0; i < 3 && step->inputs[i] >= 0; i++)
@@ -122,27 +125,40 @@ static void emit_call(const writer *writer, const tni_instruction *step) {
   OUT(writer->out, "%s)", divides ? ", &fault" : "");
 }
 
+static void emit_load(const writer *writer, int32_t value, const char *lane) {
+  const char *mask = mask_ending(writer, value), *type = type_of(writer, value);
+  int n = (int)at(writer, value)->integer;
+  tni_text *out = writer->out;
+  if (writer->invariant[value] && writer->in_vectors)
+    OUT(out, "%s%s_splat(*in%d)", type, mask, n);
+  else if (writer->invariant[value])
+    OUT(out, "%s_load(in%d)", type, n);
+  else if (writer->in_vectors && *mask)
+    OUT(out, "z128_load_mask(in%d, i, moves%d)", n, n);
+  else if (writer->in_vectors)
+    OUT(out, "z128_load_as(in%d, i, moves%d, stored)", n, n);
+  else if (*mask || !converts(writer))
+    OUT(out, "%s_load%s(in%d + (i & moves%d)%s)", type, mask, n, n, lane);
+  else if (writer->type == TNI_I32)
+    OUT(out, "i32_load_as(in%d, (i & moves%d)%s, stored) + held%d", n, n, lane, n);
+  else
+    OUT(out, "%s_load_as(in%d, i & moves%d, stored & moves%d)", type, n, n, n);
+}
+
 /* `lane` is added to each position in memory; without one, operands are the arguments a and b. */
 static void emit_instruction(const writer *writer, int32_t value, const char *indent,
                              const char *lane) {
   const tni_instruction *step = at(writer, value);
   const char *mask = mask_ending(writer, value);
   OUT(writer->out, "%sconst %s%s v%d = ", indent, type_of(writer, value), mask, value);
-  int number = (int)step->integer;
   if (step->code == TNI_STEP_CONSTANT)
     emit_constant(writer, step);
   else if (step->code != TNI_STEP_OPERAND)
-    emit_call(writer, step);
+    emit_call(writer, value);
   else if (!lane)
-    OUT(writer->out, "%c", 'a' + number);
-  else if (writer->invariant[value])
-    OUT(writer->out, "%s_load(in%d)", type_of(writer, value), number);
-  else if (converts(writer) && !*mask)
-    OUT(writer->out, "%s_load_as(in%d, i & moves%d, stored & moves%d)", type_of(writer, value),
-        number, number, number);
+    OUT(writer->out, "%c", 'a' + (int)step->integer);
   else
-    OUT(writer->out, "%s_load%s(in%d + (i & moves%d)%s)", type_of(writer, value), mask, number,
-        number, lane);
+    emit_load(writer, value, lane);
   OUT(writer->out, ";\n");
 }
 
@@ -176,22 +192,24 @@ static void emit_pointers(const writer *writer) {
         outputs + number);
     emit_operand_name(writer, number);
     OUT(writer->out, " */\n");
-    if (!writer->invariant[value])
-      OUT(writer->out, "  const int64_t moves%d = repeated >> %d & 1 ? 0 : -1;\n", number, number);
+    if (writer->invariant[value]) continue;
+    OUT(writer->out, "  const int64_t moves%d = repeated >> %d & 1 ? 0 : -1;\n", number, number);
+    if (writer->type == TNI_I32 && !*mask_ending(writer, value))
+      OUT(writer->out, "  const i32 held%d = i32_hold(&in%d, moves%d, stored);\n", number, number,
+          number);
   }
 }
 
 void tni_emit_c_loop_name(tni_text *out, const tni_c_loop *loop, const char *ending) {
-  OUT(out, tni_is_per_isa(loop->type) ? "TNI_PER_ISA(%s%s_%s)" : "%s%s_%s", loop->name, ending,
-      tni_compute_names[loop->type]);
+  OUT(out, "TNI_PER_ISA(%s%s_%s)", loop->name, ending, tni_compute_names[loop->type]);
 }
 
 static void emit_stores(const writer *writer, const char *indent, const char *lane) {
   for (int32_t i = 0; i < writer->formula->kernel.output_count; i++) {
     int32_t value = writer->program->outputs[i];
     if (converts(writer) && !*mask_ending(writer, value))
-      OUT(writer->out, "%s%s_store_as(out%d, i, v%d, stored);\n", indent, type_of(writer, value), i,
-          value);
+      OUT(writer->out, "%s%s_store_as(out%d, i%s, v%d, stored);\n", indent, type_of(writer, value),
+          i, lane, value);
     else
       OUT(writer->out, "%s%s_store%s(out%d + i%s, v%d);\n", indent, type_of(writer, value),
           mask_ending(writer, value), i, lane, value);
@@ -201,12 +219,35 @@ static void emit_stores(const writer *writer, const char *indent, const char *la
 static const char *const lanes[] = {"F32_LANES",         "F64_LANES",         "1",
                                     "TNI_INTEGER_LANES", "TNI_INTEGER_LANES", "TNI_BOOL_LANES"};
 
+/* Whether z128 has every step of a complex loop. */
+static bool has_vectors(const writer *writer) {
+  static const bool exact[TNI_PRIMITIVE_COUNT] = {
+      [TNI_PRIMITIVE_add] = true,  [TNI_PRIMITIVE_sub] = true,    [TNI_PRIMITIVE_mul] = true,
+      [TNI_PRIMITIVE_div] = true,  [TNI_PRIMITIVE_neg] = true,    [TNI_PRIMITIVE_eq] = true,
+      [TNI_PRIMITIVE_ne] = true,   [TNI_PRIMITIVE_lt] = true,     [TNI_PRIMITIVE_le] = true,
+      [TNI_PRIMITIVE_abs] = true,  [TNI_PRIMITIVE_real] = true,   [TNI_PRIMITIVE_imag] = true,
+      [TNI_PRIMITIVE_conj] = true, [TNI_PRIMITIVE_complex] = true};
+  bool has = writer->type == TNI_C128;
+  for (int32_t value = 0; has && value < writer->program->instructions.count; value++) {
+    int code = at(writer, value)->code;
+    has = !writer->needed[value] || code >= TNI_PRIMITIVE_COUNT || exact[code];
+  }
+  return has;
+}
+
 static void emit_one_pass(const writer *writer) {
   tni_text *out = writer->out;
   bool in_rounds = writer->type > TNI_C128;
   const char *indent = in_rounds ? "      " : "    ";
   const char *lane = in_rounds ? " + j" : "";
-  OUT(out, "  for (int64_t i = 0; i < count; i += %s) {\n", lanes[writer->type]);
+  bool follows_vectors = !writer->in_vectors && has_vectors(writer);
+  if (follows_vectors)
+    OUT(out,
+        "  const int64_t whole = count & -F64_LANES;\n"
+        "  if (whole) %s_z128(data, repeated, whole, stored);\n",
+        writer->loop->name);
+  OUT(out, "  for (int64_t i = %s; i < count; i += %s) {\n", follows_vectors ? "whole" : "0",
+      lanes[writer->in_vectors ? TNI_F64 : writer->type]);
   if (in_rounds)
     OUT(out, "    TNI_INDEPENDENT for (int j = 0; j < %s; j++) {\n", lanes[writer->type]);
   for (int32_t value = 0; value < writer->program->instructions.count; value++)
@@ -288,13 +329,26 @@ static void emit_body(const writer *writer) {
   OUT(out, "  return fault;\n}\n");
 }
 
-/* A short loop would notice the tests of `stored`, so it has a copy without them. */
+static const char params[] = "char *const *data, uint32_t repeated, int64_t count";
+
+static void emit_complex_vectors(writer writer) {
+  writer.in_vectors = true;
+  writer.value_type = "f64";
+  OUT(writer.out, "\nTNI_LOOP_BODY bool %s_z128(%s, int64_t stored) {\n", writer.loop->name,
+      params);
+  emit_body(&writer);
+}
+
+/* A short loop would notice the tests of `stored`, so it has a copy without them. One on integers
+ * has a copy for each dtype, or it would not be vectorised. */
 static void emit_loop(const writer *writer) {
   enum { LEAST_UNCOPIED_COST = 16 };
-  static const char params[] = "char *const *data, uint32_t repeated, int64_t count";
+  static const char *const narrow_integers[] = {"TN_UINT8", "TN_INT8", "TN_INT16"};
   tni_text *out = writer->out;
   const char *name = writer->loop->name, *type = tni_compute_names[writer->type];
-  bool is_copied = converts(writer) && writer->formula->kernel.cost < LEAST_UNCOPIED_COST;
+  bool is_copied = writer->type == TNI_I32 ||
+                   (writer->type == TNI_F32 && writer->formula->kernel.cost < LEAST_UNCOPIED_COST);
+  if (has_vectors(writer)) emit_complex_vectors(*writer);
   if (is_copied) {
     OUT(out, "\nTNI_LOOP_BODY bool %s_%s_as(%s, int64_t stored) {\n", name, type, params);
     emit_body(writer);
@@ -303,13 +357,16 @@ static void emit_loop(const writer *writer) {
   tni_emit_c_loop_name(out, writer->loop, "");
   OUT(out, "(%s) {\n", params);
   if (converts(writer)) OUT(out, "  const int64_t stored = repeated >> TNI_STORED_SHIFT;\n");
-  if (is_copied)
-    OUT(out,
-        "  if (stored) return %s_%s_as(data, repeated, count, stored);\n"
-        "  return %s_%s_as(data, repeated, count, 0);\n}\n",
-        name, type, name, type);
-  else
+  if (!is_copied) {
     emit_body(writer);
+    return;
+  }
+  for (int i = 0; i < 3 && writer->type == TNI_I32; i++)
+    OUT(out, "  if (stored == %s) return %s_i32_as(data, repeated, count, %s);\n",
+        narrow_integers[i], name, narrow_integers[i]);
+  if (writer->type == TNI_F32)
+    OUT(out, "  if (stored) return %s_f32_as(data, repeated, count, stored);\n", name);
+  OUT(out, "  return %s_%s_as(data, repeated, count, 0);\n}\n", name, type);
 }
 
 /* The combine as a function of two values of `type`. */
@@ -346,16 +403,20 @@ static void emit_sweep(const writer *writer) {
   OUT(out, "#include \"cpu/%s.inc\"\n", kind == TNI_SCAN ? "scan" : "fold");
 }
 
-void tni_emit_c_includes(tni_text *out, bool vector) {
-  OUT(out, "#include \"cpu/loops.h\"\n#include \"cpu/math/scalar.h\"\n%s",
-      vector ? "#include \"cpu/math/narrow.h\"\n" : "");
+void tni_emit_c_includes(tni_text *out) {
+  OUT(out, "#include \"cpu/loops.h\"\n#include \"cpu/math/complex_vector.h\"\n"
+           "#include \"cpu/math/narrow.h\"\n");
 }
 
 void tni_emit_c_loop(tni_text *out, const tni_c_loop *loop) {
-  writer writer = {out,           loop,
-                   loop->formula, loop->formula->programs[loop->type],
-                   loop->type,    loop->type == TNI_C128 ? "r64" : tni_compute_names[loop->type],
-                   loop->needed,  loop->invariant};
+  writer writer = {.out = out,
+                   .loop = loop,
+                   .formula = loop->formula,
+                   .program = loop->formula->programs[loop->type],
+                   .type = loop->type,
+                   .value_type = loop->type == TNI_C128 ? "r64" : tni_compute_names[loop->type],
+                   .needed = loop->needed,
+                   .invariant = loop->invariant};
   emit_loop(&writer);
   if (loop->has_sweep) emit_sweep(&writer);
 }

@@ -22,16 +22,11 @@ static inline bool tni_is_vector(tni_compute type) {
   return type == TNI_F32 || type == TNI_F64;
 }
 
-/* Whether the type has a loop for each instruction set. */
-static inline bool tni_is_per_isa(tni_compute type) {
-  return type != TNI_C128;
-}
-
 /* A loop that is still to be named. A `combine` has a sweep beside it. */
 tni_c_loop tni_plan_c_loop(tni_compiler *compiler, const tni_entry *entry,
                            const tni_formula *formula, tni_compute type);
 
-void tni_emit_c_includes(tni_text *out, bool vector);
+void tni_emit_c_includes(tni_text *out);
 
 /* Defines the loop, and its sweep if it has one. */
 void tni_emit_c_loop(tni_text *out, const tni_c_loop *loop);

@@ -78,7 +78,7 @@ static void emit_formula(tni_text *out, tni_compiler *compiler, const tni_entry 
 void tni_emit_c_source(tni_text *out, tni_compiler *compiler, const tni_list *parts,
                        const tni_list *declarations) {
   OUT(out, "%s", preface);
-  tni_emit_c_includes(out, true);
+  tni_emit_c_includes(out);
   for (int32_t number = 0; number < parts->count; number++) {
     const tni_declaration *declaration = declarations->items[number];
     for (int32_t index = 0; index < declaration->entry.case_count; index++) {

@@ -88,7 +88,7 @@ typedef struct tni_namings {
   const tni_naming *items;
 } tni_namings;
 
-/* The types that loops compute in. All but complex128 have one for each instruction set. */
+/* The types that loops compute in. Each has a loop for every instruction set. */
 typedef enum tni_compute {
   TNI_F32,
   TNI_F64,

@@ -4,6 +4,7 @@
 #include "support/fixture.h"
 
 #include "base/memory.h"
+#include "cpu/cast.h"
 #include "cpu/interpreter/interpreter.h"
 #include "dispatch/registry.h"
 #include "emit/parts.h"
@@ -147,7 +148,7 @@ static int compare_table(comparison *compare) {
     for (int32_t i = 0; i < pairs.count; i++) {
       const pair *both = pairs.items[i];
       for (int32_t at = 0; at < both->compiled->case_count; at++)
-        for (tni_compute type = 0; type < (isa ? TNI_C128 : TNI_COMPUTE_COUNT); type++)
+        for (tni_compute type = 0; type < TNI_COMPUTE_COUNT; type++)
           compared +=
               compare(both, &both->compiled->cases[at], &both->interpreted->cases[at], type);
     }
@@ -170,6 +171,55 @@ static int compare_loops(const pair *both, const tni_case *compiled, const tni_c
 static void every_loop_is_matched_bit_for_bit(void **state) {
   (void)state;
   assert_true(compare_table(compare_loops) > 1000);
+}
+
+static void convert(char *array, tn_dtype to, tn_dtype from) {
+  static _Alignas(64) char room[ROOM];
+  memset(room, 0, ROOM);
+  tni_cast_between(to, from)(room, tni_element_bytes(to), array, tni_element_bytes(from), COUNT);
+  memcpy(array, room, ROOM);
+}
+
+/* Runs a loop on arrays of `stored`, and the interpreter on the same numbers in the loop's type. */
+static void compare_stored(const pair *both, const tni_case *compiled, const tni_case *interpreted,
+                           tn_dtype stored, uint32_t slots) {
+  const tni_kernel *kernel = compiled->forward_kernel;
+  tni_compute type = tni_compute_type(stored);
+  tn_dtype wide = tni_compute_dtype(type), result = tni_result_dtype(compiled->rule, stored);
+  char *data[1 + TNI_MAX_OPERANDS] = {memset(expected[0], 0, ROOM)};
+  uint32_t repeated = fill_operands(data + 1, kernel, type, slots), kept = repeated | kernel->masks;
+  for (int32_t i = 0; i < kernel->operand_count; i++) {
+    if (kept >> i & 1) continue;
+    convert(data[1 + i], stored, wide);
+    convert(data[1 + i], wide, stored);
+  }
+  tni_runner runner = tni_runner_of(interpreted->forward_kernel, type);
+  bool fault = tni_run_loop(&runner, data, repeated, COUNT);
+  convert(expected[0], result, tni_result_dtype(compiled->rule, wide));
+  for (int32_t i = 0; i < kernel->operand_count; i++)
+    if (!(kept >> i & 1)) convert(data[1 + i], stored, wide);
+  data[0] = memset(actual[0], 0, ROOM);
+  runner = tni_runner_of(kernel, type);
+  assert_true(tni_run_loop(&runner, data, repeated | stored << TNI_STORED_SHIFT, COUNT) == fault);
+  assert_same(both, result == TN_COMPLEX64 ? TN_FLOAT32 : result, 0);
+}
+
+static int compare_narrow_loops(const pair *both, const tni_case *compiled,
+                                const tni_case *interpreted, tni_compute type) {
+  static const tn_dtype dtypes[] = {TN_UINT8, TN_INT8, TN_INT16, TN_COMPLEX64};
+  const tni_kernel *kernel = compiled->forward_kernel;
+  if (compiled->kind != TNI_POINTWISE || kernel->output_count > 1 || !kernel->loops[type][0])
+    return 0;
+  int count = 0;
+  for (size_t i = 0; i < TNI_COUNT_OF(dtypes); i++)
+    for (uint32_t slots = 0; slots < 3 && tni_compute_type(dtypes[i]) == type; slots++, count++)
+      compare_stored(both, compiled, interpreted, dtypes[i], slots);
+  return count;
+}
+
+static void loops_that_convert_give_the_same_bits(void **state) {
+  (void)state;
+  assert_true(compare_table(compare_narrow_loops) > 500);
 }
 
 static int compare_joints(const pair *both, const tni_case *compiled, const tni_case *interpreted,
@@ -271,6 +321,7 @@ static void any_allocation_may_fail(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCOPED(every_loop_is_matched_bit_for_bit),
+      SCOPED(loops_that_convert_give_the_same_bits),
       SCOPED(any_choice_of_joint_gradients_matches_their_own_loops),
       SCOPED(sweeps_match_whether_or_not_they_are_one_primitive),
       SCOPED(a_combine_of_one_primitive_is_not_interpreted),

@@ -140,8 +140,8 @@ static void rows_and_columns_of_any_size_are_folded_exactly(void **state) {
   static const int64_t shapes[][3] = {{41, 8, 1},    {39, 13, 1},  {14, 37, 1},  {7, 131, 1},
                                       {5, 2500, 1},  {2, 35, 9},   {1, 300, 83}, {3, 6, 1100},
                                       {1, 9, 12301}, {1030, 70, 1}};
-  static const tn_dtype dtypes[] = {TN_FLOAT32,  TN_FLOAT64, TN_FLOAT16,
-                                    TN_BFLOAT16, TN_INT64,   TN_INT32};
+  static const tn_dtype dtypes[] = {TN_FLOAT32, TN_FLOAT64, TN_FLOAT16, TN_BFLOAT16, TN_INT64,
+                                    TN_INT32,   TN_INT16,   TN_INT8,    TN_UINT8};
   for (int trial = 0; trial < COUNT_OF(shapes) * COUNT_OF(dtypes) * COMBINES; trial++) {
     tn_scope *scope = tn_scope_open();
     choose_isa((int)random_below(TNI_ISA_COUNT));
@@ -149,10 +149,28 @@ static void rows_and_columns_of_any_size_are_folded_exactly(void **state) {
     combine how = (combine)(trial % COMBINES);
     tn_dtype dtype = dtypes[trial / COMBINES % COUNT_OF(dtypes)];
     tn_ints sizes = {shapes[trial / COMBINES / COUNT_OF(dtypes)], 3};
-    tn_tensor *input = exact_terms(how, dtype, sizes);
+    /* Through int64, narrow integers wrap, and so take all their values. */
+    tn_tensor *input = tn_to(exact_terms(how, dtype < TN_INT64 ? TN_INT64 : dtype, sizes), dtype);
+    if (dtype == TN_UINT8 && how == PRODUCT) input = tn_bitwise_and(input, 1);
     assert_folds(how, input);
     assert_folds(how, relaid(input));
     tn_scope_close(scope);
+  }
+}
+
+static void complex_sums_are_those_of_both_parts(void **state) {
+  (void)state;
+  static const int64_t shapes[][3] = {
+      {41, 8, 1}, {14, 37, 1}, {3, 2501, 1}, {2, 35, 9}, {1, 300, 83}};
+  for (int trial = 0; trial < 2 * TNI_ISA_COUNT * COUNT_OF(shapes); trial++) {
+    choose_isa(trial / 2 % TNI_ISA_COUNT);
+    tn_ints sizes = {shapes[trial / 2 / TNI_ISA_COUNT], 3};
+    tn_dtype dtype = trial % 2 ? TN_FLOAT32 : TN_FLOAT64;
+    tn_tensor *real = random_tensor(dtype, sizes, -50, 50, 100);
+    tn_tensor *imag = random_tensor(dtype, sizes, -50, 50, 100);
+    tn_tensor *sums = reduced(SUM, tn_complex(real, imag));
+    assert_identical(tn_contiguous(tn_real(sums)), reduced(SUM, real));
+    assert_identical(tn_contiguous(tn_imag(sums)), reduced(SUM, imag));
   }
 }
 
@@ -285,6 +303,7 @@ int main(void) {
       SCOPED_TEST(sums_are_accurate_and_the_same_on_any_number_of_threads),
       SCOPED_TEST(running_sums_are_accurate_and_the_same_on_any_number_of_threads),
       SCOPED_TEST(rows_and_columns_of_any_size_are_folded_exactly),
+      SCOPED_TEST(complex_sums_are_those_of_both_parts),
       SCOPED_TEST(bools_are_counted_along_any_axis),
       SCOPED_TEST(sums_of_numbers_leave_out_nan_but_not_what_infinities_make),
       SCOPED_TEST(one_flag_decides_a_long_row),

@@ -42,7 +42,7 @@ typedef struct tni_runner {
 } tni_runner;
 
 static inline tni_runner tni_runner_of(const tni_kernel *kernel, tni_compute type) {
-  tni_loop *loop = kernel->loops[type][tni_variant(type)];
+  tni_loop *loop = kernel->loops[type][tni_active_isa];
   return (tni_runner){loop, loop ? NULL : kernel->scripts[type], 0};
 }
 
@@ -65,7 +65,7 @@ typedef struct tni_sweeper {
 tni_sweeper tni_interpreted_sweeper(const tni_case *form, tni_compute type);
 
 static inline tni_sweeper tni_sweeper_of(const tni_case *form, tni_compute type) {
-  tni_sweep *sweep = form->sweeps ? form->sweeps[type][tni_variant(type)] : NULL;
+  tni_sweep *sweep = form->sweeps ? form->sweeps[type][tni_active_isa] : NULL;
   return sweep ? (tni_sweeper){.sweep = sweep} : tni_interpreted_sweeper(form, type);
 }
 

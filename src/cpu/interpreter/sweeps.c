@@ -133,7 +133,7 @@ static tni_plain_sweeps plain_sweeps_of(const tni_script *script) {
 tni_sweeper tni_interpreted_sweeper(const tni_case *form, tni_compute type) {
   const tni_script *script = form->combine_kernel->scripts[type];
   tni_plain_sweeps plain = plain_sweeps_of(script);
-  tni_runner combine = {form->combine_kernel->loops[type][tni_variant(type)], script, 0};
+  tni_runner combine = {form->combine_kernel->loops[type][tni_active_isa], script, 0};
   if (form->kind == TNI_REDUCTION) return (tni_sweeper){plain.fold, fold, combine};
   return (tni_sweeper){plain.scan, type <= TNI_C128 ? scan_in_place : scan_in_rounds, combine};
 }

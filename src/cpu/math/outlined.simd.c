@@ -68,14 +68,6 @@
 
 _Static_assert(TNI_PART_BYTES > 16 || F64_LANES == 4, "special.c passes the baseline four lanes");
 
-TNI_INLINE f64 f64_widen(f32_part a) {
-  return (f64){f32_part_widen_low(a), f32_part_widen_high(a)};
-}
-
-TNI_INLINE f32_part f64_narrow(f64 a) {
-  return f64_parts_narrow(a.low, a.high);
-}
-
 TNI_INLINE void store_widened(double *to, const float *from) {
   f32 x = f32_load(from);
   f64_store(to, f64_widen(x.low));

@@ -41,6 +41,14 @@
 #undef T
 #include "cpu/math/template.h"
 
+TNI_INLINE f64 f64_widen(f32_part a) {
+  return (f64){f32_part_widen_low(a), f32_part_widen_high(a)};
+}
+
+TNI_INLINE f32_part f64_narrow(f64 a) {
+  return f64_parts_narrow(a.low, a.high);
+}
+
 #define f32_exp f32_inline_exp
 #define f32_exp2 f32_inline_exp2
 #define f32_expm1 f32_inline_expm1

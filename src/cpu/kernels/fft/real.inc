@@ -82,7 +82,7 @@ static bool V(transform_even)(V(real_job) * real) {
                                            job->result, NULL, V(untangle), real});
 }
 
-static void V(widen)(void *context, int64_t begin, int64_t end) {
+static void V(widen_lines)(void *context, int64_t begin, int64_t end) {
   const V(real_job) *real = context;
   const ELEMENT *input = real->job->input;
   for (int64_t line = begin; line < end; line++) {
@@ -99,7 +99,7 @@ static void V(widen)(void *context, int64_t begin, int64_t end) {
   }
 }
 
-static void V(narrow)(void *context, int64_t begin, int64_t end) {
+static void V(narrow_lines)(void *context, int64_t begin, int64_t end) {
   const V(real_job) *real = context;
   ELEMENT *result = real->job->result;
   for (int64_t line = begin; line < end; line++) {
@@ -119,7 +119,7 @@ static bool V(transform_odd)(V(real_job) * real) {
   tni_lines rows = job->lines;
   return V(transform_complex)(&(transform){rows.length, rows, rows, job->inverse,
                                            job->scale * job->inner_weight, real->rows,
-                                           real->spectra, V(widen), V(narrow), real});
+                                           real->spectra, V(widen_lines), V(narrow_lines), real});
 }
 
 bool TNI_PER_ISA(TNI_JOIN(tni_fft, T))(const tni_fft_job *job) {
