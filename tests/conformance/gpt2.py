@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from copy import deepcopy
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -162,16 +161,17 @@ def same_generation(folder, scratch, model, tokenizer, prompt, count):
     tokens = found["tokens"]
     start = tokenizer.encode(prompt)
     logits = model(tokens[None]).logits[0]
-    # Where transformers' own rounding is as large as the tolerance, its float64 result decides.
-    in_double = (found["logits"] - logits).abs().max() > TOLERANCE
-    reference = deepcopy(model).double()(tokens[None]).logits[0] if in_double else logits
-    require_close("logits", found["logits"], reference)
+    require_close("the prompt's logits", found["logits"][: len(start)], logits[: len(start)])
+    # In a few later rows the model magnifies any rounding into a shift of all the logits, so that
+    # transformers itself is 2e-3 from its float64 result. No probability depends on such a shift.
+    require_close("log-probabilities", found["logits"].log_softmax(-1), logits.log_softmax(-1))
+    shifted = int(((found["logits"] - logits).abs().amax(-1) > TOLERANCE).sum())
+    require(shifted <= len(tokens) // 10, f"the logits of {shifted} rows are off")
     # If each token is the likeliest after those before it, greedy search gives them all.
     expected = start + logits[len(start) - 1 : -1].argmax(-1).tolist()
     require(tokens.tolist() == expected, f"tokens {tokens.tolist()}, not {expected}")
     require(len(tokens) == len(start) + count, f"only {len(tokens) - len(start)} tokens")
     require(text == tokenizer.decode(expected) + "\n", f"the text is {text!r}")
-    return torch.float32 if in_double else None
 
 
 @torch.no_grad()
@@ -185,8 +185,7 @@ def log_probabilities(folder, scratch, model, prompt, weights):
 
 
 def same_over_a_long_prompt(*sides):
-    """Among hundreds of rows, rounding shifts all the logits of a few by more than the tolerance,
-    on either side. No probability depends on such a shift."""
+    """Among hundreds of rows, a few are shifted as in `same_generation`."""
     require_close("log-probabilities", *log_probabilities(*sides, TEXT.read_text()[:1500], "f32"))
 
 

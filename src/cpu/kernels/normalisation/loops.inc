@@ -61,6 +61,28 @@ TNI_INLINE V(terms) V(row_terms)(const tni_norm_terms *of) {
                     V(splat)((ELEMENT)of->average), V(splat)((ELEMENT)of->slope)};
 }
 
+#if PICK(1, 0)
+/* In double precision, since the squares of a few large elements would round the others away, and
+ * that error would be the same throughout the row. Then any element will do as the pivot. */
+TNI_INLINE tni_moments V(run_moments)(const ELEMENT *x, int64_t count, bool centred) {
+  ELEMENT pivot = centred ? x[0] : 0;
+  f64 centre = f64_splat(pivot), sum = f64_splat(0), even = sum, odd = sum;
+  for (int64_t at = 0; at < count; at += LANES) {
+    T some = V(read)(x + at, count - at, pivot);
+    f64 a = f64_widen(some.low), b = f64_widen(some.high);
+    if (centred) {
+      a = f64_sub(a, centre), b = f64_sub(b, centre);
+      sum = f64_add(sum, f64_add(a, b));
+    }
+    even = f64_fma(a, a, even);
+    odd = f64_fma(b, b, odd);
+  }
+  double squares = f64_fold(f64_add(even, odd));
+  if (!isfinite(squares)) return V(wide_moments)(x, count, 1, centred);
+  return centred ? moments_about(pivot, count, f64_fold(sum), squares)
+                 : (tni_moments){(double)count, 0, squares};
+}
+#else
 TNI_INLINE ELEMENT V(run_sum)(const ELEMENT *x, int64_t count) {
   T even = V(splat)(0), odd = even;
   int64_t at = 0;
@@ -93,6 +115,7 @@ TNI_INLINE tni_moments V(run_moments)(const ELEMENT *x, int64_t count, bool cent
   return centred ? moments_about(pivot, count, V(fold)(sum), squares)
                  : (tni_moments){(double)count, 0, squares};
 }
+#endif
 
 static void V(row_moments)(const tni_norm_block *block, bool centred, tni_moments *moments) {
   for (int64_t row = 0; row < block->rows; row++) {
@@ -148,8 +171,12 @@ TNI_INLINE void V(row_result)(tni_norm_block block, const V(terms) * terms, bool
     a = V(gradient)(terms, a, V(mul)(V(weighted_upstream)(block, start, at, count), terms->gain));
   } else {
     a = V(standardise)(terms, a);
-    if (block.weight) a = V(mul)(a, V(take)(block.weight, at, count));
-    if (block.bias) a = V(add)(a, V(take)(block.bias, at, count));
+    if (block.weight && block.bias)
+      a = V(fma)(a, V(take)(block.weight, at, count), V(take)(block.bias, at, count));
+    else if (block.weight)
+      a = V(mul)(a, V(take)(block.weight, at, count));
+    else if (block.bias)
+      a = V(add)(a, V(take)(block.bias, at, count));
   }
   V(put)(block.result, start + at, count, a);
 }

@@ -22,11 +22,11 @@ static inline tni_moments moments_about(double pivot, int64_t count, double sum,
   return (tni_moments){(double)count, pivot + shift, spread < 0 ? 0 : spread};
 }
 
-#define T f32
+#define T f64
 #include "cpu/math/template.h"
 
 #include "cpu/kernels/normalisation/loops.inc"
 #undef T
 
-#define T f64
+#define T f32
 #include "cpu/kernels/normalisation/loops.inc"

@@ -14,6 +14,8 @@ enum {
   SUMS = STREAMS * LINE_VECTORS,
   /* A stretch is a group, or this much of one. Short sums keep their digits. */
   LONGEST_STRETCH = 128,
+  /* Exact weights deserve shorter sums still, which cost nothing while memory is awaited. */
+  EXACT_RUN = 16,
   PREFETCH_BYTES = 3072,
   CACHE_LINE = 64,
 };
@@ -61,6 +63,21 @@ TNI_INLINE void add_lines(tni_weight_format format, const bundle *bundle, int64_
   }
 }
 
+TNI_INLINE void add_runs(tni_weight_format format, const bundle *bundle, int64_t at,
+                         const float *factors, int64_t count, f32 *sums) {
+  for (int64_t first = 0; first < count; first += EXACT_RUN) {
+    f32 run[SUMS];
+#pragma GCC unroll 4
+    for (int i = 0; i < SUMS; i++)
+      run[i] = f32_splat(0);
+    add_lines(format, bundle, at + first * tni_line_bytes(format), factors + first,
+              tni_part_size(count, first, EXACT_RUN), run);
+#pragma GCC unroll 4
+    for (int i = 0; i < SUMS; i++)
+      sums[i] = f32_add(sums[i], run[i]);
+  }
+}
+
 /* A nibble is masked where it stands, and its factor makes up for that. The highest would be read
  * as negative, so it is shifted down instead. */
 static const float nibble_factors[TNI_NIBBLES] = {1,        0x1p-4f,  0x1p-8f,  0x1p-12f,
@@ -96,6 +113,8 @@ TNI_INLINE void add_stretch(tni_weight_format format, const tni_packing *packing
   int64_t at = group + tni_group_head_bytes(packing) + tni_line_offset(format, first);
   if (format == TNI_WEIGHT_INT4)
     add_nibbles(bundle, at, factors, count, sums);
+  else if (format == TNI_WEIGHT_FLOAT32)
+    add_runs(format, bundle, at, factors, count, sums);
   else
     add_lines(format, bundle, at, factors, count, sums);
 #pragma GCC unroll 4
