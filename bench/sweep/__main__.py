@@ -34,7 +34,10 @@ def time_use(use: Use, workers: list[Worker], effort: Effort) -> list[float]:
 
 def summarise(families: dict[str, Ratios]) -> None:
     """An operator's speed-up is the geometric mean of its timings; the lowest is of any timing."""
-    everything = {name: ratios for family in families.values() for name, ratios in family.items()}
+    everything: Ratios = {}
+    for family in families.values():
+        for name, ratios in family.items():
+            everything.setdefault(name, []).extend(ratios)
     print("\n| family | operators | geometric mean | at 1x or better | in every timing | lowest |")
     print("| --- | ---: | ---: | ---: | ---: | --- |")
     for name, operators in (families | {"all": everything}).items():

@@ -11,7 +11,7 @@ enum { TNI_INTEGER_LANES = 16, TNI_BOOL_LANES = 32 };
 /* A compiled loop on float32 also takes arrays of a 16-bit dtype, one on int32 those of a narrower
  * integer, and one on complex128 those of complex64, with float32 for real results. Then `repeated`
  * has that dtype in its upper bits. It is that of all the arrays but the masks and those that are
- * repeated. */
+ * repeated; but a repeated integer must fit it. */
 enum { TNI_STORED_SHIFT = TNI_MAX_OPERANDS };
 
 #define TNI_LOOP_BODY static inline __attribute__((always_inline))

@@ -21,7 +21,8 @@ typedef struct job {
   tni_runner runner;
   tni_feed_plan plan;
   tni_tiling tiling;
-  tn_dtype stored; /* of the arrays of plain rows, if the loop itself converts them */
+  tn_dtype stored;   /* of the arrays of plain rows, if the loop itself converts them */
+  bool feeds_stored; /* whether the feed's blocks are of that dtype too */
   atomic_bool fault;
 } job;
 
@@ -98,13 +99,14 @@ static void run_rows(job *job, const tni_walk *walk, char *const *starts, tni_sp
 }
 
 static void feed_loop(job *job, const tni_feed_plan *plan, int64_t begin, int64_t end) {
+  uint32_t stored = job->feeds_stored ? (uint32_t)job->stored << TNI_STORED_SHIFT : 0;
   tni_feed feed;
   tni_feed_start(&feed, plan);
   tni_feed_seek(&feed, NULL, begin);
   while (feed.position < end) {
     int64_t count = tni_feed_extent(&feed, end - feed.position);
     int64_t padded = tni_feed_load(&feed, count);
-    if (tni_run_loop(&job->runner, feed.data, feed.repeated, padded)) job->fault = true;
+    if (tni_run_loop(&job->runner, feed.data, feed.repeated | stored, padded)) job->fault = true;
     tni_feed_store(&feed, count);
     tni_feed_advance(&feed, count);
   }
@@ -112,7 +114,7 @@ static void feed_loop(job *job, const tni_feed_plan *plan, int64_t begin, int64_
 
 static void run_range(job *job, const tni_feed_plan *plan, int64_t begin, int64_t end) {
   const tni_walk *walk = plan->walk;
-  if (plan->may_stream || !has_plain_rows(job, walk)) {
+  if (plan->may_stream || job->feeds_stored || !has_plain_rows(job, walk)) {
     feed_loop(job, plan, begin, end);
     return;
   }
@@ -168,6 +170,34 @@ static tn_dtype find_stored(const tni_walk *walk, tni_compute type) {
   return TN_NO_DTYPE;
 }
 
+/* Whether every operand holds only what the narrow integer `stored` can. */
+static bool fits_stored(const job *job, const tni_bound_kernel *formula) {
+  const tni_walk *walk = job->plan.walk;
+  for (int32_t array = job->plan.outputs; array < walk->arrays; array++) {
+    const tn_value *operand = &formula->operands[array - job->plan.outputs];
+    if (walk->dtypes[array] == job->stored || walk->dtypes[array] == TN_BOOL) continue;
+    if (operand->tag == TN_TAG_TENSOR && operand->tensor->numel != 1) return false;
+    int32_t value, kept;
+    tni_element narrow;
+    tni_cast_between(TN_INT32, walk->dtypes[array])((char *)&value, 4, walk->data[array], 0, 1);
+    tni_store_scalar(&narrow, job->stored, tn_value_int(value));
+    tni_cast_between(TN_INT32, job->stored)((char *)&kept, 4, (char *)&narrow, 0, 1);
+    if (kept != value) return false;
+  }
+  return true;
+}
+
+/* Whether blocks of complex64 would lose nothing. Those of complex128 take twice as long to fill,
+ * but only they can hold an operand that is repeated. */
+static bool can_feed_complex64(const job *job) {
+  const tni_walk *walk = job->plan.walk;
+  for (int32_t array = 0; array < walk->arrays; array++) {
+    tn_dtype dtype = walk->dtypes[array];
+    if (walk->steps[array][0] == 0 || (dtype != TN_COMPLEX64 && dtype != TN_FLOAT32)) return false;
+  }
+  return job->stored == TN_COMPLEX64 && job->plan.output_dtype == TN_COMPLEX128;
+}
+
 tn_error *tni_walk_pointwise(const tni_bound_kernel *formula, tni_runner runner,
                              tn_tensor *const *outputs) {
   const tni_kernel *kernel = formula->kernel;
@@ -202,8 +232,13 @@ tn_error *tni_walk_pointwise(const tni_bound_kernel *formula, tni_runner runner,
                              .may_stream = walk.dtypes[0] == formula->produced &&
                                            tni_should_stream(&walk, 0)};
   job.stored = runner.loop ? find_stored(&walk, formula->type) : TN_NO_DTYPE;
+  if (job.stored && formula->type == TNI_I32 && !fits_stored(&job, formula))
+    job.stored = TN_NO_DTYPE;
+  bool in_tiles = tni_plan_tiles(&job.tiling, &walk, written, TILE_DEPTH);
+  job.feeds_stored = !in_tiles && can_feed_complex64(&job) && !has_plain_rows(&job, &walk);
+  if (job.feeds_stored) job.plan.input_dtype = job.plan.output_dtype = TN_COMPLEX64;
   atomic_init(&job.fault, false);
-  if (tni_plan_tiles(&job.tiling, &walk, written, TILE_DEPTH))
+  if (in_tiles)
     tni_parallel_for(job.tiling.count, (1 + kernel->cost) * (walk.count / job.tiling.count),
                      run_tiles, &job);
   else

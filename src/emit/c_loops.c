@@ -140,7 +140,7 @@ static void emit_load(const writer *writer, int32_t value, const char *lane) {
   else if (*mask || !converts(writer))
     OUT(out, "%s_load%s(in%d + (i & moves%d)%s)", type, mask, n, n, lane);
   else if (writer->type == TNI_I32)
-    OUT(out, "i32_load_as(in%d, (i & moves%d)%s, stored) + held%d", n, n, lane, n);
+    OUT(out, "i32_load_as(in%d, (i & moves%d)%s, stored)", n, n, lane);
   else
     OUT(out, "%s_load_as(in%d, i & moves%d, stored & moves%d)", type, n, n, n);
 }
@@ -195,8 +195,10 @@ static void emit_pointers(const writer *writer) {
     if (writer->invariant[value]) continue;
     OUT(writer->out, "  const int64_t moves%d = repeated >> %d & 1 ? 0 : -1;\n", number, number);
     if (writer->type == TNI_I32 && !*mask_ending(writer, value))
-      OUT(writer->out, "  const i32 held%d = i32_hold(&in%d, moves%d, stored);\n", number, number,
-          number);
+      OUT(writer->out,
+          "  i32 room%d[TNI_INTEGER_LANES];\n  in%d = i32_narrowed(in%d, room%d, moves%d, "
+          "stored);\n",
+          number, number, number, number, number);
   }
 }
 

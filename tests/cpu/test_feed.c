@@ -122,6 +122,16 @@ static void halves_are_rounded_once(void **state) {
   tni_active_isa = active;
 }
 
+/* A loop on narrow integers narrows its repeated operands too, which these would not survive. */
+static void narrow_integers_meet_wider_numbers(void **state) {
+  (void)state;
+  tn_tensor *bytes = tn_full(TN_INTS(2, 300), 200, .dtype = TN_UINT8);
+  tn_tensor *column = tn_to(tn_reshape(DOUBLES(300, -100), TN_INTS(2, 1)), TN_INT16);
+  assert_values(tn_sum(tn_gt(bytes, column), .dim = TN_INTS(1)), 0, 300);
+  assert_values(tn_sum(tn_gt(bytes, tn_select(column, 0, 0))), 0);
+  assert_values(tn_sum(tn_gt(bytes, 199)), 600);
+}
+
 static void complex_numbers_get_both_parts(void **state) {
   (void)state;
   tn_ints sizes = TN_INTS(130, 300);
@@ -159,9 +169,11 @@ static void a_forked_child_does_not_wait_for_lost_threads(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      SCOPED(every_layout_gives_the_same_elements), SCOPED(results_beyond_the_cache_are_whole),
-      SCOPED(halves_are_rounded_once), SCOPED(complex_numbers_get_both_parts),
-      SCOPED(a_forked_child_does_not_wait_for_lost_threads)};
+  const struct CMUnitTest tests[] = {SCOPED(every_layout_gives_the_same_elements),
+                                     SCOPED(results_beyond_the_cache_are_whole),
+                                     SCOPED(halves_are_rounded_once),
+                                     SCOPED(narrow_integers_meet_wider_numbers),
+                                     SCOPED(complex_numbers_get_both_parts),
+                                     SCOPED(a_forked_child_does_not_wait_for_lost_threads)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

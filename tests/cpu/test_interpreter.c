@@ -189,7 +189,7 @@ static void compare_stored(const pair *both, const tni_case *compiled, const tni
   char *data[1 + TNI_MAX_OPERANDS] = {memset(expected[0], 0, ROOM)};
   uint32_t repeated = fill_operands(data + 1, kernel, type, slots), kept = repeated | kernel->masks;
   for (int32_t i = 0; i < kernel->operand_count; i++) {
-    if (kept >> i & 1) continue;
+    if (kernel->masks >> i & 1) continue;
     convert(data[1 + i], stored, wide);
     convert(data[1 + i], wide, stored);
   }

@@ -34,29 +34,30 @@ typedef uint8_t b8;
 
 /* As f32_load_as and f32_store_as, for arrays of the narrower integers. */
 
+typedef int16_t i16_in_place __attribute__((may_alias));
+
 static inline i32 i32_load_as(const i32 *from, int64_t at, int64_t stored) {
   if (stored == TN_UINT8) return ((const uint8_t *)from)[at];
   if (stored == TN_INT8) return ((const int8_t *)from)[at];
-  return stored ? ((const int16_t *)from)[at] : from[at];
+  return stored ? ((const i16_in_place *)from)[at] : from[at];
 }
 
 static inline void i32_store_as(i32 *to, int64_t at, i32 a, int64_t stored) {
   if (stored == TN_INT16)
-    ((int16_t *)to)[at] = (int16_t)a;
+    ((i16_in_place *)to)[at] = (int16_t)a;
   else if (stored)
     ((uint8_t *)to)[at] = (uint8_t)a;
   else
     to[at] = a;
 }
 
-/* Among narrow arrays, an operand that does not move is read as zeros, to which the result of this
- * is added. So the loop has no branch, and the compiler can keep to narrow lanes. */
-static inline i32 i32_hold(const i32 **from, int64_t moves, int64_t stored) {
-  static const int16_t zeros[TNI_INTEGER_LANES] __attribute__((aligned(sizeof(i32))));
-  if (moves || !stored) return 0;
-  i32 held = **from;
-  *from = (const i32 *)zeros;
-  return held;
+/* Among narrow arrays, an operand that does not move is read from a narrow copy in `room`. So the
+ * loop has no branch, and the compiler can keep to narrow lanes. */
+TNI_LOOP_BODY const i32 *i32_narrowed(const i32 *from, i32 *room, int64_t moves, int64_t stored) {
+  if (moves || !stored) return from;
+  for (int lane = 0; lane < TNI_INTEGER_LANES; lane++)
+    i32_store_as(room, lane, *from, stored);
+  return room;
 }
 
 #include "cpu/math/boolean.h"
