@@ -6,10 +6,11 @@
 #   make gpt2-finetune         train it on the docs, or on TEXT=file; also MODEL and ARGS
 #   make resnet [IMAGE=…]      classify a photograph; MODEL names another ResNet of timm's
 #   make test                  every test that needs no other framework
-#   make conformance [ARGS=…]  compare with PyTorch; ARGS="gelu --reference", or --help
+#   make conformance [ARGS=…]  compare with PyTorch and TensorFlow; ARGS="gelu", "tf::seg*" or --help
 #   make bench [ROWS=…]        time beside PyTorch, NumPy and ONNX Runtime; ROWS="exp matmul"
 #   make sweep [ARGS=…]        time every operator beside PyTorch; ARGS="cum* @linalg", or --help
 #   make growth, make crowding time at ten times the size; and with two processes on the same cores
+#   make dialects              time each call of a dialect beside the core's that it maps to
 #   make accuracy              write docs/accuracy.md; ARGS="erf* lgamma" only prints those rows
 #   make lint [CHECKS=…]       formatters, linters and type checkers
 #   make check-all [CHECKS=…]  other compilers, processors and packages
@@ -22,7 +23,7 @@ BUILD ?= build
 export BUILD CMAKE_OPTIONS
 
 .PHONY: all run run-mpi gpt2 gpt2-finetune resnet test conformance bench sweep growth crowding
-.PHONY: accuracy lint check-all clean
+.PHONY: dialects accuracy lint check-all clean
 .NOTPARALLEL:
 
 all:
@@ -60,20 +61,20 @@ test:
 	@scripts/test.sh
 
 conformance:
-	@set -f; scripts/beside-torch.sh tests.conformance $(ARGS)
+	@set -f; scripts/conformance.sh $(ARGS)
 
 bench:
 	@scripts/install-packages.sh dataset
-	@scripts/beside-torch.sh bench --build "$(BUILD)" $(ROWS)
+	@scripts/beside.sh torch bench --build "$(BUILD)" $(ROWS)
 
 sweep:
-	@set -f; scripts/beside-torch.sh bench.sweep --build "$(BUILD)" $(ARGS)
+	@set -f; scripts/beside.sh torch bench.sweep --build "$(BUILD)" $(ARGS)
 
-growth crowding:
-	@scripts/beside-torch.sh bench.$@
+growth crowding dialects:
+	@scripts/beside.sh torch bench.$@
 
 accuracy:
-	@set -f; scripts/beside-torch.sh tools.accuracy $(ARGS)
+	@set -f; scripts/beside.sh torch tools.accuracy $(ARGS)
 
 lint:
 	@scripts/lint.sh $(CHECKS)

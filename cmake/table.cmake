@@ -1,6 +1,13 @@
 # Runs the generator over the table. It rewrites only the files that change, so its outputs are
 # by-products of a stamp.
 file(GLOB_RECURSE table_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ops/*.ops)
+file(GLOB dialects CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/ops/dialects ops/dialects/*)
+foreach(dialect IN LISTS dialects)
+  string(TOUPPER ${dialect} upper)
+  if(NOT TENON_DIALECT_${upper})
+    list(FILTER table_files EXCLUDE REGEX "^ops/dialects/${dialect}/")
+  endif()
+endforeach()
 set(generated ${PROJECT_BINARY_DIR}/generated)
 set(generated_headers ${generated}/entries.h ${generated}/natives.h
                       ${PROJECT_BINARY_DIR}/include/tenon/ops.h

@@ -86,6 +86,18 @@ check_own_operators() {
   grep -A2 "my.ops:2:.*sigmoid" "$elsewhere/log" | grep -F '^'
 }
 
+# With the dialects left out, the core must still be whole.
+check_no_dialects() {
+  local folder=$BUILD/no-dialects
+  scripts/build.sh "$folder" -DTENON_DIALECT_TF=OFF -DTENON_DIALECT_MXNET=OFF -DTENON_TESTS=ON \
+    test_table tenon_cli
+  "$folder/tests/test_table"
+  if "$folder/tenon" ops | grep -F ::; then
+    echo "The library still has the operators above"
+    return 1
+  fi
+}
+
 check_pip() {
   local checkout=$PWD
   elsewhere=$(mktemp -d)
@@ -127,4 +139,4 @@ check_aarch64() {
 }
 
 scripts/install-packages.sh library dataset python test
-run_checks "headers clang no-onednn avx512 new-operator own-operators pip aarch64" "$@"
+run_checks "headers clang no-onednn no-dialects avx512 new-operator own-operators pip aarch64" "$@"

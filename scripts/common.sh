@@ -41,3 +41,17 @@ run_checks() {
   echo "$passed passed, ${#failing[@]} failed"
   ((${#failing[@]} == 0))
 }
+
+# add_total COMMAND...: runs it, and adds its last line `N passed, N failed` to $passed and $failed.
+# One that fails without saying so counts as a failure too.
+add_total() {
+  local log total step_passed step_failed status=0
+  log=$(mktemp)
+  "$@" 2>&1 | tee "$log" || status=$?
+  total=$(grep -E '^[0-9]+ passed, [0-9]+ failed$' "$log" | tail -n 1 || true)
+  rm -f "$log"
+  read -r step_passed _ step_failed _ <<<"${total:-0 passed, 1 failed}"
+  if ((status && !step_failed)); then step_failed=1; fi
+  passed=$((passed + step_passed))
+  failed=$((failed + step_failed))
+}

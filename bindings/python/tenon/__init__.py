@@ -173,6 +173,7 @@ __all__ = [
 _DEFERRED = (
     "nn",
     "optim",
+    "tf",
     "utils",
 )  # fmt: skip
 __all__ += _DEFERRED

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -21,6 +22,10 @@ def _locate(name: str) -> tuple[str, str]:
         path = f"{_DIALECT_MODULES.get(dialect, dialect)}.{path}"
     module, _, attribute = f"tenon.{path}".rpartition(".")
     return module, attribute
+
+
+def _package(name: str) -> str:
+    return name.partition("::")[0].partition(".")[0]
 
 
 def _publish(module: ModuleType, attribute: str, value: object) -> None:
@@ -55,17 +60,17 @@ def _method_name(name: str) -> str:
     return name.rpartition(".")[2]
 
 
-def install_functions(package: str) -> None:
+def install_functions(package: str, wrap: Callable[[str, object], object] | None = None) -> None:
     """Adds the functions of a deferred subpackage, which calls this as it is imported."""
     for name, function in _waiting.pop(package, {}).items():
         module, attribute = _locate(name)
-        _publish(_namespace(module), attribute, function)
+        _publish(_namespace(module), attribute, wrap(name, function) if wrap else function)
 
 
 def install_operators(deferred: tuple[str, ...]) -> None:
     """Adds each operator wherever its name is still free, but for those in `deferred`."""
     for name, function in _core.table_functions().items():
-        package = name.partition(".")[0]
+        package = _package(name)
         _waiting.setdefault(package if package in deferred else "", {})[name] = function
     install_functions("")
     members = vars(_core.Tensor)
@@ -80,7 +85,7 @@ def find(name: str, as_method: bool) -> object:
     if as_method:
         return getattr(_core.Tensor, _method_name(name))
     module, attribute = _locate(name)
-    if (package := name.partition(".")[0]) in _waiting:
+    if (package := _package(name)) in _waiting:
         importlib.import_module(f"tenon.{package}")
     installed = getattr(sys.modules.get(module), attribute, None)
     is_it = getattr(installed, "__qualname__", None) == name

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# beside.sh torch|tf MODULE [ARGUMENT...]: runs a Python module that can import tenon and that
+# framework.
+source "$(dirname "$0")/common.sh"
+
+scripts/install-packages.sh library python
+scripts/build.sh "$BUILD" -DTENON_PYTHON=ON
+environment=$(scripts/python-env.sh "$1")
+shift
+TF_CPP_MIN_LOG_LEVEL=3 PYTHONPATH=$BUILD/python exec "$environment/bin/python" -m "$@"

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# conformance.sh [ARGUMENT...]: compares with every framework and prints one total, or with the one
+# that the first argument belongs to.
+source "$(dirname "$0")/common.sh"
+
+if [[ ${1:-} == tf::* ]]; then exec scripts/beside.sh tf tests.dialects.tf "$@"; fi
+if (($#)); then exec scripts/beside.sh torch tests.conformance "$@"; fi
+
+passed=0
+failed=0
+add_total scripts/beside.sh tf tests.dialects.tf
+add_total scripts/beside.sh torch tests.conformance
+echo "$passed passed, $failed failed"
+((failed == 0))

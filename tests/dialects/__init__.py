@@ -1,0 +1,1 @@
+"""Each dialect against its own framework, in an environment of its own."""

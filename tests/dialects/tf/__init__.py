@@ -1,0 +1,1 @@
+"""tenon.tf.math against tf.math."""
