@@ -52,12 +52,18 @@ static const char *last_word(const char *name) {
   return name;
 }
 
+static bool is_in_another_dialect(const char *name, const char *typed) {
+  const char *end = strstr(name, "::");
+  return end && strncmp(name, typed, (size_t)(end - name)) != 0;
+}
+
 void tni_consider(tni_guess *guess, const char *name) {
   const char *word = last_word(guess->typed);
   int edits = (int)strnlen(word, 3 * MOST_EDITS) / 3;
   int cost = least(distance(word, last_word(name), edits), distance(guess->typed, name, edits));
   if (!*word || cost / EDIT > edits || strcmp(name, guess->typed) == 0) return;
-  int score = cost * (FAR + 1) + distance(guess->typed, name, LONGEST);
+  bool is_foreign = is_in_another_dialect(name, guess->typed);
+  int score = cost * (FAR + 1) + (is_foreign ? FAR : distance(guess->typed, name, LONGEST));
   if (guess->best && score >= guess->score) return;
   guess->best = name;
   guess->score = score;

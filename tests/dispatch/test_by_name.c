@@ -38,6 +38,8 @@ static void a_misspelt_name_gets_a_suggestion(void **state) {
                                          {"MatMul", "matmul"},
                                          {"epx", "exp"},
                                          {"torch.exp", "exp"},
+                                         {"tf.math.exp", "tf::exp"},
+                                         {"reduce_sun", "tf::reduce_sum"},
                                          {"i0e", "special.i0e"},
                                          {"linalg_svdvals", "linalg.svdvals"},
                                          {"torch.linalg.norm", "linalg.norm"},

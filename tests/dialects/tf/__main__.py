@@ -125,7 +125,7 @@ def check_function(name):
 def coverage_page(rows):
     lines = [
         "# Coverage of tf.math\n",
-        "`make conformance` wrote this page. It counts the calls whose results, and whose gradients,",
+        "`make conformance` wrote this page. It counts the calls whose results and whose gradients",
         "agreed with the reference, and those that differ as docs/tf-math.md says.\n",
         "| function | reference | dtypes | results | gradients | differing |",
         "| --- | --- | --- | ---: | ---: | ---: |",
