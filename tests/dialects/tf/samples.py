@@ -132,6 +132,7 @@ def reduction(low=-3, high=3):
         yield call(make((2, 2), low, high), keepdims=True)
         yield from (values_only(make((0, 3)), axis) for axis in (0, 1))
         yield call(make(()), 0)
+        yield call(make((2, 2), low, high), None, None)
         yield call(make.of([[1, 2, 2], [1, 1, 2]]), 1)
         if make.is_real_float:
             yield values_only(make.of([[1, np.nan], [np.inf, 1], [-np.inf, -np.inf]]), 1)
@@ -177,6 +178,8 @@ def arg_extreme(make):
     yield from (call(make(shape)) for shape in SHAPES)
     yield from (call(make((2, 3, 4)), axis, np.int32) for axis in (1, -1, 3))
     yield call(make.of([1, 0, 0, 1]))
+    if make.is_real_float:
+        yield call(make.of([[1, np.nan, 3], [np.nan, 2, 1], [np.nan] * 3]), 1)
 
 
 def top_k(make):
@@ -307,8 +310,8 @@ FAMILIES = {
     "divide_no_nan maximum minimum multiply_no_nan xdivy xlog1py xlogy": with_zeros,
     "divide truediv": dividing,
     "floordiv floormod mod": whole_division,
-    "igamma igammac": binary((0.5, 9), (0.2, 9), [0.5, 3, -1, np.nan]),
-    "zeta": binary((1.5, 5), (0.5, 4), [1, 2, 0.5, 3.5, np.nan]),
+    "igamma igammac": binary((0.5, 9), (0.2, 9), [0.5, 3, 0, -1, np.nan]),
+    "zeta": binary((1.5, 5), (0.5, 4), [1, 2, 3, 0.5, 3.5, 0, -1, np.nan]),
     "pow": powers,
     """reduce_all reduce_any reduce_euclidean_norm reduce_logsumexp reduce_max reduce_mean
     reduce_min reduce_std reduce_sum reduce_variance""": reduction(),
