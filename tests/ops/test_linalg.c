@@ -406,6 +406,21 @@ static void qr_takes_the_whole_range(void **state) {
   }
 }
 
+/* The larger elements lie on the other diagonal, so every step exchanges rows and takes two. */
+static void indefinite_systems_take_many_sides(void **state) {
+  (void)state;
+  for (size_t i = 0; i < 2 * TNI_COUNT_OF(dtypes); i++) {
+    bool hermitian = i % 2;
+    tn_tensor *half = tn_add(tn_flip(identity(21, dtypes[i / 2]), TN_INTS(0)),
+                             tn_mul(tn_randn(TN_INTS(21, 21), .dtype = dtypes[i / 2]), 0.03));
+    tn_tensor *a = tn_add(half, hermitian ? tn_mH(half) : tn_mT(half));
+    tn_tensor *x = tn_randn(TN_INTS(21, 12), .dtype = dtypes[i / 2]);
+    tn_linalg_ldl_factor_results ldl = tn_linalg_ldl_factor(a, .hermitian = hermitian);
+    assert_near(tn_linalg_ldl_solve(ldl.LD, ldl.pivots, tn_matmul(a, x), .hermitian = hermitian),
+                x);
+  }
+}
+
 static void subnormal_pivots_are_divided_by(void **state) {
   (void)state;
   for (size_t i = 0; i < TNI_COUNT_OF(dtypes); i++) {
@@ -469,6 +484,7 @@ int main(void) {
       SCOPED(det_has_its_gradient_at_singular_matrices),
       SCOPED(determinants_overflow_only_if_they_must),
       SCOPED(qr_takes_the_whole_range),
+      SCOPED(indefinite_systems_take_many_sides),
       SCOPED(subnormal_pivots_are_divided_by),
       SCOPED(a_zero_pivot_hides_no_nan),
       SCOPED(repeated_values_have_a_gradient),

@@ -94,8 +94,27 @@ tni_outcome tni_lapack_ldl(const tni_panel *matrix, int32_t *pivots, bool hermit
                          : ANY(matrix, sytrf, 'L', size, STORED(matrix), pivots, work, room));
 }
 
-tni_outcome tni_lapack_ldl_solve(const tni_panel *factors, const int32_t *pivots,
-                                 const tni_panel *sides, bool hermitian, tni_scratch *scratch) {
+/* Gives the factors the form that sytrs_3 takes: the exchanges reach the earlier columns, and what
+ * is below the diagonal of D moves to `below`. sytrs2 would do that and undo it, and exchange each
+ * row with itself too, which takes a third of its time. */
+static void gather_exchanges(const tni_panel *factors, int32_t *pivots, const tni_panel *below) {
+  for (int32_t step = 0; step < factors->rows; step++) {
+    tni_panel earlier = *factors;
+    earlier.columns = step;
+    tni_panel_set(below, step, 0, 0);
+    if (pivots[step] < 0) {
+      tni_panel_set(below, step, 0, tni_panel_get(factors, step + 1, step));
+      tni_panel_set(factors, step + 1, step, 0);
+      pivots[step] = -(step + 1);
+      tni_panel_set(below, ++step, 0, 0);
+    }
+    int32_t other = (pivots[step] < 0 ? -pivots[step] : pivots[step]) - 1;
+    if (other != step && earlier.columns) tni_swap_rows(&earlier, step, other);
+  }
+}
+
+tni_outcome tni_lapack_ldl_solve(const tni_panel *factors, int32_t *pivots, const tni_panel *sides,
+                                 bool hermitian, tni_scratch *scratch) {
   if (tni_shorter_side(sides) == 0) return 0;
   int32_t size = sides->rows, count = sides->columns;
   void *work = take_workspace(scratch, size, factors);
@@ -107,11 +126,12 @@ tni_outcome tni_lapack_ldl_solve(const tni_panel *factors, const int32_t *pivots
         call, hermitian && tni_panel_is_complex(sides)
                   ? COMPLEX(sides, hetrs, 'L', size, count, STORED(factors), pivots, STORED(sides))
                   : ANY(sides, sytrs, 'L', size, count, STORED(factors), pivots, STORED(sides)));
+  gather_exchanges(factors, pivots, &(tni_panel){work, factors->dtype, size, 1, 1, size});
   return leave(
       call,
       hermitian && tni_panel_is_complex(sides)
-          ? COMPLEX(sides, hetrs2, 'L', size, count, STORED(factors), pivots, STORED(sides), work)
-          : ANY(sides, sytrs2, 'L', size, count, STORED(factors), pivots, STORED(sides), work));
+          ? COMPLEX(sides, hetrs_3, 'L', size, count, STORED(factors), work, pivots, STORED(sides))
+          : ANY(sides, sytrs_3, 'L', size, count, STORED(factors), work, pivots, STORED(sides)));
 }
 
 tni_outcome tni_lapack_qr(const tni_panel *matrix, void *scales, tni_scratch *scratch) {

@@ -21,8 +21,9 @@ tni_outcome tni_lapack_cholesky(const tni_panel *matrix, bool upper);
  */
 tni_outcome tni_lapack_ldl(const tni_panel *matrix, int32_t *pivots, bool hermitian,
                            tni_scratch *scratch);
-tni_outcome tni_lapack_ldl_solve(const tni_panel *factors, const int32_t *pivots,
-                                 const tni_panel *sides, bool hermitian, tni_scratch *scratch);
+/* This spoils `factors` and `pivots`. */
+tni_outcome tni_lapack_ldl_solve(const tni_panel *factors, int32_t *pivots, const tni_panel *sides,
+                                 bool hermitian, tni_scratch *scratch);
 
 /* Leaves R, with Householder's vectors below it, and their `scales`. */
 tni_outcome tni_lapack_qr(const tni_panel *matrix, void *scales, tni_scratch *scratch);
