@@ -83,8 +83,8 @@ static c_function *describe(tni_compiler *compiler, const char *prefix,
     function->result_names[i] = claim(compiler, &taken, entry->results[i].name);
 
   /* The function's own names, and those that its definition uses. */
-  static const char *const locals[] = {"args_",     "results_", "result_",    "fields_",
-                                       "function_", "module_",  "field_count"};
+  static const char *const locals[] = {"args_",     "results_", "result_",     "fields_",
+                                       "function_", "module_",  "field_count", "out"};
   taken = (tni_list){0};
   add_own_names(compiler, function, &taken);
   tni_append(compiler, &taken,

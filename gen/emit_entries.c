@@ -232,7 +232,11 @@ static void emit_params(writer *writer) {
     }
     OUT(out, ", ");
     emit_value(out, param->fallback);
-    OUT(out, ", 0x%x", param->layouts);
+    OUT(out, ", 0x%x, %d, ", param->layouts, param->dtype_group);
+    if (param->alias)
+      tni_emit_string(out, param->alias);
+    else
+      OUT(out, "NULL");
     OUT(out, i + 1 < entry->param_count ? "},\n" : "}},\n");
   }
 }
@@ -256,6 +260,7 @@ static void emit_entry(writer *writer) {
   OUT(out, "    .kind = TNI_%s,\n", kind_names[entry->kind]);
   if (entry->returns_views) OUT(out, "    .returns_views = true,\n");
   if (entry->writes) OUT(out, "    .writes = true,\n");
+  if (entry->dtype_groups) OUT(out, "    .dtype_groups = %d,\n", entry->dtype_groups);
   if (entry->exact_out) OUT(out, "    .exact_out = true,\n");
   OUT(out, "    .roles = {%d, %d, %d, %d, %d, %d, %d},\n", roles->receiver, roles->dim,
       roles->keepdim, roles->dtype, roles->device, roles->inplace, roles->requires_grad);

@@ -5,6 +5,7 @@
 #include "cpu/interpreter/interpreter.h"
 #include "dispatch/formulas.h"
 #include "dispatch/naming.h"
+#include "dispatch/overflow.h"
 #include "dispatch/writing.h"
 #include "generated/entries.h"
 
@@ -315,6 +316,9 @@ tn_error *tni_step_back(tni_context *context, tni_node *node, tn_tensor *const *
   step.frame.grads = step.grads;
   tn_error *error = run_step(&step, grads, wanted, input_grads);
   tni_frame_close(&step.frame);
+  /* The incoming gradients may have been overwritten, and were themselves watched. */
+  if (TNI_RARELY(tni_watches_overflow()) && !error)
+    error = tni_watch_gradients(context, (tn_tensors){input_grads, node->input_count});
   return error ? tni_blame_gradient(node, error) : NULL;
 }
 

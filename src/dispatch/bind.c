@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "dispatch/conversions.h"
 #include "dispatch/naming.h"
 #include "tensor/layout.h"
 
@@ -21,7 +22,9 @@ bool tni_accepts(const tni_param *param, const tn_value *value, bool loosely) {
   if (accepts_tag(param->types, (tn_tag)value->tag, loosely)) return true;
   if (value->tag == TN_TAG_STRING) return loosely && param->flags & (TNI_IS_DIM | TNI_IS_NAME);
   if (tni_is_list(*value)) return value->count == 0 && param->types & TNI_TYPE_LIST;
-  if (value->tag != TN_TAG_TENSOR || !loosely || !is_lone_number(value->tensor)) return false;
+  if (value->tag != TN_TAG_TENSOR || !loosely) return false;
+  if (param->flags & TNI_FROM_TENSOR) return true;
+  if (!is_lone_number(value->tensor)) return false;
   /* A bool tensor is no index or size, though it is a number. */
   return accepts_tag(param->types, TN_TAG_BOOL + tni_category_of(value->tensor->spec.dtype),
                      param->types & TNI_TYPE_FLOAT);
@@ -37,8 +40,22 @@ static tni_phrase value_phrase(tn_value value) {
   return phrase;
 }
 
+static tni_phrase choices_phrase(const tni_param *param) {
+  tni_phrase allowed;
+  tni_text text = tni_text_in(allowed.text, sizeof allowed.text);
+  for (int32_t i = 0; i < param->choice_count; i++)
+    tni_text_add(&text, "%s\"%s\"",
+                 !i                            ? ""
+                 : i + 1 < param->choice_count ? ", "
+                                               : " or ",
+                 param->choices[i]);
+  return allowed;
+}
+
 tn_error *tni_refuse_argument(const tni_param *param, tn_value value) {
   tni_phrase wanted = tni_types_phrase(param->types);
+  if (param->choice_count && !(param->types & ~(TNI_TYPE_STRING | TNI_TYPE_NONE)))
+    wanted = choices_phrase(param);
   return tni_fail(TN_ERROR_ARGUMENT, "%s must be %s, got %s", param->name,
                   !(param->flags & TNI_IS_NAME)  ? wanted.text
                   : param->types & TNI_TYPE_INTS ? "a list of names"
@@ -102,20 +119,16 @@ static tn_error *convert(tni_frame *frame, const tni_param *param, tn_value *val
   return NULL;
 }
 
-static tn_error *check_choice(const tni_param *param, tn_value value) {
-  for (int32_t i = 0; i < param->choice_count; i++)
-    if (param->choices[i] == value.string || strcmp(param->choices[i], value.string) == 0)
-      return NULL;
-  tni_phrase allowed;
-  tni_text text = tni_text_in(allowed.text, sizeof allowed.text);
-  for (int32_t i = 0; i < param->choice_count; i++)
-    tni_text_add(&text, "%s\"%s\"",
-                 !i                            ? ""
-                 : i + 1 < param->choice_count ? ", "
-                                               : " or ",
-                 param->choices[i]);
-  return tni_fail(TN_ERROR_VALUE, "%s must be %s, got %s", param->name, allowed.text,
-                  value_phrase(value).text);
+static tn_error *check_choice(const tni_param *param, tn_value *value) {
+  for (int32_t i = 0; i < param->choice_count; i++) {
+    const char *choice = param->choices[i];
+    if (choice == value->string || strcmp(choice, value->string) == 0) return NULL;
+    if (!(param->flags & TNI_CASELESS) || !tni_same_letters(choice, value->string)) continue;
+    value->string = choice;
+    return NULL;
+  }
+  return tni_fail(TN_ERROR_VALUE, "%s must be %s, got %s", param->name, choices_phrase(param).text,
+                  value_phrase(*value).text);
 }
 
 /* Whether the user's call is on tensors that all have data, and asks for no device. */
@@ -193,6 +206,8 @@ TNI_APART tn_error *convert_argument(tni_frame *frame, int32_t index, bool numbe
                                      uint32_t *with_names) {
   const tni_param *param = &frame->entry->params[index];
   tn_value *value = &frame->args[index];
+  if (value->tag == TN_TAG_TENSOR && param->flags & TNI_FROM_TENSOR)
+    TNI_TRY(tni_read_tensor_argument(frame, param, value));
   TNI_TRY(check_items(param, value));
   if (!(param->types >> value->tag & 1)) {
     if (numbers_for_tensors && param->types & TNI_TYPE_TENSOR && tni_is_scalar(*value)) return NULL;
@@ -207,10 +222,11 @@ TNI_APART tn_error *convert_argument(tni_frame *frame, int32_t index, bool numbe
   case TN_TAG_INT:
   case TN_TAG_INTS:
     TNI_TRY(check_sizes(frame, param, value));
+    if (param->flags & TNI_IS_PAIR) TNI_TRY(tni_make_pair(frame, param, value));
     if (holds_names(param, value)) *with_names |= 1u << index;
     break;
   case TN_TAG_STRING:
-    if (param->choice_count) TNI_TRY(check_choice(param, *value));
+    if (param->choice_count) TNI_TRY(check_choice(param, value));
     break;
   case TN_TAG_NONE:
     if (param->types & TNI_TYPE_GENERATOR) *value = tn_value_generator(frame->context->generator);
@@ -227,7 +243,7 @@ static inline bool is_plain_integer(int64_t integer) {
 
 /* Whether an argument that is not a tensor has its parameter's type, and nothing to check. */
 TNI_INLINE bool is_plain(const tni_param *param, const tn_value *value) {
-  if (!(param->types >> value->tag & 1) || param->flags & TNI_IS_NAME) return false;
+  if (!(param->types >> value->tag & 1) || param->flags & (TNI_IS_NAME | TNI_IS_PAIR)) return false;
   if (value->tag == TN_TAG_INT) return !value->count && is_plain_integer(value->integer);
   if (value->tag == TN_TAG_NONE) return !(param->types & TNI_TYPE_GENERATOR);
   if (value->tag == TN_TAG_STRING)

@@ -96,7 +96,7 @@ TNI_INLINE problem place_arguments(const tni_entry *entry, const given *given, m
     const char *keyword = keyword_of(given, i);
     tn_value value = given->values[i];
     int32_t at;
-    if (keyword && strcmp(keyword, "out") == 0) {
+    if (keyword && strcmp(keyword, "out") == 0 && tni_param_named(entry, "out") == TNI_NO_PARAM) {
       match->out = value;
       continue;
     }

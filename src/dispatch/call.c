@@ -2,8 +2,10 @@
 
 #include "dispatch/bind.h"
 #include "dispatch/body.h"
+#include "dispatch/conversions.h"
 #include "dispatch/fusion.h"
 #include "dispatch/naming.h"
+#include "dispatch/overflow.h"
 #include "dispatch/precedent.h"
 #include "dispatch/record.h"
 #include "dispatch/writing.h"
@@ -262,7 +264,8 @@ TNI_APART tn_error *find_destination(tni_call *call, const tn_value **destinatio
     return tni_fail(TN_ERROR_ARGUMENT, "out must be %d tensors, got %d", entry->result_count,
                     request->out.count);
   int8_t role = entry->roles.dtype;
-  if (role != TNI_NO_PARAM && request->out.tag == TN_TAG_TENSOR) {
+  if (role != TNI_NO_PARAM && !(entry->params[role].flags & TNI_IS_HINT) &&
+      request->out.tag == TN_TAG_TENSOR) {
     tn_dtype dtype = request->out.tensor->spec.dtype;
     if (request->args[role].tag == TN_TAG_DTYPE && tni_as_dtype(request->args[role]) != dtype &&
         !(entry->cases[0].rule & TNI_RULE_REAL) && !entry->operands)
@@ -292,6 +295,7 @@ TNI_INLINE tn_error *run_call(tni_call *call, const tni_request *request, tn_val
   const tni_entry *entry = request->entry;
   const tn_value *destination = NULL;
   TNI_TRY(tni_convert_arguments(frame, request->from_table));
+  if (TNI_RARELY(entry->dtype_groups)) TNI_TRY(tni_unify_dtypes(frame));
   if (request->in_place || request->out.tag != TN_TAG_NONE || is_asked(frame, entry->roles.inplace))
     TNI_TRY(find_destination(call, &destination));
   if (entry->step_count && !request->on_numbers)
@@ -328,6 +332,8 @@ tn_error *tni_invoke_in_full(tni_context *context, const tni_request *request, b
   call.sets_precedent = sets_precedent;
   context->depth++;
   tn_error *error = run_call(&call, request, result);
+  if (TNI_RARELY(tni_watches_overflow()) && !error && context->depth == 1 && !context->in_backward)
+    error = tni_watch_call(&call.frame, request, result);
   context->depth--;
   tni_call_close(&call);
   if (!error && result->tag == TN_TAG_TENSOR) tni_unlink_lone_view(result->tensor);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cpu/plain.h"
+#include "dispatch/overflow.h"
 #include "dispatch/record.h"
 #include "tensor/storage_block.h"
 
@@ -139,7 +140,8 @@ TNI_INLINE bool follow(const precedent *earlier, const tn_value *args, const tn_
 
 tni_ruling tni_follow_precedent(tni_context *context, const tni_request *request,
                                 tn_value *result) {
-  if (TNI_RARELY(request->in_place || request->out.tag != TN_TAG_NONE || context->infers))
+  if (TNI_RARELY(request->in_place || request->out.tag != TN_TAG_NONE || context->infers ||
+                 tni_watches_overflow()))
     return TNI_OUT_OF_SCOPE;
   precedent *table = tni_once(precedents);
   signature wanted;

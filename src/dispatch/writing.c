@@ -1,7 +1,8 @@
 #include "dispatch/writing.h"
 
 #include "cpu/copy.h"
-#include "generated/entries.h"
+#include "dispatch/body.h"
+#include "generated/natives.h"
 #include "graph/views.h"
 #include "shape/rules.h"
 #include "tensor/layout.h"
@@ -63,6 +64,20 @@ tn_error *tni_fit_target(tn_tensor *target, const tni_spec *spec, const tni_devi
                          bool is_out, const int64_t *strides) {
   TNI_TRY(check_target(target, spec, device, is_out));
   return !is_out || tni_identical_sizes(&target->spec, spec) ? NULL : resize(target, spec, strides);
+}
+
+tn_error *tni_body_distinct_targets(tni_body *body, tn_tensors tensors) {
+  bool distinct = true;
+  for (int32_t i = 0; i < tensors.count; i++) {
+    const tn_tensor *target = tensors.data[i];
+    TNI_TRY(check_target(target, &target->spec, tni_device_of(target), false));
+    if (body->frame->context->grad) TNI_TRY(tni_check_recordable(target, tni_is_tracked(target)));
+    for (int32_t other = 0; other < i; other++)
+      distinct &= !tni_may_overlap(target, tensors.data[other]) ||
+                  !tni_same_elements(target, tensors.data[other]);
+  }
+  body->result = tn_value_bool(distinct);
+  return NULL;
 }
 
 static tn_error *protect_items(tni_call *call, tn_value *list, bool in_step) {

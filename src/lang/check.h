@@ -23,6 +23,9 @@ const tni_expr *tni_check_as(tni_checker *checker, const tni_expr *expr, tni_typ
 
 const tni_expr *tni_check_call(tni_checker *checker, const tni_expr *call);
 
+/* What a call of `OPERATOR.backward.PARAMETER` stands for, or NULL if `call` is none such. */
+const tni_expr *tni_check_borrowed_backward(tni_checker *checker, const tni_expr *call);
+
 /* Chooses the entry for `call`, which is `written` with its arguments checked. */
 const tni_expr *tni_resolve_call(tni_checker *checker, const tni_expr *call,
                                  const tni_expr *written);

@@ -189,7 +189,11 @@ const tni_expr *tni_check_call(tni_checker *checker, const tni_expr *call) {
                        &(tni_builtin_info){.least = 1, .most = 1, .first = ELEMENTS});
   }
 
-  if (!tni_find_op(checker->compiler, call->name)) tni_refuse_operator(checker, call);
+  if (!tni_find_op(checker->compiler, call->name)) {
+    const tni_expr *borrowed = tni_check_borrowed_backward(checker, call);
+    if (!borrowed) tni_refuse_operator(checker, call);
+    return borrowed;
+  }
   tni_expr *checked = tni_make_expr(checker->compiler, *call);
   const tni_expr **items = (const tni_expr **)checked->items;
   for (int32_t i = 0; i < call->count; i++) {

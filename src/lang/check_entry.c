@@ -309,8 +309,11 @@ static void show_signature(tni_checker *checker) {
                                  : "grad",
          result->types);
   }
-  for (int32_t i = 0; i < entry->param_count; i++)
-    show(checker, TNI_PARAM, i, entry->params[i].name, entry->params[i].types);
+  for (int32_t i = 0; i < entry->param_count; i++) {
+    const tni_param *param = &entry->params[i];
+    show(checker, TNI_PARAM, i, param->name,
+         param->types & (tni_types) ~(param->dtype_group ? TNI_TYPE_NUMBER : 0));
+  }
 }
 
 static void refuse_unused(const tni_checker *checker, const tni_declaration *declaration) {

@@ -22,6 +22,8 @@ static const char *unfit_for_formula(const tni_entry *entry, tni_kind kind) {
 }
 
 const char *tni_unfit_signature(const tni_entry *entry, const tni_clauses *clauses) {
+  if (entry->dtype_groups && clauses->form.kind != TNI_COMPOSITE)
+    return "only a composite can use 'unify'";
   if (clauses->form.kind < TNI_COMPOSITE) return unfit_for_formula(entry, clauses->form.kind);
   tni_types first = entry->results[0].types;
   if (clauses->backwards.count && first & TNI_TYPE_TENSORS && first != TNI_TYPE_TENSORS)

@@ -28,7 +28,11 @@ enum {
   TNI_IS_HINT = 128,
   TNI_VARIADIC = 256,
   TNI_HOLDS_NONE = 512, /* a list whose items may be TN_NO_INT */
-  TNI_IS_NAME = 1024
+  TNI_IS_NAME = 1024,
+  TNI_FROM_TENSOR = 2048, /* the number or the ints may be given as a tensor */
+  TNI_IS_PAIR = 4096,
+  TNI_CASELESS = 8192,
+  TNI_IS_INIT = 16384
 };
 
 typedef struct tni_param {
@@ -38,7 +42,9 @@ typedef struct tni_param {
   int32_t choice_count;
   const char *const *choices; /* of an enum */
   tn_value fallback;
-  uint8_t layouts; /* a bit for each that it takes; none stands for strided alone */
+  uint8_t layouts;     /* a bit for each that it takes; none stands for strided alone */
+  uint8_t dtype_group; /* the number of its `unify` clause, from 1; or 0 */
+  const char *alias;   /* another keyword for it, or NULL */
 } tni_param;
 
 typedef struct tni_result {
@@ -174,6 +180,7 @@ typedef struct tni_entry {
   bool returns_views; /* which a composite's own backward merely describes */
   bool exact_out;     /* `out` must have the dtype of the result */
   bool writes;        /* to a mut parameter */
+  uint8_t dtype_groups;
   tni_roles roles;
   uint32_t operands; /* the parameters that take a tensor */
   int32_t param_count, result_count, step_count, case_count, local_count;

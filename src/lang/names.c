@@ -14,6 +14,8 @@ const char *tni_short_name(const char *name) {
 int32_t tni_param_named(const tni_entry *entry, const char *name) {
   for (int32_t i = 0; i < entry->param_count; i++)
     if (strcmp(entry->params[i].name, name) == 0) return i;
+  for (int32_t i = 0; i < entry->param_count; i++)
+    if (entry->params[i].alias && strcmp(entry->params[i].alias, name) == 0) return i;
   return TNI_NO_PARAM;
 }
 

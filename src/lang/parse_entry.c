@@ -238,6 +238,21 @@ static void parse_layouts(tni_parser *parser, tni_entry *entry) {
   } while (tni_accept(parser, "|"));
 }
 
+static void parse_dtype_sharing(tni_parser *parser, tni_entry *entry) {
+  entry->dtype_groups++;
+  do {
+    const tni_token *name = tni_peek(parser, 0);
+    tni_param *param = (tni_param *)&entry->params[tni_expect_param(parser, entry)];
+    if (!(param->types & TNI_TYPE_TENSOR) ||
+        param->types & ~(TNI_TYPE_TENSOR | TNI_TYPE_NUMBER | TNI_TYPE_NONE))
+      tni_reject(parser->compiler, &name->place, "'%s' is not a tensor, so it has no dtype",
+                 param->name);
+    if (param->dtype_group)
+      tni_reject(parser->compiler, &name->place, "'%s' is already unified", param->name);
+    param->dtype_group = entry->dtype_groups;
+  } while (tni_accept(parser, ","));
+}
+
 static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration) {
   tni_entry *entry = &declaration->entry;
   const tni_token *token = tni_peek(parser, 0);
@@ -272,6 +287,8 @@ static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration)
     entry->exact_out = expect_word(parser, WORDS({"exact", true}));
   } else if (tni_accept(parser, "layouts")) {
     parse_layouts(parser, entry);
+  } else if (tni_accept(parser, "unify")) {
+    parse_dtype_sharing(parser, entry);
   } else if (!parse_case_clause(parser, &declaration->own)) {
     refuse_clause(parser, "a clause, or '}'");
   }

@@ -22,6 +22,7 @@ static const struct {
     {"Dim", TNI_TYPE_INT, TNI_TYPE_INTS, TNI_IS_DIM},
     {"Name", TNI_TYPE_INT, TNI_TYPE_INTS, TNI_IS_NAME},
     {"Size", TNI_TYPE_INT, TNI_TYPE_INTS, TNI_IS_SIZE},
+    {"Pair", TNI_TYPE_INTS, 0, TNI_IS_PAIR},
     {"DType", TNI_TYPE_DTYPE, 0, 0},
     {"Device", TNI_TYPE_STRING, 0, TNI_IS_DEVICE},
     {"Generator", TNI_TYPE_GENERATOR, 0, 0},
@@ -40,6 +41,8 @@ static void parse_enum(tni_parser *parser, tni_param *param) {
 }
 
 void tni_parse_simple_type(tni_parser *parser, tni_param *param) {
+  if (tni_token_is(tni_peek(parser, 1), "enum") && tni_accept(parser, "caseless"))
+    param->flags |= TNI_CASELESS;
   const tni_token *name = tni_expect_kind(parser, TNI_TOKEN_NAME, "a type");
   if (tni_token_is(name, "enum")) {
     parse_enum(parser, param);
@@ -71,6 +74,16 @@ static void parse_type(tni_parser *parser, tni_param *param) {
     tni_parse_simple_type(parser, param);
   } while (tni_accept(parser, "|"));
   if (tni_accept(parser, "?")) param->types |= TNI_TYPE_NONE;
+}
+
+static void parse_conversion(tni_parser *parser, tni_param *param) {
+  const tni_token *from = tni_peek(parser, 0);
+  if (!tni_token_is(from, "from")) return;
+  tni_take(parser);
+  tni_expect(parser, "Tensor");
+  if (param->types & ~(TNI_TYPE_NUMBER | TNI_TYPE_INTS | TNI_TYPE_NONE))
+    tni_reject(parser->compiler, &from->place, "only a number or ints can come from a tensor");
+  param->flags |= TNI_FROM_TENSOR;
 }
 
 const tni_token *tni_expect_plain_name(tni_parser *parser, const char *wanted) {
@@ -110,18 +123,33 @@ static void expect_type_of(tni_parser *parser, const tni_token *name) {
                                                                                 : "Tensor"));
 }
 
-static void parse_param(tni_parser *parser, tni_declaration *declaration, tni_param *param) {
-  tni_entry *entry = &declaration->entry;
+/* A dialect's names are not Tenon's to choose, so there `out` may be a parameter like any other. */
+static const tni_token *expect_unused_name(tni_parser *parser, const tni_entry *entry) {
   const tni_token *name = tni_expect_plain_name(parser, "a parameter");
-  if (tni_token_is(name, "out"))
+  if (tni_token_is(name, "out") && !strstr(entry->name, "::"))
     tni_reject(parser->compiler, &name->place, "every entry already takes 'out'");
   if (tni_param_named(entry, name->text) != TNI_NO_PARAM)
     tni_reject(parser->compiler, &name->place, "there is already a parameter '%s'", name->text);
+  return name;
+}
+
+/* Takes `word` only before a name, so that it is free to be one itself. */
+static bool accept_before_name(tni_parser *parser, const char *word) {
+  return tni_token_is(tni_peek(parser, 0), word) && tni_peek(parser, 1)->kind == TNI_TOKEN_NAME &&
+         tni_take(parser);
+}
+
+static void parse_param(tni_parser *parser, tni_declaration *declaration, tni_param *param) {
+  tni_entry *entry = &declaration->entry;
+  if (accept_before_name(parser, "init")) param->flags |= TNI_IS_INIT;
+  const tni_token *name = expect_unused_name(parser, entry);
   param->name = name->text;
+  if (accept_before_name(parser, "or")) param->alias = expect_unused_name(parser, entry)->text;
   expect_type_of(parser, name);
   if (tni_accept(parser, "mut")) param->flags |= TNI_WRITTEN;
   int32_t first = parser->at;
   parse_type(parser, param);
+  parse_conversion(parser, param);
   if (param->flags & TNI_WRITTEN && (param->types & ~TNI_TYPE_NONE) != TNI_TYPE_TENSOR)
     tni_reject(parser->compiler, &name->place, "only a Tensor can be mut");
   entry->writes |= (param->flags & TNI_WRITTEN) != 0;

@@ -60,18 +60,29 @@ static json_t *tags_json(tni_types types) {
   return list;
 }
 
+/* The keys that few parameters have. */
+static json_t *extras_json(const tni_param *param) {
+  return json_pack("{ss* so* ss* so* so*}", "alias", param->alias, "accepts",
+                   param->flags & TNI_FROM_TENSOR ? tags_json(TNI_TYPE_TENSOR) : NULL, "handler",
+                   param->flags & TNI_IS_PAIR    ? "pair"
+                   : param->flags & TNI_CASELESS ? "caseless"
+                                                 : NULL,
+                   "dtype_group", param->dtype_group ? json_integer(param->dtype_group - 1) : NULL,
+                   "init", param->flags & TNI_IS_INIT ? json_true() : NULL);
+}
+
 static json_t *params_json(const tni_declaration *declaration) {
   json_t *list = json_array();
   for (int32_t i = 0; i < declaration->entry.param_count; i++) {
     const tni_param *param = &declaration->entry.params[i];
-    json_array_append_new(
-        list,
-        json_pack("{sssssosbsbsbso*so*}", "name", param->name, "type", declaration->param_types[i],
-                  "tags", tags_json(param->types), "keyword_only", param->flags & TNI_KEYWORD_ONLY,
-                  "variadic", param->flags & TNI_VARIADIC, "written", param->flags & TNI_WRITTEN,
-                  "default", param->flags & TNI_HAS_DEFAULT ? value_json(param->fallback) : NULL,
-                  "choices",
-                  param->choice_count ? strings_json(param->choices, param->choice_count) : NULL));
+    json_t *item = json_pack(
+        "{sssssosbsbsbso*so*}", "name", param->name, "type", declaration->param_types[i], "tags",
+        tags_json(param->types), "keyword_only", param->flags & TNI_KEYWORD_ONLY, "variadic",
+        param->flags & TNI_VARIADIC, "written", param->flags & TNI_WRITTEN, "default",
+        param->flags & TNI_HAS_DEFAULT ? value_json(param->fallback) : NULL, "choices",
+        param->choice_count ? strings_json(param->choices, param->choice_count) : NULL);
+    json_object_update_new(item, extras_json(param));
+    json_array_append_new(list, item);
   }
   return list;
 }
@@ -138,7 +149,7 @@ static json_t *case_json(const tni_entry *entry, const tni_case *form) {
   const tni_expr *rule = form->view.arguments ? form->view.arguments : form->shape.arguments;
   return json_pack("{sssoss*ss*sbso}", "kind", kinds[form->kind], "dtypes", dtypes, "dtype_rule",
                    rule_name(form), "shape_rule", rule ? rule->name : NULL, "view",
-                   form->view.arguments != NULL, "differentiable", differentiable);
+                   form->view.arguments || entry->returns_views, "differentiable", differentiable);
 }
 
 static json_t *example_json(const tni_entry *entry, const tni_example *example) {

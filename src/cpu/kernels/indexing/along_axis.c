@@ -132,6 +132,28 @@ tn_error *tni_cpu_gather(tn_tensor *const *results, const tn_tensor *input, int6
   return transfer((request){TNI_READ, .form = BY_ELEMENT}, results[0], input, dim, index);
 }
 
+/* Negative positions are rare, so they are looked for only once a plain gather has failed. */
+tn_error *tni_cpu_gather_from_ends(tn_tensor *const *results, const tn_tensor *input, int64_t dim,
+                                   const tn_tensor *index) {
+  tn_error *error = tni_cpu_gather(results, input, dim, index);
+  if (tn_error_status(error) != TN_ERROR_INDEX) return error;
+  tn_error_release(error);
+  int32_t axis;
+  tn_tensor *counted;
+  TNI_TRY(tni_resolve_axis(dim, input->spec.rank, &axis));
+  tni_spec spec = index->spec;
+  spec.dtype = TN_INT64;
+  TNI_TRY(tni_tensor_new(&tni_cpu_device, &spec, NULL, &counted));
+  tni_copy_elements(counted, index);
+  int64_t size = size_of_axis(input, axis);
+  int64_t *positions = (int64_t *)tni_data(counted);
+  for (int64_t i = 0; i < counted->numel; i++)
+    if (positions[i] < 0 && positions[i] >= -size) positions[i] += size;
+  error = tni_cpu_gather(results, input, dim, counted);
+  tn_release(counted);
+  return error;
+}
+
 tn_error *tni_cpu_scatter(tn_tensor *const *results, int64_t dim, const tn_tensor *index,
                           const tn_tensor *src) {
   return transfer((request){TNI_WRITE, .form = BY_ELEMENT}, results[0], src, dim, index);

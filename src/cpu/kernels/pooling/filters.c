@@ -37,17 +37,19 @@ static double response(const tni_filter *filter, double distance) {
 }
 
 static int64_t radius_of(const tni_filter *filter) {
-  return filter->kind == TNI_LINEAR ? 1 : filter->kind == TNI_CUBIC ? 2 : 3;
+  return filter->kind == TNI_LINEAR ? 1 : filter->kind == TNI_LANCZOS ? 3 : 2;
 }
 
 static tni_window nearest_window(const placement *place, int64_t at) {
   double centre = (double)at + (place->filter->kind == TNI_NEAREST_EXACT ? 0.5 : 0);
-  int64_t first = clamp_to(rounded(place, centre * place->step), 0, place->size - 1);
+  double position = rounded(place, centre * place->step);
+  int64_t first =
+      clamp_to(place->filter->align_corners ? round(position) : position, 0, place->size - 1);
   return (tni_window){first, 1, NULL, 1};
 }
 
 static double position_of(const placement *place, int64_t at) {
-  double half = place->filter->align_corners ? 0 : 0.5;
+  double half = place->filter->align_corners || place->filter->asymmetric ? 0 : 0.5;
   return rounded(place, ((double)at + half) * place->step - half);
 }
 
@@ -74,6 +76,30 @@ static tni_window cubic_window(const placement *place, int64_t at, double *weigh
   return window;
 }
 
+/* Positions count to the nearest 1/1024. Where the images' edges meet, the cubic is the gentler
+ * one, and taps beyond an end are left out. */
+static tni_window tabled_window(const placement *place, int64_t at, double *weights) {
+  bool by_edges = !place->filter->align_corners && !place->filter->asymmetric;
+  double position = position_of(place, at);
+  int64_t below = (int64_t)floor(position);
+  double fraction = rint((position - (double)below) * 1024) / 1024;
+  int64_t first = clamp_to((double)below - 1, 0, place->size - 1);
+  int64_t count = clamp_to((double)below + 2, first, place->size - 1) - first + 1;
+  double total = 0;
+  for (int64_t tap = 0; tap < count; tap++)
+    weights[tap] = 0;
+  for (int64_t tap = -1; tap <= 2; tap++) {
+    int64_t pixel = clamp_to((double)(below + tap), first, first + count - 1);
+    if (by_edges && pixel != below + tap) continue;
+    double weight = cubic(fabs((double)tap - fraction), by_edges ? -0.5 : -0.75);
+    weights[pixel - first] += weight;
+    total += weight;
+  }
+  for (int64_t tap = 0; tap < count; tap++)
+    weights[tap] /= total;
+  return (tni_window){first, count, weights, 1};
+}
+
 static double stretch_of(const placement *place) {
   return place->filter->antialias && place->step > 1 ? place->step : 1;
 }
@@ -95,8 +121,8 @@ static tni_window antialiasing_window(const placement *place, int64_t at, double
 }
 
 static placement place_results(const tni_filter *filter, int64_t from, int64_t to, double scale) {
-  bool wide =
-      filter->kind >= TNI_LINEAR && (filter->dtype == TN_FLOAT64 || filter->dtype == TN_UINT8);
+  bool wide = filter->kind >= TNI_LINEAR && filter->kind != TNI_TABLED_CUBIC &&
+              (filter->dtype == TN_FLOAT64 || filter->dtype == TN_UINT8);
   placement place = {filter, !wide && from <= 1 << 23 && to <= 1 << 23, from, 0};
   if (!filter->align_corners)
     place.step = rounded(&place, scale > 0 ? 1 / scale : (double)from / (double)to);
@@ -129,7 +155,8 @@ bool tni_filter_windows(tni_images *images, tni_windows *windows, const tni_filt
     for (int64_t at = 0; at < to; weights += windows->at[at++].count)
       windows->at[at] = filter->antialias            ? antialiasing_window(&place, at, weights)
                         : filter->kind == TNI_LINEAR ? linear_window(&place, at, weights)
-                                                     : cubic_window(&place, at, weights);
+                        : filter->kind == TNI_CUBIC  ? cubic_window(&place, at, weights)
+                                                     : tabled_window(&place, at, weights);
   }
   tni_measure_windows(windows);
   return true;

@@ -9,13 +9,15 @@ typedef enum tni_filter_kind {
   TNI_NEAREST_EXACT,
   TNI_LINEAR,
   TNI_CUBIC,
+  TNI_TABLED_CUBIC, /* TensorFlow's and MindSpore's */
   TNI_LANCZOS
 } tni_filter_kind;
 
 typedef struct tni_filter {
   tni_filter_kind kind;
   bool align_corners, antialias;
-  tn_dtype dtype; /* of the images */
+  tn_dtype dtype;  /* of the images */
+  bool asymmetric; /* the first pixels of the two images meet, and not their edges */
 } tni_filter;
 
 /* `scale` is the factor that the caller gave, or 0 for the ratio of the sizes. Returns false, with

@@ -72,6 +72,7 @@ static tni_filter_kind kind_named(const char *mode) {
   return strcmp(mode, "nearest") == 0         ? TNI_NEAREST
          : strcmp(mode, "nearest-exact") == 0 ? TNI_NEAREST_EXACT
          : strcmp(mode, "bicubic") == 0       ? TNI_CUBIC
+         : strstr(mode, "tabled")             ? TNI_TABLED_CUBIC
          : strcmp(mode, "lanczos") == 0       ? TNI_LANCZOS
                                               : TNI_LINEAR;
 }
@@ -81,7 +82,8 @@ tn_error *tni_cpu_resample(tn_tensor *const *results, const tn_tensor *input, bo
   tn_tensor *result = results[0];
   if (result->numel == 0) return NULL;
   tni_images images = tni_images_between(input, result, input->spec.rank - 2);
-  tni_filter filter = {kind_named(mode), align_corners, antialias, result->spec.dtype};
+  tni_filter filter = {kind_named(mode), align_corners, antialias, result->spec.dtype,
+                       strstr(mode, "-asymmetric") != NULL};
   const int64_t *from = transposed ? images.to : images.from;
   const int64_t *to = transposed ? images.from : images.to;
   tni_windows axes[TNI_IMAGE_AXES];
