@@ -3,65 +3,22 @@ run leaves its coverage in BUILD/reference."""
 
 import inspect
 import logging
-import os
 import sys
 import warnings
-from collections import Counter
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
 import tenon as tn
 
+from ..sampling import Maker
+from ..verdicts import Row, conclude, describe, phrase, write_coverage
 from .comparing import DTYPES, Comparison, MismatchError
 from .differences import DIFFERENCES
-from .samples import SAMPLES, Maker
+from .samples import SAMPLES
 
 NAMES = [name for name, value in inspect.getmembers(tf.math, inspect.isfunction) if name[0] != "_"]
-PAGE = Path(os.environ.get("BUILD", "build")) / "reference/coverage-tf.md"
-
-
-@dataclass
-class Row:
-    """The verdicts on one function."""
-
-    name: str
-    counts: Counter = field(default_factory=Counter)
-    dtypes: dict = field(default_factory=dict)  # as an ordered set
-    varied: set = field(default_factory=lambda: {"name"})
-    excused: Counter = field(default_factory=Counter)
-
-    def fail(self, problem):
-        difference = next((each for each in DIFFERENCES if each.covers(self.name, problem)), None)
-        if difference:
-            self.excused[difference] += 1
-        else:
-            self.counts["failed"] += 1
-            print(f"FAIL tf::{self.name} {problem}")
-
-    def require(self, holds, problem):
-        if holds:
-            self.counts["passed"] += 1
-        else:
-            self.fail(problem)
-
-
-def phrase(value):
-    if isinstance(value, np.ndarray):
-        return f"{value.dtype.name}{list(value.shape)}"
-    if isinstance(value, list) and len(value) > 6:
-        return f"[{phrase(value[0])}, ...]"
-    if isinstance(value, list):
-        return f"[{', '.join(map(phrase, value))}]"
-    return getattr(value, "__name__", repr(value))
-
-
-def describe(dtype, sample):
-    words = [*map(phrase, sample.args), *(f"{k}={phrase(v)}" for k, v in sample.kwargs.items())]
-    return f"{np.dtype(dtype).name} ({', '.join(words)})"
 
 
 def category(dtype):
@@ -104,7 +61,8 @@ def check_refused(row, dtype, comparison):
 
 def check_function(name):
     """Tenon must refuse what TensorFlow does, but may take the rest of a category of dtypes."""
-    row, signature = Row(name), inspect.signature(getattr(tf.math, name))
+    row = Row("tf", name, DIFFERENCES, varied={"name"})
+    signature = inspect.signature(getattr(tf.math, name))
     check_signature(row, signature)
     calls = {dtype: [Comparison(name, s) for s in SAMPLES[name](Maker(dtype))] for dtype in DTYPES}
     accepted = {dtype: sum(not each.refusal for each in calls[dtype]) for dtype in DTYPES}
@@ -122,41 +80,17 @@ def check_function(name):
     return row
 
 
-def coverage_page(rows):
-    lines = [
-        "# Coverage of tf.math\n",
-        "`make conformance` wrote this page. It counts the calls whose results and whose gradients",
-        "agreed with the reference, and those that differ as docs/tf-math.md says.\n",
-        "| function | reference | dtypes | results | gradients | differing |",
-        "| --- | --- | --- | ---: | ---: | ---: |",
-    ]
-    lines += [
-        f"| `{row.name}` | TensorFlow {tf.__version__} | {', '.join(row.dtypes)}"
-        f" | {row.counts['results']} | {row.counts['gradients']} | {row.excused.total()} |"
-        for row in rows
-    ]
-    return "\n".join(lines) + "\n"
-
-
 def main(patterns):
     warnings.simplefilter("ignore")
     tf.get_logger().setLevel(logging.ERROR)
     names = [name for name in NAMES if any(fnmatchcase(f"tf::{name}", p) for p in patterns or "*")]
+    if not names:
+        sys.exit(f"no function matches {patterns}")
     rows = [check_function(name) for name in names]
-    counts = sum((row.counts for row in rows), Counter())
-    excused = sum((row.excused for row in rows), Counter())
-    for difference in DIFFERENCES:
-        if excused[difference]:
-            print(f"{excused[difference]} excepted in tf.math: {difference.reason}")
-        elif not patterns:
-            print(f"FAIL tf.math: an exception no longer applies: {difference.reason}")
-            counts["failed"] += 1
+    reference = f"TensorFlow {tf.__version__}"
     if not patterns:
-        PAGE.write_text(coverage_page(rows))
-    whole = sum(row.counts["results"] > 0 and not row.counts["failed"] for row in rows)
-    print(f"{whole} of {len(names)} functions agree with TensorFlow {tf.__version__}")
-    print(f"{counts['passed']} passed, {counts['failed']} failed")
-    return 1 if counts["failed"] or not counts["passed"] else 0
+        write_coverage("tf", "tf.math", "tf-math.md", [row.line(reference) for row in rows])
+    return conclude(rows, [] if patterns else DIFFERENCES, reference)
 
 
 if __name__ == "__main__":

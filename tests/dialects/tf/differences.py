@@ -1,18 +1,6 @@
 """Where Tenon differs from TensorFlow on purpose. docs/tf-math.md lists the same."""
 
-import re
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class Difference:
-    names: str
-    problem: str  # a pattern for "DTYPE CALL: PROBLEM"
-    reason: str
-
-    def covers(self, name, failure):
-        return name in self.names.split() and re.search(self.problem, failure)
-
+from ..verdicts import Difference
 
 DIFFERENCES = [
     Difference(
