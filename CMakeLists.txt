@@ -5,6 +5,7 @@ project(tenon VERSION ${version} LANGUAGES C)
 
 option(TENON_ONEDNN "Use oneDNN for matrix products and convolutions; without it, CBLAS serves" ON)
 option(TENON_DIALECT_TF "Include the operators of tf.math" ON)
+option(TENON_DIALECT_MINDSPORE "Include MindSpore's operators" ON)
 option(TENON_DIALECT_MXNET "Include MXNet's operators" ON)
 option(TENON_PYTHON "Build the Python package" OFF)
 option(TENON_MPI "Build tenon_mpi, for data-parallel training on Open MPI" OFF)

@@ -6,7 +6,7 @@
 #   make gpt2-finetune         train it on the docs, or on TEXT=file; also MODEL and ARGS
 #   make resnet [IMAGE=…]      classify a photograph; MODEL names another ResNet of timm's
 #   make test                  every test that needs no other framework
-#   make conformance [ARGS=…]  compare with PyTorch and TensorFlow; ARGS="gelu", "tf::seg*" or --help
+#   make conformance [ARGS=…]  compare with the real frameworks; ARGS="gelu", "tf::seg*" or --help
 #   make bench [ROWS=…]        time beside PyTorch, NumPy and ONNX Runtime; ROWS="exp matmul"
 #   make sweep [ARGS=…]        time every operator beside PyTorch; ARGS="cum* @linalg", or --help
 #   make growth, make crowding time at ten times the size; and with two processes on the same cores

@@ -55,6 +55,67 @@ def tf_calls() -> Iterator[tuple[str, Call, Call]]:
     )
 
 
+# The same for MindSpore.
+MS_UNARY = """Abs ACos Acosh Asin Asinh Atan Atanh Ceil CeLU Cos Cosh Erf Erfc Erfinv Exp Expm1
+Floor Log Log1p Logit Neg Reciprocal ReLU Round Rsqrt Sigmoid Sign Sin Sinc Sinh Sqrt Square Tanh
+Triu Max Min IsFinite NonZero NanToNum=nan_to_num HShrink=hardshrink SiLU=silu Elu=elu ReLU6=relu6
+Identity=clone HSigmoid=hardsigmoid HSwish=hardswish SoftplusExt=softplus LeakyReLUExt=leaky_relu
+ReduceSum=sum ReduceMean=mean ReduceMax=amax ReduceProd=prod ReduceStd=std_mean
+Norm=linalg.vector_norm SortExt=sort FFT=fft.fft RFFT=fft.rfft FFT2=fft.fft2 FFTShift=fft.fftshift
+OnesLike=ones_like Unique2=unique"""
+MS_BINARY = """Add Sub Mul Div Pow Maximum Minimum Atan2 Less Greater IsClose Complex NextAfter
+AddExt=add RealDiv=div FloorDiv=floor_divide FloorMod=remainder Equal=eq MatMul Dense=linear
+BinaryCrossEntropy=binary_cross_entropy BCEWithLogitsLoss=binary_cross_entropy_with_logits"""
+MS_ALONG_ROWS = """Argmax Softmax CumSum CumProd Cummax Cummin LogSoftmax=log_softmax SumExt=sum
+MeanExt=mean ArgMaxWithValue=max ArgMaxExt=argmax"""
+
+
+def mindspore_calls() -> Iterator[tuple[str, Call, Call]]:
+    x, y = (tn.call("rand", [1024, 1024]) * 0.9 + 0.05 for _ in range(2))
+    row, image, kernel = x[0], x.view(4, 64, 64, 64), tn.call("rand", [64, 64, 3, 3])
+    ids, places = tn.call("randint", 1024, [1024]), tn.call("randint", 1024, [1024, 1024])
+    channel, heads, word = row[:64], x.view(2, 8, 1024, 64), tn.call("ones", [1], dtype=tn.int64)
+    calls: list[tuple[str, list[Any], str, list[Any]]] = [
+        (name, arguments, core or name.lower(), arguments)
+        for words, arguments in ((MS_UNARY, [x]), (MS_BINARY, [x, y]), (MS_ALONG_ROWS, [x, 1]))
+        for name, _, core in (each.partition("=") for each in words.split())
+    ]
+    calls += [
+        ("Add", [x, 2], "add", [x, 2]),
+        ("Pow", [x, 2], "pow", [x, 2]),
+        ("BiasAdd", [x, row], "add", [x, row]),
+        ("Select", [x > y, x, y], "where", [x > y, x, y]),
+        ("Concat", [[x, y]], "cat", [[x, y]]),
+        ("Gather", [x, ids, 0], "index_select", [x, 0, ids]),
+        ("GatherD", [x, 1, places], "gather", [x, 1, places]),
+        ("Scatter", [x, 1, places, y], "scatter", [x, 1, places, y]),
+        ("Embedding", [ids, x], "embedding", [ids, x]),
+        ("OneHot", [ids, 1024, word[0], word[0] * 0], "one_hot", [ids, 1024]),
+        ("TopkExt", [x, 16], "topk", [x, 16]),
+        ("NLLLoss", [x, ids, row], "nll_loss", [x, ids, row]),
+        ("LayerNorm", [x, row, row], "layer_norm", [x, [1024], row, row]),
+        ("RmsNorm", [x, row], "rms_norm", [x, [1024], row]),
+        ("GroupNorm", [image, 8], "group_norm", [image, 8]),
+        ("BatchNorm", [image, *[channel] * 4], "batch_norm", [image, *[channel] * 4]),
+        ("AvgPool", [image, 2, 2], "avg_pool2d", [image, 2, 2]),
+        ("MaxPoolWithIndices", [image, 2], "max_pool2d_with_indices", [image, 2]),
+        ("Convolution", [image, kernel], "conv2d", [image, kernel]),
+        ("ResizeBilinearV2", [image, [96, 96]], "interpolate", [image, 96, None, "bilinear"]),
+        ("ReflectionPad2D", [image, [1] * 4], "pad", [image, [1] * 4, "reflect"]),
+        ("RandExt", [x.shape, word, word], "rand", [x.shape]),
+        ("Dropout", [x], "dropout", [x, 0.5, True]),
+        ("DropoutExt", [x, 0.5, word, word], "dropout", [x, 0.5, True]),
+        (
+            "FlashAttentionScore",
+            [*[heads] * 3, *[None] * 7, 8, 1, 0.125, 1 << 20, 1 << 20, 0, "BNSD"],
+            "scaled_dot_product_attention",
+            [heads] * 3,
+        ),
+    ]
+    for name, ours, core, theirs in calls:
+        yield name, partial(getattr(tn.mindspore, name), *ours), partial(tn.call, core, *theirs)
+
+
 def by_turns(calls: tuple[Call, Call]) -> list[float]:
     samples: list[list[float]] = [[], []]
     end = time.perf_counter() + SECONDS
@@ -68,11 +129,13 @@ def by_turns(calls: tuple[Call, Call]) -> list[float]:
 
 def main(words: list[str]) -> None:
     print("| call | time | the core's | ratio | |\n| --- | ---: | ---: | ---: | --- |")
-    for name, *calls in tf_calls():
-        if not words or name in words:
+    for dialect, listed in ("tf", tf_calls), ("mindspore", mindspore_calls):
+        for name, *calls in listed():
+            if words and name not in words and dialect not in words:
+                continue
             ours, core = by_turns((calls[0], calls[1]))
             print(
-                f"| tf::{name} | {format_seconds(ours)} | {format_seconds(core)}"
+                f"| {dialect}::{name} | {format_seconds(ours)} | {format_seconds(core)}"
                 f" | {ours / core:.2f} | {'dearer' if ours > MOST_EXCESS * core else ''} |",
                 flush=True,
             )

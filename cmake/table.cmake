@@ -1,6 +1,11 @@
 # Runs the generator over the table. It rewrites only the files that change, so its outputs are
 # by-products of a stamp.
 file(GLOB_RECURSE table_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ops/*.ops)
+# A dialect may borrow the core's backward formulas, so it comes after them.
+set(dialect_files ${table_files})
+list(FILTER dialect_files INCLUDE REGEX "^ops/dialects/")
+list(REMOVE_ITEM table_files ${dialect_files})
+list(APPEND table_files ${dialect_files})
 file(GLOB dialects CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/ops/dialects ops/dialects/*)
 foreach(dialect IN LISTS dialects)
   string(TOUPPER ${dialect} upper)

@@ -89,8 +89,8 @@ check_own_operators() {
 # With the dialects left out, the core must still be whole.
 check_no_dialects() {
   local folder=$BUILD/no-dialects
-  scripts/build.sh "$folder" -DTENON_DIALECT_TF=OFF -DTENON_DIALECT_MXNET=OFF -DTENON_TESTS=ON \
-    test_table tenon_cli
+  scripts/build.sh "$folder" -DTENON_DIALECT_TF=OFF -DTENON_DIALECT_MINDSPORE=OFF \
+    -DTENON_DIALECT_MXNET=OFF -DTENON_TESTS=ON test_table tenon_cli
   "$folder/tests/test_table"
   if "$folder/tenon" ops | grep -F ::; then
     echo "The library still has the operators above"

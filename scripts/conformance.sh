@@ -4,11 +4,15 @@
 source "$(dirname "$0")/common.sh"
 
 if [[ ${1:-} == tf::* ]]; then exec scripts/beside.sh tf tests.dialects.tf "$@"; fi
-if (($#)); then exec scripts/beside.sh torch tests.conformance "$@"; fi
+if (($#)) && [[ $1 != mindspore::* ]]; then exec scripts/beside.sh torch tests.conformance "$@"; fi
 
 passed=0
 failed=0
-add_total scripts/beside.sh tf tests.dialects.tf
-add_total scripts/beside.sh torch tests.conformance
+add_total scripts/beside.sh mindspore tests.dialects.mindspore real "$@"
+add_total scripts/beside.sh torch tests.dialects.mindspore rendered "$@"
+if (($# == 0)); then
+  add_total scripts/beside.sh tf tests.dialects.tf
+  add_total scripts/beside.sh torch tests.conformance
+fi
 echo "$passed passed, $failed failed"
 ((failed == 0))

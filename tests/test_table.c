@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "cpu/isa.h"
+#include "dispatch/overflow.h"
 #include "table/sample.h"
 #include "tensor/tensor.h"
 
@@ -86,6 +87,9 @@ static void expect_success(const sample *sample, tn_result *result) {
 
 static bool takes_out(const sample *sample) {
   if (strstr(text_of(sample->overload, "source"), "as_packed(")) return false;
+  if (strstr(text_of(sample->overload, "signature"), "(out: ") ||
+      strstr(text_of(sample->overload, "signature"), " out: "))
+    return false;
   const json_t *results = json_object_get(sample->overload, "results");
   for (size_t i = 0; i < json_array_size(results); i++) {
     const json_t *tags = json_object_get(json_array_get(results, i), "tags");
@@ -191,6 +195,7 @@ static int clean_up(void **state) {
   json_decref(schema);
   scope = NULL;
   schema = NULL;
+  tni_overflow_status = TNI_UNWATCHED;
   return 0;
 }
 

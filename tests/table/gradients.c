@@ -124,12 +124,14 @@ static void check_order(const problem *problem) {
 }
 
 /* These gradients are by design not the derivative of what is computed for one seed: they pass
- * through a rounding, follow a quantile, or are zero as PyTorch's are. tests/conformance has them.
- */
+ * through a rounding, follow a quantile, are zero as PyTorch's are, or take saved statistics to
+ * follow the input. `make conformance` has them. */
 static bool is_estimated(const sample *sample) {
   const char *name = tn_op_name(sample->op);
   return strncmp(name, "fake_quantize_", strlen("fake_quantize_")) == 0 ||
-         strcmp(name, "_standard_gamma") == 0 || strcmp(name, "normal") == 0;
+         strcmp(name, "_standard_gamma") == 0 || strcmp(name, "normal") == 0 ||
+         strcmp(name, "mindspore::BatchNormGrad") == 0 ||
+         strcmp(name, "mindspore::LayerNormGrad") == 0;
 }
 
 bool is_differentiable(const sample *sample, int32_t input) {

@@ -1,0 +1,32 @@
+"""MindSpore's operators, on Tenon's tensors: here as functions, and in `ops` as primitives."""
+
+import typing as _typing
+
+from .. import _namespaces
+from ..errors import ArgumentError as _ArgumentError
+from . import ops
+
+__all__ = ["ListToTuple", "TupleToList", "ops"]
+
+if _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _typing.Any: ...
+
+
+def _sequence(name: str, x: object) -> list[_typing.Any] | tuple[_typing.Any, ...]:
+    if not isinstance(x, list | tuple):
+        raise _ArgumentError(f"mindspore::{name}: x must be a list or a tuple, got {x!r}")
+    return x
+
+
+def ListToTuple(x: list[_typing.Any]) -> tuple[_typing.Any, ...]:
+    """The items of `x`, whatever they are, as a tuple."""
+    return tuple(_sequence("ListToTuple", x))
+
+
+def TupleToList(x: tuple[_typing.Any, ...]) -> list[_typing.Any]:
+    """The items of `x`, whatever they are, as a list."""
+    return list(_sequence("TupleToList", x))
+
+
+_namespaces.install_functions("mindspore")

@@ -1,0 +1,1 @@
+"""MindSpore's operators, beside MindSpore itself or a rendering in PyTorch."""
