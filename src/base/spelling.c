@@ -12,6 +12,7 @@ enum {
   GAP = EDIT + 16,
   SWAP = EDIT + 8,
   CASE = 1,
+  FOREIGN = 7, /* more than the case of a few letters, less than the choice of slip */
   FAR = 2 * LONGEST * EDIT
 };
 
@@ -63,7 +64,8 @@ void tni_consider(tni_guess *guess, const char *name) {
   int cost = least(distance(word, last_word(name), edits), distance(guess->typed, name, edits));
   if (!*word || cost / EDIT > edits || strcmp(name, guess->typed) == 0) return;
   bool is_foreign = is_in_another_dialect(name, guess->typed);
-  int score = cost * (FAR + 1) + (is_foreign ? FAR : distance(guess->typed, name, LONGEST));
+  int score = is_foreign ? (cost + FOREIGN) * (FAR + 1) + FAR
+                         : cost * (FAR + 1) + distance(guess->typed, name, LONGEST);
   if (guess->best && score >= guess->score) return;
   guess->best = name;
   guess->score = score;
