@@ -22,6 +22,10 @@ class Departure:
         return name.removeprefix("nn.functional.") in self.operators.split()
 
 
+def mindspore(names):
+    return " ".join(f"mindspore::{name}" for name in names.split())
+
+
 SCATTERS = "scatter scatter_add " + " ".join(
     f"scatter_reduce.{fold}" for fold in ("amax", "amin", "mean", "prod", "sum")
 )
@@ -34,7 +38,7 @@ DEPARTURES = [
         "carries",
         "eigenvalues, pivots and combinations are only as many as an axis is long",
         "linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh linalg.ldl_factor "
-        "linalg.ldl_factor_ex combinations",
+        "linalg.ldl_factor_ex combinations mindspore::Eig",
     ),
     Departure(
         "refuses",
@@ -45,12 +49,21 @@ DEPARTURES = [
         "carries",
         "an argument that only steers the work, or that a result does not use, gives it no name",
         "linalg.lu_solve linalg.ldl_solve lu_solve linalg.solve_ex triangular_solve gradient "
-        "repeat_interleave",
+        "repeat_interleave "
+        + mindspore(
+            "AddLayerNormV2 ApplyRotaryPosEmb BatchNormGradGrad BatchNormWithAddAndActivation "
+            "MaximumGradGrad"
+        ),
     ),
     Departure(
         "carries",
         "values that fill part of a tensor leave it the names that it had",
         "diagonal_scatter index_put",
+    ),
+    Departure(
+        "carries",
+        "a result that stands for a written argument has its names alone",
+        mindspore("ApplyCamePart2 ApplyCamePart3"),
     ),
     Departure("carries refuses", "with n = 0, prepend and append are not used", "diff", r", 0, "),
     Departure(
@@ -74,7 +87,8 @@ DEPARTURES = [
     Departure(
         "confines",
         "an axis that is selected from or written to is still the same axis",
-        "__getitem__ gather index_select take_along_dim slice_scatter unique unique_consecutive",
+        "__getitem__ gather index_select take_along_dim slice_scatter unique unique_consecutive "
+        + mindspore("GatherD IndexSelect"),
     ),
     Departure(
         "confines", "an axis that a reshape leaves whole keeps its name", "reshape_as view_as"

@@ -85,9 +85,12 @@ def check_laws(name, tally):
 
 
 def random_entries():
+    """Those of the core. A dialect's laws are in its own comparison."""
     names = {*tn._core.table_functions(), *tn._core.table_methods()}
     overloads = (overload for name in names for overload in tn.schema(name)["overloads"])
-    return sorted({overload["name"] for overload in overloads if overload["random"]})
+    return sorted(
+        {each["name"] for each in overloads if each["random"] and "::" not in each["name"]}
+    )
 
 
 def require_same_for_any_threads(names):

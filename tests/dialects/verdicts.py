@@ -16,6 +16,7 @@ class Difference:
     names: str
     problem: str  # a pattern for "DTYPE CALL: PROBLEM"
     reason: str
+    by_processor: bool = False  # the reference differs only on some processors
 
     def covers(self, name, failure):
         return name in self.names.split() and re.search(self.problem, failure)
@@ -85,7 +86,7 @@ def conclude(rows, differences, reference):
     for difference in dict.fromkeys([*differences, *excused]):
         if excused[difference]:
             print(f"{excused[difference]} excepted: {difference.reason}")
-        else:
+        elif not difference.by_processor:
             print(f"FAIL an exception no longer applies: {difference.reason}")
             counts["failed"] += 1
     whole = sum(row.counts["results"] > 0 and not row.counts["failed"] for row in rows)

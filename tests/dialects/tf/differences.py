@@ -25,7 +25,10 @@ DIFFERENCES = [
         "TensorFlow's mean of no complex numbers is 0, though that of no real ones is NaN",
     ),
     Difference(
-        "softmax", r"\[2\]\): result 0 has \[nan\] for \[0", "TensorFlow gives 0 beside a NaN"
+        "softmax",
+        r"\[2\]\): result 0 has \[nan\] for \[0",
+        "TensorFlow gives 0 beside a NaN",
+        by_processor=True,
     ),
     Difference(
         "betainc",
