@@ -208,6 +208,12 @@ static const char *case_value(writer *writer, int32_t index) {
   add_field(writer, &fields, "strides", expr_address(writer, form->strides));
   add_field(writer, &fields, "shape", native_value(writer, index, "shape", &form->shape));
   add_field(writer, &fields, "kernel", native_value(writer, index, "kernel", &form->kernel));
+  if (form->portable) {
+    const char *thunk = tni_make_text(writer->compiler, "%s_case%d_gpu", writer->name, index);
+    emit_thunk(writer->out, thunk, "gpu", form->kernel.arguments);
+    add_field(writer, &fields, "portable", "true");
+    add_field(writer, &fields, "gpu_kernel", thunk);
+  }
   add_field(writer, &fields, "view", native_value(writer, index, "view", &form->view));
   add_field(writer, &fields, "body", native_value(writer, index, "body", &form->body));
   add_field(writer, &fields, "forward_kernel", kernel_address(writer, form->forward_kernel));

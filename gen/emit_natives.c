@@ -69,6 +69,9 @@ static void emit_prototype(tni_text *out, tni_compiler *compiler, tni_list *seen
   }
   tni_append(compiler, seen, made);
   OUT(out, "tn_error *%s(%s);\n", made->name, made->types);
+  /* Whether or not it has one yet, so that adding one recompiles little. */
+  if (strcmp(clause, "kernel") == 0)
+    OUT(out, "tn_error *tni_gpu_%s(%s);\n", call->name, made->types);
 }
 
 void emit_natives_header(tni_text *out, tni_compiler *compiler) {

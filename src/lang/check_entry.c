@@ -146,6 +146,7 @@ static const char *missing_or_stray(const tni_checker *checker, const tni_case *
     return "a scan needs a parameter 'dim: Dim'";
   if (form->kind != TNI_NATIVE && (has_native || form->view.arguments))
     return "only a native entry has a 'shape', 'kernel', 'strides' or 'view'";
+  if (form->portable && !form->kernel.arguments) return "only a 'kernel' has 'devices'";
   if (form->body.arguments)
     return form->kind != TNI_COMPOSITE || form->forward
                ? "a 'body' replaces a composite's 'forward'"

@@ -156,6 +156,7 @@ typedef struct tni_case {
   uint8_t rule;
   bool constant; /* backward none */
   bool inherits; /* the entry's own computation and gradients */
+  bool portable; /* devices all */
   int32_t step_count;
   const tni_step *steps;
   tni_namings namings;
@@ -163,6 +164,7 @@ typedef struct tni_case {
   const tni_expr *init, *combine, *finish;
   const tni_expr *strides;
   tni_native shape, kernel, view, body;
+  tni_thunk *gpu_kernel;         /* takes the arguments of `kernel`; NULL unless it is portable */
   const tni_gradient *gradients; /* for each parameter; NULL if there is no backward at all */
   const tni_kernel *forward_kernel, *combine_kernel, *finish_kernel;
   tni_sweep *const (*sweeps)[TNI_VARIANTS]; /* for each compute type */

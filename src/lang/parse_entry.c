@@ -150,6 +150,9 @@ static bool parse_case_clause(tni_parser *parser, tni_clauses *clauses) {
     parse_dtypes(parser, clauses);
   } else if (tni_accept(parser, "backward")) {
     parse_backward(parser, clauses);
+  } else if (tni_accept(parser, "devices")) {
+    refuse_repeat(parser, token, clauses->form.portable);
+    clauses->form.portable = expect_word(parser, WORDS({"all", true}));
   } else {
     return parse_statement(parser, clauses) || parse_computation(parser, &clauses->form);
   }

@@ -9,46 +9,58 @@
 
 static tni_usage host_usage, meta_usage;
 
-static tn_error *allocate_on_host(size_t bytes, void **memory) {
+static tn_error *allocate_on_host(const tni_device *device, size_t bytes, void **memory) {
+  (void)device;
   *memory = tni_cache_take_for_tensor(bytes);
   return *memory ? NULL : tni_fail(TN_ERROR_MEMORY, "out of memory for %zu bytes", bytes);
 }
 
-static tn_error *read_on_host(const void *memory, size_t offset, void *host, size_t bytes) {
+static void release_on_host(const tni_device *device, void *memory, size_t bytes) {
+  (void)device;
+  tni_cache_give_for_tensor(memory, bytes);
+}
+
+static tn_error *read_on_host(const tni_device *device, const void *memory, size_t offset,
+                              void *host, size_t bytes) {
+  (void)device;
   memcpy(host, (const char *)memory + offset, bytes);
   return NULL;
 }
 
-static tn_error *write_on_host(void *memory, size_t offset, const void *host, size_t bytes) {
+static tn_error *write_on_host(const tni_device *device, void *memory, size_t offset,
+                               const void *host, size_t bytes) {
+  (void)device;
   memcpy((char *)memory + offset, host, bytes);
   return NULL;
 }
 
-const tni_device tni_cpu_device = {"cpu",        allocate_on_host, tni_cache_give_for_tensor,
-                                   read_on_host, write_on_host,    &host_usage};
+const tni_device tni_cpu_device = {"cpu",        allocate_on_host, release_on_host,
+                                   read_on_host, write_on_host,    .usage = &host_usage};
 
-static tn_error *allocate_nothing(size_t bytes, void **memory) {
-  (void)bytes;
+static tn_error *allocate_nothing(const tni_device *device, size_t bytes, void **memory) {
+  (void)device, (void)bytes;
   *memory = NULL;
   return NULL;
 }
 
-static void release_nothing(void *memory, size_t bytes) {
-  (void)memory, (void)bytes;
+static void release_nothing(const tni_device *device, void *memory, size_t bytes) {
+  (void)device, (void)memory, (void)bytes;
 }
 
-static tn_error *read_nothing(const void *memory, size_t offset, void *host, size_t bytes) {
-  (void)memory, (void)offset, (void)host, (void)bytes;
+static tn_error *read_nothing(const tni_device *device, const void *memory, size_t offset,
+                              void *host, size_t bytes) {
+  (void)device, (void)memory, (void)offset, (void)host, (void)bytes;
   return tni_fail(TN_ERROR_DEVICE, "a tensor on the meta device has no data to read");
 }
 
-static tn_error *write_nothing(void *memory, size_t offset, const void *host, size_t bytes) {
-  (void)memory, (void)offset, (void)host, (void)bytes;
+static tn_error *write_nothing(const tni_device *device, void *memory, size_t offset,
+                               const void *host, size_t bytes) {
+  (void)device, (void)memory, (void)offset, (void)host, (void)bytes;
   return NULL;
 }
 
 const tni_device tni_meta_device = {"meta",       allocate_nothing, release_nothing,
-                                    read_nothing, write_nothing,    &meta_usage};
+                                    read_nothing, write_nothing,    .usage = &meta_usage};
 
 static const tni_device *const devices[] = {&tni_cpu_device, &tni_meta_device};
 

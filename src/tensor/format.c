@@ -40,8 +40,8 @@ static tn_value element_at(printer *printer, int64_t offset) {
   size_t bytes = (size_t)tni_element_bytes(tensor->spec.dtype);
   tni_element element = {0};
   if (!printer->error)
-    printer->error = tni_device_of(tensor)->read(tensor->storage->memory, (size_t)offset * bytes,
-                                                 element.bytes, bytes);
+    printer->error = tni_device_of(tensor)->read(tni_device_of(tensor), tensor->storage->memory,
+                                                 (size_t)offset * bytes, element.bytes, bytes);
   return tni_load_scalar(element.bytes, tensor->spec.dtype);
 }
 

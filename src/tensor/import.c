@@ -18,7 +18,7 @@ static tn_error *copy_of(const void *data, tn_dtype dtype, tn_ints sizes, tn_ten
   TNI_TRY(tni_tensor_new(&tni_cpu_device, &spec, NULL, tensor));
   tni_storage *storage = (*tensor)->storage;
   if (storage->bytes == 0) return NULL;
-  return storage->device->write(storage->memory, 0, data, (size_t)storage->bytes);
+  return storage->device->write(storage->device, storage->memory, 0, data, (size_t)storage->bytes);
 }
 
 tn_tensor *tn_tensor_copy_of(const void *data, tn_dtype dtype, tn_ints sizes) {

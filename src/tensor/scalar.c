@@ -85,8 +85,8 @@ tn_error *tni_read_item(const tn_tensor *tensor, tn_value *item) {
                     tni_describe(tensor).text);
   size_t bytes = (size_t)tni_element_bytes(tensor->spec.dtype);
   tni_element element;
-  TNI_TRY(tni_device_of(tensor)->read(tensor->storage->memory, (size_t)tensor->offset * bytes,
-                                      element.bytes, bytes));
+  TNI_TRY(tni_device_of(tensor)->read(tni_device_of(tensor), tensor->storage->memory,
+                                      (size_t)tensor->offset * bytes, element.bytes, bytes));
   *item = tni_load_scalar(element.bytes, tensor->spec.dtype);
   return NULL;
 }
@@ -97,8 +97,8 @@ tn_error *tni_scalar_tensor(const tni_device *device, tn_value scalar, tn_dtype 
   TNI_TRY(tni_tensor_new(device, &(tni_spec){.dtype = dtype}, NULL, &made));
   tni_element element;
   tni_store_scalar(element.bytes, dtype, scalar);
-  tn_error *error =
-      device->write(made->storage->memory, 0, element.bytes, (size_t)tni_element_bytes(dtype));
+  tn_error *error = device->write(device, made->storage->memory, 0, element.bytes,
+                                  (size_t)tni_element_bytes(dtype));
   if (error)
     tn_release(made);
   else

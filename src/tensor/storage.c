@@ -7,7 +7,7 @@ tn_error *tni_storage_new(const tni_device *device, tni_size bytes, tni_storage 
   if (!made) return tni_out_of_memory();
   if (!is_attached) {
     void *memory;
-    tn_error *error = device->allocate(tni_is_number(bytes) ? (size_t)bytes : 0, &memory);
+    tn_error *error = device->allocate(device, tni_is_number(bytes) ? (size_t)bytes : 0, &memory);
     if (error) {
       tni_pool_give(tni_pool(), made, sizeof *made);
       return error;
@@ -36,7 +36,7 @@ tn_error *tni_storage_borrow(void *memory, int64_t bytes, tn_deleter deleter, vo
 void tni_free_detached_storage(tni_storage *storage) {
   if (!storage->borrowed) {
     tni_usage_remove(storage->device->usage, storage->bytes);
-    storage->device->release(storage->memory, (size_t)storage->bytes);
+    storage->device->release(storage->device, storage->memory, (size_t)storage->bytes);
   } else if (storage->deleter) {
     storage->deleter(storage->context);
   }
