@@ -46,11 +46,12 @@ target_include_directories(tenon_internal INTERFACE include src ${PROJECT_BINARY
                                                     ${PROJECT_BINARY_DIR}/include)
 target_compile_definitions(tenon_internal INTERFACE _GNU_SOURCE)
 target_compile_options(tenon_internal INTERFACE -fno-math-errno -ffunction-sections -fdata-sections)
-target_link_libraries(tenon_internal INTERFACE Threads::Threads m)
+target_link_libraries(tenon_internal INTERFACE Threads::Threads ${CMAKE_DL_LIBS} m)
 
 include(cmake/instruction_sets.cmake)
 add_subdirectory(gen)
 include(cmake/table.cmake)
+include(cmake/shaders.cmake)
 include(cmake/library.cmake)
 include(cmake/ahead_of_time.cmake)
 

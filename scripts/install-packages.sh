@@ -12,6 +12,7 @@ declare -A groups=(
   [photo]="python-matplotlib-data"
   [python]="python3-dev python3-venv ca-certificates"
   [test]="git libcmocka-dev"
+  [webgpu]="libvulkan1 mesa-vulkan-drivers"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck"
   [clang]="clang libomp-dev"
   [simde]="libsimde-dev"

@@ -7,6 +7,9 @@ scripts/build.sh "$BUILD" -DTENON_MPI=ON -DTENON_PYTHON=ON -DTENON_TESTS=ON
 scripts/build.sh "$BUILD/sanitize" -DTENON_MPI=ON -DTENON_TESTS=ON -DTENON_SANITIZE=ON
 environment=$(scripts/python-env.sh test)
 
+TENON_WGPU_LIBRARY=$(scripts/wgpu-library.sh)
+export TENON_WGPU_LIBRARY
+
 results=$BUILD/results
 rm -rf "$results"
 mkdir "$results"
@@ -27,7 +30,7 @@ ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=halt_on_error=1:print_sta
 
 say "Python tests"
 PYTHONPATH=$BUILD/python TENON_PROGRAM=$BUILD/tenon "$environment/bin/python" -m pytest -q \
-  tests/python tests/reference tests/cli tests/dist --junit-xml "$results/python.xml" || status=1
+  tests/python tests/reference tests/cli tests/dist tests/gpu --junit-xml "$results/python.xml" || status=1
 
 "$environment/bin/python" scripts/count_tests.py "$results"/{c,sanitize,python}.xml || status=1
 exit "$status"

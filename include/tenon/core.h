@@ -7,6 +7,7 @@
 #include <tenon/callback.h>
 #include <tenon/checkpoint.h>
 #include <tenon/define.h>
+#include <tenon/device.h>
 #include <tenon/dict.h>
 #include <tenon/emit.h>
 #include <tenon/extension.h>

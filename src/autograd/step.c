@@ -8,6 +8,7 @@
 #include "dispatch/overflow.h"
 #include "dispatch/writing.h"
 #include "generated/entries.h"
+#include "gpu/formulas.h"
 
 typedef struct step {
   tni_node *node;
@@ -186,6 +187,7 @@ static tn_error *run_fused(step *step, const tni_kernel *kernel, uint32_t chosen
                                 gradient));
     TNI_TRY(tni_frame_hold(&step->frame, tn_value_tensor(*gradient)));
   }
+  if (output->device->gpu) return tni_run_pointwise_on_gpu(step->node->entry, &bound, gradients);
   return output->device == &tni_meta_device ? NULL : tni_run_pointwise(&bound, gradients);
 }
 
@@ -279,8 +281,8 @@ static tn_error *run_step(step *step, tn_tensor *const *grads, const bool *wante
   TNI_TRY(unpack_results(step, grads));
   if (context->grad && node->form->kind == TNI_POINTWISE && node->form->gradients)
     TNI_TRY(prepare_formula(step));
-  for (const tni_joint_gradient *joint = node->form->joint; joint && !context->grad;
-       joint = joint->next)
+  bool joins = !context->grad && !node->outputs[0].device->gpu;
+  for (const tni_joint_gradient *joint = node->form->joint; joint && joins; joint = joint->next)
     TNI_TRY(run_joint(step, joint));
   tn_value value = {0};
   for (int32_t i = 0, computed = TNI_NO_PARAM; i < node->input_count; i++) {

@@ -5,19 +5,14 @@
 #include "dispatch/registry.h"
 #include "emit/c_source.h"
 #include "emit/parts.h"
+#include "gpu/emit.h"
 #include "tensor/scope.h"
 
-typedef struct target {
-  const char *name;
-  void (*emit)(tni_text *out, tni_compiler *compiler, const tni_list *parts,
-               const tni_list *declarations);
-} target;
-
-static const target targets[] = {{"c", tni_emit_c_source}};
+static const tni_dialect *const dialects[] = {&tni_wgsl_dialect, &tni_cuda_dialect};
 
 typedef struct job {
   const tn_op *op;
-  const target *target;
+  const tni_dialect *dialect; /* NULL for C */
   tni_text source;
   tn_error *refusal;
 } job;
@@ -52,19 +47,22 @@ static void emit_op(tni_compiler *compiler, void *context) {
     tni_append(compiler, &declarations, declaration);
     formulas += declaration->formulas.count;
   }
-  if (formulas)
-    job->target->emit(&job->source, compiler, &parts, &declarations);
-  else
+  if (!formulas)
     job->refusal = refuse(compiler, job->op);
+  else if (job->dialect)
+    job->refusal = tni_emit_gpu_source(&job->source, job->dialect, compiler, &parts, &declarations);
+  else
+    tni_emit_c_source(&job->source, compiler, &parts, &declarations);
 }
 
 static tn_error *run(job *job, const char *target_name) {
   if (!job->op || !target_name)
     return tni_fail(TN_ERROR_ARGUMENT, "tn_op_emit: %s is NULL", job->op ? "target" : "op");
-  for (size_t i = 0; i < TNI_COUNT_OF(targets); i++)
-    if (strcmp(targets[i].name, target_name) == 0) job->target = &targets[i];
-  if (!job->target)
-    return tni_fail(TN_ERROR_VALUE, "the target must be \"c\", got \"%s\"", target_name);
+  for (size_t i = 0; i < TNI_COUNT_OF(dialects); i++)
+    if (strcmp(dialects[i]->name, target_name) == 0) job->dialect = dialects[i];
+  if (!job->dialect && strcmp(target_name, "c") != 0)
+    return tni_fail(TN_ERROR_VALUE, "the target must be \"c\", \"wgsl\" or \"cuda\", got \"%s\"",
+                    target_name);
   tni_compiler compiler = {0};
   tn_error *error = tni_compile(&compiler, NULL, 0, emit_op, job);
   tni_arena_free(&compiler.arena);

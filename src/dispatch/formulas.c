@@ -1,10 +1,10 @@
 /* Calls of pointwise, reduction and scan entries. */
 #include "dispatch/formulas.h"
 
-#include "cpu/copy.h"
 #include "dispatch/laws.h"
 #include "dispatch/precedent.h"
 #include "dispatch/writing.h"
+#include "gpu/formulas.h"
 #include "shape/promote.h"
 #include "tensor/overlap.h"
 
@@ -190,6 +190,8 @@ TNI_INLINE tn_error *run_pointwise(tni_call *call, tn_tensor *const *outputs) {
     TNI_TRY(tni_round_operands(&call->frame, &bound, call->common, rule));
   for (int32_t i = 0; i < bound.kernel->operand_count && call->target_count; i++)
     TNI_TRY(tni_protect_operand(call, &bound.operands[i], true));
+  if (TNI_RARELY(call->device->gpu))
+    return tni_run_pointwise_on_gpu(call->frame.entry, &bound, outputs);
   if (call->sets_precedent) tni_set_precedent(call, &bound, outputs[0]->spec.dtype);
   return tni_run_pointwise(&bound, outputs);
 }
@@ -224,8 +226,7 @@ TNI_APART tn_error *run_into_targets(tni_call *call, const tni_spec *spec) {
     TNI_TRY(tni_frame_hold(frame, tn_value_tensor(staged)));
   }
   TNI_TRY(run_pointwise(call, staged ? &staged : call->targets));
-  if (staged && call->device == &tni_cpu_device) tni_copy_elements(call->targets[0], staged);
-  return NULL;
+  return staged ? tni_copy_on_device(call->targets[0], staged) : NULL;
 }
 
 tn_error *tni_call_pointwise(tni_call *call, tn_value *result) {
@@ -278,6 +279,7 @@ static tn_error *run_fold(tni_call *call, tni_fold *fold, tn_dtype asked, tn_ten
                     tni_types_phrase((tni_types)(1 << fold->init.tag)).text);
   if (tni_is_users(frame->entry) && form->kind == TNI_REDUCTION && form->init->kind != TNI_LITERAL)
     TNI_TRY(tni_check_init(form, tni_compute_type(fold->map.produced), fold->init));
+  if (call->device->gpu) return tni_run_fold_on_gpu(frame->entry, fold, output);
   return form->kind == TNI_SCAN ? tni_run_scan(fold, output) : tni_run_reduction(fold, output);
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "dispatch/callbacks.h"
+#include "dispatch/gpu_kernels.h"
 #include "dispatch/writing.h"
 #include "graph/views.h"
 #include "shape/rules.h"
@@ -50,11 +51,13 @@ static tn_error *run_kernel(tni_call *call, tn_tensor *const *outputs) {
   tn_value values[TNI_MAX_PARAMS];
   TNI_TRY(tni_evaluate_arguments(&call->frame, kernel, values));
   int64_t largest = outputs[0]->numel;
+  const tni_device *device = call->device; /* or the GPU that a copy to the CPU comes from */
   for (int32_t i = 0; i < kernel->arguments->count; i++) {
     tn_tensors tensors = tni_tensors_in(&values[i]);
     for (int32_t item = 0; item < tensors.count; item++) {
       if (tni_device_of(tensors.data[item]) == &tni_meta_device)
         return tni_fail(TN_ERROR_DEVICE, "a tensor on the meta device has no data to read");
+      if (!device->gpu) device = tni_device_of(tensors.data[item]);
       if (tensors.data[item]->numel > largest) largest = tensors.data[item]->numel;
     }
     if (!call->target_count) continue;
@@ -63,6 +66,7 @@ static tn_error *run_kernel(tni_call *call, tn_tensor *const *outputs) {
       TNI_TRY(tni_protect_operand(call, &values[i], false));
   }
   TNI_TRY(tni_prepare_to_run(call->frame.context, largest));
+  if (TNI_RARELY(device->gpu)) return tni_run_gpu_kernel(call, device, values, outputs);
   return kernel->thunk((void *)outputs, values);
 }
 

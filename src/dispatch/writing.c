@@ -9,13 +9,21 @@
 #include "tensor/overlap.h"
 #include "tensor/sparse.h"
 
+tn_error *tni_copy_on_device(tn_tensor *to, const tn_tensor *from) {
+  const tni_device *device = tni_device_of(to);
+  if (device == &tni_cpu_device) tni_copy_elements(to, from);
+  return device->gpu ? device->copy(to, from) : NULL;
+}
+
 tn_error *tni_plain_copy(const tn_tensor *source, tn_dtype dtype, tn_tensor **copy) {
   TNI_TRY(tni_check_strided(source, "a tensor that must be copied"));
   tni_spec spec = source->spec;
   spec.dtype = dtype;
   TNI_TRY(tni_tensor_new(tni_device_of(source), &spec, NULL, copy));
-  if (tni_device_of(source) == &tni_cpu_device) tni_copy_elements(*copy, source);
-  return NULL;
+  tn_error *error = tni_copy_on_device(*copy, source);
+  if (error) tn_release(*copy);
+  if (error) *copy = NULL;
+  return error;
 }
 
 /* As in PyTorch, the storage is kept if it has the room. */

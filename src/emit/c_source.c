@@ -48,8 +48,8 @@ const char *tni_formula_stem(tni_compiler *compiler, const tni_entry *entry, int
                                                  role_of(compiler, entry, formula)));
 }
 
-static const char *heading_of(tni_compiler *compiler, const tni_list *parts, int32_t number,
-                              int32_t index) {
+const char *tni_heading_of(tni_compiler *compiler, const tni_list *parts, int32_t number,
+                           int32_t index) {
   const tni_entry *entry = parts->items[number];
   const tni_case *form = &entry->cases[index];
   const char *params = "";
@@ -83,7 +83,7 @@ void tni_emit_c_source(tni_text *out, tni_compiler *compiler, const tni_list *pa
     const tni_declaration *declaration = declarations->items[number];
     for (int32_t index = 0; index < declaration->entry.case_count; index++) {
       OUT(out, "\n/* ");
-      tni_emit_comment_text(out, heading_of(compiler, parts, number, index));
+      tni_emit_comment_text(out, tni_heading_of(compiler, parts, number, index));
       OUT(out, " */\n");
       for (int32_t i = 0; i < declaration->formulas.count; i++) {
         const tni_formula *formula = declaration->formulas.items[i];

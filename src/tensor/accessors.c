@@ -62,7 +62,8 @@ const char *tn_tensor_device(const tn_tensor *tensor) {
 
 void *tn_tensor_data(const tn_tensor *tensor) {
   tni_element_reads += tni_is_inexact(tn_tensor_dtype(tensor));
-  bool has_data = or_nothing(tensor)->storage && tensor->storage->memory;
+  bool has_data = or_nothing(tensor)->storage && tni_device_of(tensor) == &tni_cpu_device &&
+                  tensor->storage->memory;
   return has_data && tensor->layout == TNI_STRIDED ? tni_data(tensor) : NULL;
 }
 

@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "base/system.h"
 #include "tensor/device.h"
+#include "tensor/transfer.h"
 #include "tensor/usage.h"
 
 #ifdef __SANITIZE_ADDRESS__
@@ -95,6 +96,7 @@ void tni_cache_give(void *buffer, size_t bytes) {
 
 void tn_empty_cache(void) {
   tni_pool_empty();
+  tni_empty_gpu_caches();
   tni_lock(TNI_LOCK_CACHE);
   for (size_t i = 0; i < CLASS_COUNT; i++) {
     while (free_lists[i]) {

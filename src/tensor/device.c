@@ -62,7 +62,8 @@ static tn_error *write_nothing(const tni_device *device, void *memory, size_t of
 const tni_device tni_meta_device = {"meta",       allocate_nothing, release_nothing,
                                     read_nothing, write_nothing,    .usage = &meta_usage};
 
-static const tni_device *const devices[] = {&tni_cpu_device, &tni_meta_device};
+static const tni_device *const devices[] = {&tni_cpu_device, &tni_meta_device, &tni_webgpu_device,
+                                            &tni_cuda_device};
 
 int32_t tn_device_count(void) {
   return TNI_COUNT_OF(devices);
@@ -77,5 +78,6 @@ tn_error *tni_device_named(const char *name, const tni_device **device) {
     *device = devices[i];
     if (strcmp(name, devices[i]->name) == 0) return NULL;
   }
-  return tni_fail(TN_ERROR_DEVICE, "device must be \"cpu\" or \"meta\", got \"%.64s\"", name);
+  return tni_fail(TN_ERROR_DEVICE,
+                  "device must be \"cpu\", \"meta\", \"webgpu\" or \"cuda\", got \"%.64s\"", name);
 }

@@ -65,6 +65,7 @@ static byte_range range_of(const tn_tensor *tensor) {
 
 bool tni_may_overlap(const tn_tensor *a, const tn_tensor *b) {
   if (a->storage != b->storage && !a->storage->borrowed && !b->storage->borrowed) return false;
+  if (tni_device_of(a) != tni_device_of(b)) return false;
   if (!a->storage->memory || !b->storage->memory || a->numel == 0 || b->numel == 0) return false;
   byte_range first = range_of(a);
   byte_range second = range_of(b);

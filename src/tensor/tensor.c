@@ -92,6 +92,7 @@ __attribute__((noinline)) static tn_error *give_storage(tn_tensor *header, const
                                                         const int64_t *strides, bool is_laid_out,
                                                         tn_tensor **tensor) {
   tn_error *error = is_laid_out ? NULL : lay_out(header, device, strides);
+  if (!error && device->gpu) error = device->check_dtype(device, header->spec.dtype);
   if (error) return abandon(header, error);
   tni_size bytes = tni_size_multiply(header->numel, tni_element_bytes(header->spec.dtype));
   error = tni_storage_new(device, bytes, &header->storage);

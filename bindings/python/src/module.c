@@ -1,6 +1,7 @@
 /* tenon._core, the extension behind the Python package. Its types are global to the process. */
 #include "autograd.h"
 #include "buffer.h"
+#include "devices.h"
 #include "dlpack.h"
 #include "dtype.h"
 #include "files.h"
@@ -29,9 +30,9 @@ PyMODINIT_FUNC PyInit__core(void) {
   if (tnpy_package_init() && tnpy_dtype_init(module) && tnpy_tensor_init(module) &&
       tnpy_generator_init(module) && tnpy_operator_init(module) && tnpy_autograd_init(module) &&
       tnpy_nested_init(module) && tnpy_buffer_init(module) && tnpy_dlpack_init(module) &&
-      tnpy_files_init(module) && tnpy_runtime_init(module) && tnpy_sizes_init(module) &&
-      tnpy_inference_init(module) && tnpy_function_init(module) && tnpy_hooks_init(module) &&
-      tnpy_native_init(module) && tnpy_mxnet_init(module)) {
+      tnpy_files_init(module) && tnpy_runtime_init(module) && tnpy_devices_init(module) &&
+      tnpy_sizes_init(module) && tnpy_inference_init(module) && tnpy_function_init(module) &&
+      tnpy_hooks_init(module) && tnpy_native_init(module) && tnpy_mxnet_init(module)) {
     return module;
   }
   Py_DECREF(module);

@@ -1,4 +1,6 @@
 /* A tensor's elements as Python numbers, lists and text. */
+#include <string.h>
+
 #include "call.h"
 #include "dtype.h"
 #include "number.h"
@@ -96,13 +98,21 @@ static PyObject *list_from(const tn_tensor *tensor, int32_t axis, int64_t offset
 }
 
 /* The commonest dtypes are read where they lie, and the rest from a widened copy. */
-static PyObject *tolist(PyObject *self, PyObject *Py_UNUSED(unused)) {
-  tn_tensor *tensor = tnpy_unwrap(self);
+static PyObject *list_of(tn_tensor *tensor) {
   if (!tnpy_require_cpu("tolist", tensor)) return NULL;
   tn_dtype dtype = tn_tensor_dtype(tensor);
   tn_tensor *readable = tnpy_cast(tensor, dtype == TN_FLOAT32 ? dtype : tnpy_dtype_widened(dtype));
   PyObject *list = readable ? list_from(readable, 0, 0) : NULL;
   tn_release(readable);
+  return list;
+}
+
+static PyObject *tolist(PyObject *self, PyObject *Py_UNUSED(unused)) {
+  const char *device = tn_tensor_device(tnpy_unwrap(self));
+  if (strcmp(device, "cpu") == 0 || strcmp(device, "meta") == 0) return list_of(tnpy_unwrap(self));
+  PyObject *fetched = PyObject_CallMethod(self, "cpu", NULL);
+  PyObject *list = fetched ? list_of(tnpy_unwrap(fetched)) : NULL;
+  Py_XDECREF(fetched);
   return list;
 }
 

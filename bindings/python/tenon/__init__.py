@@ -18,12 +18,14 @@ from ._core import (
     call,
     complex64,
     complex128,
+    cpu_fallback_count,
     default_generator,
     dtype,
     empty_cache,
     float16,
     float32,
     float64,
+    get_cpu_fallback,
     get_num_threads,
     int8,
     int16,
@@ -33,12 +35,14 @@ from ._core import (
     isa,
     live_bytes,
     promote_types,
+    set_cpu_fallback,
     set_num_threads,
     uint8,
 )
 from ._creation import as_tensor, from_dlpack, from_numpy, tensor
 from ._define import define
 from ._files import TensorFile, load, save
+from ._gpus import cuda, webgpu
 from ._grad_mode import enable_grad, no_grad, set_grad_enabled
 from ._inference import Spec, from_spec, infer
 from ._limits import finfo, iinfo
@@ -104,6 +108,8 @@ __all__ = [
     "complex64",
     "complex128",
     "contiguous_format",
+    "cpu_fallback_count",
+    "cuda",
     "default_generator",
     "define",
     "define_native",
@@ -123,6 +129,7 @@ __all__ = [
     "from_dlpack",
     "from_numpy",
     "from_spec",
+    "get_cpu_fallback",
     "get_num_threads",
     "get_rng_state",
     "half",
@@ -159,6 +166,7 @@ __all__ = [
     "row_sparse",
     "save",
     "schema",
+    "set_cpu_fallback",
     "set_grad_enabled",
     "set_num_threads",
     "set_rng_state",
@@ -171,6 +179,7 @@ __all__ = [
     "tensor",
     "tensordot",
     "uint8",
+    "webgpu",
 ]  # fmt: skip
 
 # Subpackages that are imported when first used, so that `import tenon` stays quick.

@@ -4,7 +4,7 @@ from typing import Any
 
 from .errors import ArgumentError, DeviceError
 
-_DEVICE_NAMES = ("cpu", "meta")
+_DEVICE_NAMES = ("cpu", "meta", "webgpu", "cuda")
 
 
 class Named:
@@ -37,7 +37,7 @@ class memory_format(Named):
 
 
 class device(Named):
-    """Where a tensor's elements are: "cpu", or "meta" for a tensor without any."""
+    """Where a tensor's elements are: "cpu", "webgpu", "cuda", or "meta" if it has none."""
 
     __module__ = "tenon"
     __slots__ = ()
@@ -46,7 +46,7 @@ class device(Named):
         if not isinstance(type, str | device):
             raise ArgumentError(f"device: expected a name, got {type.__class__.__name__}")
         if str(type) not in _DEVICE_NAMES:
-            raise DeviceError(f"device: expected 'cpu' or 'meta', got {type!r}")
+            raise DeviceError(f"device: expected 'cpu', 'meta', 'webgpu' or 'cuda', got {type!r}")
         super().__init__(str(type))
 
     def __eq__(self, other: object) -> bool:

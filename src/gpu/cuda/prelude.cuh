@@ -1,0 +1,46 @@
+// What the kernel language has built in. It includes nothing, since NVRTC has no headers.
+typedef int i32;
+typedef unsigned u32;
+typedef long long i64;
+typedef unsigned long long u64;
+typedef float f32;
+typedef double f64;
+
+struct function;
+template <class Space, class T> using ptr = T *;
+
+template <class T, int N> struct array {
+  T items[N];
+  array() = default;
+  template <class... Rest>
+  __host__ __device__ constexpr array(T first, Rest... rest) : items{first, T(rest)...} {}
+  __device__ constexpr T &operator[](i64 i) { return items[i]; }
+  __device__ constexpr const T &operator[](i64 i) const { return items[i]; }
+};
+
+template <class To, class From> __device__ inline To bitcast(From x) {
+  static_assert(sizeof(To) == sizeof(From));
+  To y;
+  memcpy(&y, &x, sizeof y);
+  return y;
+}
+
+template <class T> __device__ inline T *global_array(u64 address) {
+  T *first = (T *)address;
+  __builtin_assume(__isGlobal(first));
+  return first;
+}
+
+namespace tenon {
+template <class A, class B> __device__ inline auto select(A no, B yes, bool condition) {
+  return condition ? yes : no;
+}
+template <class A, class B> __device__ inline auto min(A a, B b) { return b < a ? b : a; }
+template <class A, class B> __device__ inline auto max(A a, B b) { return a < b ? b : a; }
+template <class T> __device__ inline T abs(T x) { return x < 0 ? -x : x; }
+template <class T, class L, class H> __device__ inline auto clamp(T x, L low, H high) {
+  return min(max(x, low), high);
+}
+__device__ inline u32 countLeadingZeros(u32 x) { return __clz(x); }
+__device__ inline void workgroupBarrier() { __syncthreads(); }
+} // namespace tenon

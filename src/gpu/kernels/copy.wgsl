@@ -1,0 +1,3 @@
+fn copy(item: index) {
+  store_output(item, load_input(item));
+}
