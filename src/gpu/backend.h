@@ -2,7 +2,10 @@
 #ifndef TENON_GPU_BACKEND_H
 #define TENON_GPU_BACKEND_H
 
+#include "gpu/offers.h"
 #include "gpu/source.h"
+
+struct tni_gpu;
 
 /* What is learnt by opening it. */
 typedef struct tni_gpu_facts {
@@ -43,6 +46,11 @@ typedef struct tni_backend {
   tn_error *(*compile)(const tni_signature *signature, const char *source, void **kernel);
   tn_error *(*launch)(void *kernel, const tni_signature *signature, const tni_launch *launch);
   tn_error *(*finish)(void);
+  /* Each may be NULL, and may take buffers from `gpu` to work in. It sets `*taken` if it has queued
+   * the work, and otherwise must have written nothing: the planner's kernels then run. */
+  tn_error *(*multiply)(struct tni_gpu *gpu, const tni_offered_product *product, bool *taken);
+  tn_error *(*convolve)(struct tni_gpu *gpu, const tni_offered_convolution *convolution,
+                        bool *taken);
 } tni_backend;
 
 extern const tni_backend tni_webgpu_backend, tni_cuda_backend;
