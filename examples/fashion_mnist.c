@@ -1,6 +1,6 @@
 /* Trains a 784-256-10 GELU network on Fashion-MNIST.
  *
- *     fashion_mnist [--checkpoint FILE] [FOLDER]
+ *     fashion_mnist [--device cpu|webgpu|cuda] [--checkpoint FILE] [FOLDER]
  *
  * FOLDER holds the four IDX files, gzipped or not. By default, they are Debian's. FILE is saved
  * after each epoch, and a later run goes on from it as if it had never stopped.
@@ -19,6 +19,7 @@
 
 enum { SIDE = 28, PIXELS = SIDE * SIDE, HIDDEN = 256, CLASSES = 10, BATCH = 128, EPOCHS = 6 };
 static const char DEBIAN_FOLDER[] = "/usr/share/datasets/fashion-mnist";
+static const char *device = "cpu";
 static tn_group *group; /* MPI */
 
 typedef struct dataset {
@@ -44,9 +45,10 @@ static layer new_layer(tn_parameters *all, const char *weight, const char *bias,
                        int64_t outputs) {
   double b = 1 / sqrt((double)inputs);
   layer l;
-  l.weight =
-      tn_parameters_create(all, weight, TN_INTS(outputs, inputs), "uniform", .a = -b, .b = b);
-  l.bias = tn_parameters_create(all, bias, TN_INTS(outputs), "uniform", .a = -b, .b = b);
+  l.weight = tn_parameters_create(all, weight, TN_INTS(outputs, inputs), "uniform", .a = -b, .b = b,
+                                  .device = device);
+  l.bias = tn_parameters_create(all, bias, TN_INTS(outputs), "uniform", .a = -b, .b = b,
+                                .device = device);
   return l;
 }
 
@@ -73,7 +75,7 @@ static double train_step(network *net, const dataset *data, tn_tensor *rows) {
 static void train_epoch(network *net, const dataset *data, int epoch) {
   tn_scope *scope = tn_scope_open();
   progress bar = progress_start(epoch + 1, EPOCHS);
-  tn_tensor *order = tn_randperm(data->count);
+  tn_tensor *order = tn_to_device(tn_randperm(data->count), device);
   double total_loss = 0;
   for (int64_t start = 0; start < data->count && !tn_scope_error(scope); start += BATCH) {
     int64_t size = data->count - start < BATCH ? data->count - start : BATCH;
@@ -103,8 +105,8 @@ static bool load(dataset *data, const char *folder, const char *split) {
             (long long)data->count, (long long)tn_tensor_size(labels, 0));
     return false;
   }
-  data->images = tn_div(tn_reshape(images, TN_INTS(-1, PIXELS)), 255);
-  data->labels = tn_to(labels, TN_INT64);
+  data->images = tn_div(tn_reshape(tn_to_device(images, device), TN_INTS(-1, PIXELS)), 255);
+  data->labels = tn_to_device(labels, device, TN_INT64);
   return true;
 }
 
@@ -142,10 +144,13 @@ int main(int argc, char **argv) {
   for (int i = 1; i < argc; i++) {
     if (strcmp(argv[i], "--checkpoint") == 0 && i + 1 < argc) {
       checkpoint = argv[++i];
+    } else if (strcmp(argv[i], "--device") == 0 && i + 1 < argc) {
+      device = argv[++i];
     } else if (argv[i][0] != '-' && !folder) {
       folder = argv[i];
     } else {
-      fprintf(stderr, "usage: %s [--checkpoint FILE] [FOLDER with Fashion-MNIST]\n", argv[0]);
+      fprintf(stderr, "usage: %s [--device NAME] [--checkpoint FILE] [FOLDER with Fashion-MNIST]\n",
+              argv[0]);
       return EXIT_FAILURE;
     }
   }

@@ -87,7 +87,7 @@ void finetune(const tn_scope *scope, const options *o, const vocabulary *v) {
   trainer t = {.options = o, .windows = read_windows(o, v, &c)};
   t.parameters = tn_parameters_new(NULL);
   tn_manual_seed(o->seed < 0 ? 0 : o->seed);
-  t.model = load_for_training(o->folder, c, t.parameters, o->lora);
+  t.model = load_for_training(o, c, t.parameters);
   t.model->recompute = o->recompute;
   t.optimizer = tn_optimizer_new(t.parameters, "adamw", .lr = o->learning_rate,
                                  .weight_decay = o->weight_decay);

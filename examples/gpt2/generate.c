@@ -104,7 +104,7 @@ static void save_trace(model *m, const sequence *s, const char *path) {
 void generate(const tn_scope *scope, const options *o, const vocabulary *v) {
   config c = read_config(o->folder);
   sequence s = start_sequence(o, &c, read_prompt(o, v, &c));
-  model *m = load_for_inference(o->folder, c, o->weights);
+  model *m = load_for_inference(o, c);
   add_caches(m, tn_tensor_numel(s.tokens));
   check(scope);
   if (o->seed >= 0) tn_manual_seed(o->seed);

@@ -49,7 +49,7 @@ static tn_tensor *transform(tn_tensors inputs, void *context) {
 
 static tn_tensor *embed(const model *m, tn_tensor *tokens) {
   const embedding *e = &m->token_embedding;
-  tn_tensor *rows = tn_embedding(tokens, e->table);
+  tn_tensor *rows = tn_embedding(tn_to_device(tokens, m->device), e->table);
   if (e->mean) rows = tn_addcmul(e->mean, rows, e->scale);
   tn_tensor *positions = tn_narrow(m->position_embedding, 0, m->cached, tn_tensor_size(tokens, 1));
   return tn_nn_dropout(tn_add(rows, positions), .p = m->config.embedding_dropout);
@@ -81,13 +81,13 @@ tn_tensor *loss_of(model *m, tn_tensor *windows) {
   int64_t time = tn_tensor_size(windows, 1) - 1;
   tn_tensor *logits = logits_of(m, states_of(m, tn_narrow(windows, 1, 0, time)));
   return tn_cross_entropy(tn_flatten(logits, .end_dim = 1),
-                          tn_flatten(tn_narrow(windows, 1, 1, time)));
+                          tn_flatten(tn_to_device(tn_narrow(windows, 1, 1, time), m->device)));
 }
 
 void add_caches(model *m, int64_t capacity) {
   const config *c = &m->config;
   for (block *b = m->blocks; b < m->blocks + c->layers; b++) {
-    b->keys = tn_empty(TN_INTS(1, c->heads, capacity, c->width / c->heads));
+    b->keys = tn_empty(TN_INTS(1, c->heads, capacity, c->width / c->heads), .device = m->device);
     b->values = tn_empty_like(b->keys);
   }
 }

@@ -31,6 +31,7 @@ typedef struct block {
 
 typedef struct model {
   config config;
+  const char *device;
   embedding token_embedding;
   tn_tensor *position_embedding;
   block *blocks;

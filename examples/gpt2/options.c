@@ -36,6 +36,8 @@ static const option OPTIONS[] = {
     {"--top-p", "X", GENERATE, FIELD(top_p), "and from the fewest that add up to X (1)", 0, 1},
     {"--weights", "TYPE", GENERATE | PERPLEXITY, FIELD(weights), "f32, bf16, int8 or int4 (f32)", 0,
      0},
+    {"--device", "NAME", GENERATE | FINETUNE | PERPLEXITY, FIELD(device),
+     "cpu, webgpu or cuda (cpu)", 0, 0},
     {"--trace", "FILE", GENERATE, FIELD(trace), "save the tokens and logits", 0, 0},
     {"--output", "DIR", FINETUNE, FIELD(output), "where to save (gpt2-finetuned)", 0, 0},
     {"--lora", "N", FINETUNE, FIELD(lora), "train only adapters of this rank", 1, 1e4},
@@ -125,6 +127,9 @@ static void settle(options *o) {
       strcmp(o->weights, "int8") != 0 && strcmp(o->weights, "int4") != 0) {
     mistake("--weights takes f32, bf16, int8 or int4, not '%s'", o->weights);
   }
+  if (strcmp(o->device, "cpu") != 0 && strcmp(o->weights, "f32") != 0) {
+    mistake("--weights %s needs --device cpu", o->weights);
+  }
   if (o->temperature < 0) o->temperature = o->greedy ? 0 : 1;
   if (o->top_k < 0) o->top_k = 50;
   if (o->top_p < 0) o->top_p = 1;
@@ -144,8 +149,12 @@ options parse_options(int argc, char **argv) {
     c++;
   if (c == COUNT(COMMANDS)) mistake("there is no command '%s'", argv[1]);
 
-  options o = {
-      .command = COMMANDS[c].command, .weights = "f32", .steps = 100, .batch = 4, .clip = 1};
+  options o = {.command = COMMANDS[c].command,
+               .weights = "f32",
+               .device = "cpu",
+               .steps = 100,
+               .batch = 4,
+               .clip = 1};
   o.length = o.seed = o.tokens = o.top_k = o.checkpoint_every = -1;
   o.temperature = o.top_p = o.learning_rate = o.dropout = -1;
   for (char **word = argv + 2; *word;) {

@@ -14,6 +14,7 @@ typedef struct options {
   const char *text_file;
   const char *prompt;
   const char *weights;
+  const char *device;
   int64_t length;
   int64_t seed;
 

@@ -25,7 +25,7 @@ void perplexity(const tn_scope *scope, const options *o, const vocabulary *v) {
   int64_t count = tn_tensor_numel(tokens) - 1;
   if (count < 1) fail("%s: perplexity needs at least two tokens", o->text_file);
 
-  model *m = load_for_inference(o->folder, c, o->weights);
+  model *m = load_for_inference(o, c);
   check(scope);
   double total = 0;
   for (int64_t start = 0; start < count; start += length) {

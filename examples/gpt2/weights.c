@@ -15,7 +15,8 @@
 typedef struct loader {
   const char *folder;
   tn_file *file;
-  const char *format;        /* for inference */
+  const char *device;
+  const char *format;        /* to pack in, for inference on the CPU */
   tn_parameters *parameters; /* for training */
   int64_t rank;
 } loader;
@@ -81,14 +82,14 @@ static tn_tensor *replace(tn_tensor *t, tn_tensor *replacement) {
 }
 
 static tn_tensor *as_float32(const loader *l, const char *name, tn_tensor *t) {
-  t = replace(t, tn_to(t, TN_FLOAT32));
+  t = replace(t, tn_to_device(t, l->device, TN_FLOAT32));
   if (!l->parameters) return t;
   t = replace(t, tn_contiguous(t));
   return tn_requires_grad_(tn_parameters_add(l->parameters, name, t), l->rank == 0);
 }
 
 static tn_tensor *as_matrix(const loader *l, const char *name, tn_tensor *t) {
-  if (l->parameters) return as_float32(l, name, t);
+  if (!l->format) return as_float32(l, name, t);
   t = replace(t, tn_to(t, TN_FLOAT32));
   return replace(t, tn_pack_weight(t, l->format));
 }
@@ -110,11 +111,11 @@ static linear load_linear(const loader *l, label name, int64_t inputs, int64_t o
   layer.bias = load_vector(l, joined(name.text, ".bias"), outputs);
   if (l->rank) {
     double bound = 1 / sqrt((double)inputs);
-    layer.down =
-        tn_parameters_create(l->parameters, joined(weight.text, ".down").text,
-                             TN_INTS(l->rank, inputs), .init = "uniform", .a = -bound, .b = bound);
+    layer.down = tn_parameters_create(l->parameters, joined(weight.text, ".down").text,
+                                      TN_INTS(l->rank, inputs), .init = "uniform", .a = -bound,
+                                      .b = bound, .device = l->device);
     layer.up = tn_parameters_create(l->parameters, joined(weight.text, ".up").text,
-                                    TN_INTS(outputs, l->rank));
+                                    TN_INTS(outputs, l->rank), .device = l->device);
   }
   return layer;
 }
@@ -186,6 +187,7 @@ static model *load(loader l, config c) {
   }
   model *m = allocate(1, sizeof *m);
   m->config = c;
+  m->device = l.device;
   m->blocks = allocate(c.layers, sizeof(block));
   m->final_norm = load_norm(&l, joined(BODY, "ln_f"), c.width);
   load_embeddings(&l, m);
@@ -195,14 +197,18 @@ static model *load(loader l, config c) {
   return m;
 }
 
-model *load_for_inference(const char *folder, config c, const char *type) {
+model *load_for_inference(const options *o, config c) {
+  const char *type = o->weights;
   c.embedding_dropout = c.attention_dropout = c.residual_dropout = 0;
   const char *format = !strcmp(type, "f32") ? "float32" : !strcmp(type, "bf16") ? "bfloat16" : type;
-  return load((loader){.folder = folder, .format = format}, c);
+  if (strcmp(o->device, "cpu") != 0) format = NULL;
+  return load((loader){.folder = o->folder, .device = o->device, .format = format}, c);
 }
 
-model *load_for_training(const char *folder, config c, tn_parameters *parameters, int64_t rank) {
-  return load((loader){.folder = folder, .parameters = parameters, .rank = rank}, c);
+model *load_for_training(const options *o, config c, tn_parameters *parameters) {
+  return load(
+      (loader){.folder = o->folder, .device = o->device, .parameters = parameters, .rank = o->lora},
+      c);
 }
 
 void free_model(model *m) {

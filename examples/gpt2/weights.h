@@ -5,13 +5,14 @@
 #include <tenon/parameters.h>
 
 #include "model.h"
+#include "options.h"
 
-/* Packs each matrix as "f32", "bf16", "int8" or "int4", and turns dropout off. */
-model *load_for_inference(const char *folder, config c, const char *type);
+/* Turns dropout off. On the CPU, it packs each matrix as --weights says. */
+model *load_for_inference(const options *o, config c);
 
-/* Adds the weights to `parameters`. With a `rank` above 0, they are frozen, and each linear layer
+/* Adds the weights to `parameters`. With --lora, they are frozen, and each linear layer
  * gets an adapter that changes nothing yet, named for the weight with ".down" and ".up". */
-model *load_for_training(const char *folder, config c, tn_parameters *parameters, int64_t rank);
+model *load_for_training(const options *o, config c, tn_parameters *parameters);
 
 void free_model(model *m);
 

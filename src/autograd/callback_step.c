@@ -5,7 +5,9 @@
 #include "autograd/step.h"
 #include "cpu/copy.h"
 #include "dispatch/callbacks.h"
+#include "dispatch/gpu_kernels.h"
 #include "dispatch/invocation.h"
+#include "generated/natives.h"
 #include "tensor/meta.h"
 
 static bool has_edge(const tni_input *input) {
@@ -42,7 +44,10 @@ typedef struct callback_step {
 static tn_error *zeros(const tni_device *device, const tni_spec *spec, tn_tensor **tensor) {
   TNI_TRY(tni_tensor_new(device, spec, NULL, tensor));
   if (device == &tni_cpu_device) tni_fill_elements(*tensor, tn_value_int(0));
-  return NULL;
+  tn_error *error = device->gpu ? tni_gpu_fill(tensor, tn_value_int(0)) : NULL;
+  if (error) tn_release(*tensor);
+  if (error) *tensor = NULL;
+  return error;
 }
 
 static tn_error *zeros_like(const tn_tensor *tensor, tn_tensor **made) {
@@ -156,7 +161,7 @@ static tn_error *fit(callback_step *step, const tni_input *input, tn_tensor *gra
     return tni_fail(kinds_agree ? TN_ERROR_SHAPE : TN_ERROR_DTYPE,
                     "the gradient %s does not fit %s, which is %s", tni_describe(gradient).text,
                     input_phrase(node, input).text, tni_spec_phrase(spec).text);
-  if (tni_device_of(gradient) != device)
+  if (tni_device_of(gradient) != device && step->invocation.stage != TNI_IN_BACKWARD_KERNEL)
     return tni_fail(TN_ERROR_DEVICE, "the gradient is on %s, but %s is on %s",
                     tni_device_of(gradient)->name, input_phrase(node, input).text, device->name);
   return tni_fit_gradient(step->frame.context, tn_value_tensor(gradient), spec, device, fitted);
@@ -245,6 +250,7 @@ static tn_error *compute(callback_step *step) {
     return NULL;
   }
   tn_tensor *const *grads = invocation->shown.grads;
+  if (node->outputs[0].device->gpu) TNI_TRY(tni_fall_back(node->outputs[0].device));
   TNI_TRY(prepare_kernel(step));
   TNI_TRY(tni_run_callback(step->frame.context, invocation, step->callback, step->data));
   invocation->shown.grads = grads; /* the contiguous copies have no history */

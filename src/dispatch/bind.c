@@ -208,6 +208,18 @@ static void note_traits(tni_frame *frame, tn_tensors tensors) {
     frame->traits &= traits_of(tensors.data[i]);
 }
 
+static inline bool is_numbered_device(const tni_param *param, const tn_value *value) {
+  return param->flags & TNI_IS_DEVICE && strchr(value->string, ':');
+}
+
+/* So that the table can compare devices by their names. */
+static tn_error *drop_device_number(tn_value *value) {
+  const tni_device *device;
+  TNI_TRY(tni_device_named(value->string, &device));
+  value->string = device->name;
+  return NULL;
+}
+
 /* Sets the bit of the argument in `*with_names` if it holds any, and likewise in `*sparse`. */
 TNI_APART tn_error *convert_argument(tni_frame *frame, int32_t index, bool numbers_for_tensors,
                                      uint32_t *with_names, uint32_t *sparse) {
@@ -238,6 +250,7 @@ TNI_APART tn_error *convert_argument(tni_frame *frame, int32_t index, bool numbe
     break;
   case TN_TAG_STRING:
     if (param->choice_count) TNI_TRY(check_choice(param, value));
+    if (is_numbered_device(param, value)) TNI_TRY(drop_device_number(value));
     break;
   case TN_TAG_NONE:
     if (param->types & TNI_TYPE_GENERATOR) *value = tn_value_generator(frame->context->generator);
@@ -258,7 +271,8 @@ TNI_INLINE bool is_plain(const tni_param *param, const tn_value *value) {
   if (value->tag == TN_TAG_INT) return !value->count && is_plain_integer(value->integer);
   if (value->tag == TN_TAG_NONE) return !(param->types & TNI_TYPE_GENERATOR);
   if (value->tag == TN_TAG_STRING)
-    return !(param->choice_count || param->flags & TNI_FROM_TEXT) ||
+    return !(param->choice_count || param->flags & TNI_FROM_TEXT ||
+             is_numbered_device(param, value)) ||
            value->string == param->fallback.string;
   if (value->tag != TN_TAG_INTS)
     return !value->count &&

@@ -2,12 +2,13 @@
 
 #include <string.h>
 
-#include "cpu/copy.h"
+#include "dispatch/gpu_kernels.h"
 #include "dispatch/invocation.h"
 #include "dispatch/writing.h"
 #include "tensor/layout.h"
 #include "tensor/meta.h"
 #include "tensor/overlap.h"
+#include "tensor/transfer.h"
 
 typedef struct run {
   tni_call *call;
@@ -87,12 +88,13 @@ static tn_error *infer(run *run) {
 
 static tn_error *allocate_results(run *run) {
   const tni_call *call = run->call;
+  const tni_device *device = call->device->gpu ? &tni_cpu_device : call->device;
   for (int32_t i = 0; i < run->count; i++) {
     tni_spec spec = run->specs[i];
     for (int32_t axis = 0; axis < spec.rank && call->device != &tni_meta_device; axis++)
       if (spec.sizes[axis] == TNI_SIZE_UNKNOWN) spec.sizes[axis] = 0;
     TNI_TRY(call->target_count ? tni_as_contiguous(call->targets[i], &run->results[i])
-                               : tni_tensor_new(call->device, &spec, NULL, &run->results[i]));
+                               : tni_tensor_new(device, &spec, NULL, &run->results[i]));
   }
   return NULL;
 }
@@ -151,9 +153,23 @@ static tn_error *settle(run *run, int32_t index) {
   return NULL;
 }
 
+/* Puts a result in its target, or on the call's GPU. */
+static tn_error *deliver(run *run, int32_t index) {
+  const tni_call *call = run->call;
+  tn_tensor *result = run->results[index];
+  if (call->target_count)
+    return result->storage == call->targets[index]->storage
+               ? NULL
+               : tni_copy_on_device(call->targets[index], result);
+  TNI_TRY(tni_tensor_on(call->device, result, &run->results[index]));
+  tn_release(result);
+  return NULL;
+}
+
 static tn_error *run_forward(run *run) {
   tni_call *call = run->call;
   TNI_TRY(infer(run));
+  if (call->device->gpu) TNI_TRY(tni_fall_back(call->device));
   TNI_TRY(allocate_results(run));
   if (call->device == &tni_meta_device) return NULL;
   TNI_TRY(tni_check_sizes_are_known(&call->frame));
@@ -164,9 +180,8 @@ static tn_error *run_forward(run *run) {
   TNI_TRY(invoke(run, TNI_IN_FORWARD));
   for (int32_t i = 0; i < run->count; i++)
     TNI_TRY(settle(run, i));
-  for (int32_t i = 0; i < call->target_count; i++)
-    if (run->results[i]->storage != call->targets[i]->storage)
-      tni_copy_elements(call->targets[i], run->results[i]);
+  for (int32_t i = 0; i < run->count; i++)
+    TNI_TRY(deliver(run, i));
   return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "generated/entries.h"
 #include "shape/promote.h"
 #include "tensor/layout.h"
+#include "tensor/transfer.h"
 
 static tn_error *read_ints(tni_frame *frame, const tni_param *param, tn_value *value) {
   const tn_tensor *tensor = value->tensor;
@@ -11,10 +12,14 @@ static tn_error *read_ints(tni_frame *frame, const tni_param *param, tn_value *v
   if (tensor->spec.rank > 1 || (tni_category_of(dtype) != TNI_INTEGER && tensor->numel))
     return tni_fail(TN_ERROR_ARGUMENT, "%s must be ints, or a vector of integers, got %s",
                     param->name, tni_describe(tensor).text);
-  bool has_data = tni_device_of(tensor) == &tni_cpu_device;
-  if (!tni_is_number(tensor->numel) || (!has_data && tni_device_of(tensor) != &tni_meta_device))
-    return tni_fail(TN_ERROR_DEVICE, "%s must be on the CPU, or have a known length, got %s on %s",
-                    param->name, tni_describe(tensor).text, tni_device_of(tensor)->name);
+  bool has_data = tni_device_of(tensor) != &tni_meta_device;
+  if (!tni_is_number(tensor->numel))
+    return tni_fail(TN_ERROR_DEVICE, "%s must have a known length, got %s on %s", param->name,
+                    tni_describe(tensor).text, tni_device_of(tensor)->name);
+  if (tni_device_of(tensor)->gpu) {
+    TNI_TRY(tni_convert_tensors(frame, value, tni_tensor_off_gpu));
+    tensor = value->tensor;
+  }
   TNI_TRY(tni_frame_list(frame, TN_TAG_INTS, tensor->numel, value));
   int64_t step = tensor->spec.rank ? tensor->strides[0] * tni_element_bytes(dtype) : 0;
   for (int32_t i = 0; i < value->count; i++)

@@ -53,7 +53,16 @@ tn_error *tni_run_callback(tni_context *context, tni_invocation *invocation, tn_
   return error;
 }
 
+static tn_error *fetch(const tn_tensor *tensor, tn_tensor **fetched) {
+  TNI_TRY(tni_tensor_new(&tni_cpu_device, &tensor->spec, NULL, fetched));
+  tn_error *error = tni_device_of(tensor)->copy(*fetched, tensor);
+  if (error) tn_release(*fetched);
+  if (error) *fetched = NULL;
+  return error;
+}
+
 tn_error *tni_as_contiguous(const tn_tensor *tensor, tn_tensor **contiguous) {
+  if (tni_device_of(tensor)->gpu) return fetch(tensor, contiguous);
   return tensor->contiguous || tni_device_of(tensor) == &tni_meta_device
              ? tni_tensor_alias(tensor, contiguous)
              : tni_plain_copy(tensor, tensor->spec.dtype, contiguous);

@@ -30,8 +30,8 @@ tn_error *tni_run_callback(tni_context *context, tni_invocation *invocation, tn_
 /* Takes over `error`, if any, as the reason why the callback fails. */
 void tni_note_mistake(tni_invocation *invocation, tn_error *error);
 
-/* A conversion to what a kernel is shown: a new untracked tensor that is contiguous, unless it has
- * no data. */
+/* A conversion to what a kernel is shown: a new untracked tensor that is contiguous and on the CPU,
+ * unless it has no data. */
 tn_error *tni_as_contiguous(const tn_tensor *tensor, tn_tensor **contiguous);
 
 #endif

@@ -29,7 +29,7 @@ static inline bool tni_identical_sizes(const tni_spec *a, const tni_spec *b) {
   return a->rank == b->rank && memcmp(a->sizes, b->sizes, (size_t)a->rank * sizeof *a->sizes) == 0;
 }
 
-/* Between two tensors on one device, which do not overlap. Nothing is recorded. */
+/* `from` is on the device of `to`, or on the CPU, and does not overlap it. Nothing is recorded. */
 tn_error *tni_copy_on_device(tn_tensor *to, const tn_tensor *from);
 
 #endif

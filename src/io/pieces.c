@@ -1,6 +1,7 @@
 #include "io/pieces.h"
 
 #include "cpu/copy.h"
+#include "tensor/transfer.h"
 
 enum { LARGEST_COPY = 4 << 20 }; /* bytes */
 
@@ -23,7 +24,10 @@ static tn_error *copy_slab(const tn_tensor *tensor, int64_t first, tn_tensor **c
   tni_view view = slab_at(tensor, first);
   tn_tensor *slab;
   TNI_TRY(tni_tensor_over(tensor->storage, &view, &slab));
-  tn_error *error = tni_contiguous_as(slab, view.spec.dtype, copy);
+  tn_tensor *fetched = NULL;
+  tn_error *error = tni_tensor_off_gpu(slab, &fetched);
+  if (!error) error = tni_contiguous_as(fetched, view.spec.dtype, copy);
+  tn_release(fetched);
   tn_release(slab);
   return error;
 }
@@ -34,7 +38,7 @@ tn_error *tni_next_piece(tni_pieces *pieces, const char **data, size_t *bytes) {
   pieces->piece = NULL;
   *bytes = 0;
   if (pieces->done == next->numel) return NULL;
-  if (!next->contiguous) {
+  if (!next->contiguous || tni_device_of(next)->gpu) {
     TNI_TRY(copy_slab(next, pieces->done, &pieces->piece));
     next = pieces->piece;
   }

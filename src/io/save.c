@@ -17,9 +17,9 @@ static tn_error *check_text(const char *text, const char *what, const char *name
 
 static tn_error *check_tensor(const tni_format *format, const char *name, const tn_tensor *tensor) {
   TNI_TRY(check_text(name, "name", name));
-  if (tni_device_of(tensor) != &tni_cpu_device)
-    return tni_fail(TN_ERROR_DEVICE, "only a tensor on the cpu can be saved, and '%s' is on %s",
-                    name, tni_device_of(tensor)->name);
+  if (tni_device_of(tensor) == &tni_meta_device)
+    return tni_fail(TN_ERROR_DEVICE, "only a tensor with data can be saved, and '%s' is on meta",
+                    name);
   if (tensor->layout == TNI_STRIDED || (tni_is_sparse(tensor) && format->holds_sparse)) return NULL;
   if (tni_is_sparse(tensor))
     return tni_fail(TN_ERROR_VALUE,

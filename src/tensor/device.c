@@ -76,7 +76,12 @@ const char *tn_device_name(int32_t index) {
 tn_error *tni_device_named(const char *name, const tni_device **device) {
   for (size_t i = 0; i < TNI_COUNT_OF(devices); i++) {
     *device = devices[i];
-    if (strcmp(name, devices[i]->name) == 0) return NULL;
+    size_t length = strlen(devices[i]->name);
+    if (strncmp(name, devices[i]->name, length) != 0) continue;
+    if (!name[length] || strcmp(name + length, ":0") == 0) return NULL;
+    if (name[length] == ':')
+      return tni_fail(TN_ERROR_DEVICE, "a process has one device of each kind, got \"%.64s\"",
+                      name);
   }
   return tni_fail(TN_ERROR_DEVICE,
                   "device must be \"cpu\", \"meta\", \"webgpu\" or \"cuda\", got \"%.64s\"", name);

@@ -73,8 +73,8 @@ bool tni_may_overlap(const tn_tensor *a, const tn_tensor *b) {
 }
 
 bool tni_same_elements(const tn_tensor *a, const tn_tensor *b) {
-  if (tni_data(a) != tni_data(b) || a->spec.dtype != b->spec.dtype ||
-      !tni_same_sizes(&a->spec, &b->spec))
+  if (tni_device_of(a) != tni_device_of(b) || tni_data(a) != tni_data(b) ||
+      a->spec.dtype != b->spec.dtype || !tni_same_sizes(&a->spec, &b->spec))
     return false;
   for (int32_t axis = 0; axis < a->spec.rank; axis++)
     if (a->strides[axis] != b->strides[axis] && a->spec.sizes[axis] != 1) return false;

@@ -25,3 +25,9 @@ tn_error *tni_tensor_off_gpu(const tn_tensor *tensor, tn_tensor **moved) {
   const tni_device *own = tni_device_of(tensor);
   return tni_tensor_on(own->gpu ? &tni_cpu_device : own, tensor, moved);
 }
+
+tn_error *tni_check_off_gpu(const tn_tensor *part, const char *layout) {
+  const tni_device *device = tni_device_of(part);
+  return device->gpu ? tni_fail(TN_ERROR_DEVICE, "%s has no %s tensors", device->name, layout)
+                     : NULL;
+}

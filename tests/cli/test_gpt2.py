@@ -71,6 +71,17 @@ def saved(folder):
     return (Path(folder) / "model.safetensors").read_bytes()
 
 
+def test_a_gpu_generates_and_trains_as_the_cpu_does():
+    gpu = "--device", os.environ.get("TENON_TEST_DEVICE", "webgpu")
+    words = "--prompt", "the café", "--tokens", 9, "--greedy"
+    (text, tokens, logits), found = traced(*words), traced(*words, *gpu)
+    assert (found[0], found[1]) == (text, tokens)
+    np.testing.assert_allclose(found[2], logits, atol=1e-4)
+    training = *TRAIN, "--steps", 3, "--dropout", 0.1
+    assert losses(*training, *gpu) == pytest.approx(losses(*training), abs=2e-3)
+    assert "needs --device cpu" in refusal("generate", MODEL, "--weights=int8", *gpu, status=2)
+
+
 @pytest.mark.parametrize(
     ("text", "pieces"),
     [

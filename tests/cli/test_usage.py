@@ -44,7 +44,7 @@ def test_version_is_that_of_the_header(tenon):
         (["ops", "--json=1"], "--json takes no value"),
         (["infer", "neg", "f32[2]", "-o", "a.npy"], "infer does not take --output"),
         (["emit", "exp", "--json"], "emit does not take --json"),
-        (["emit", "exp", "--target", "cuda"], 'must be "c"'),
+        (["emit", "exp", "--target", "metal"], 'must be "c"'),
         (["call", "rand", "2", "--seed", "-1"], "--seed must be a whole number"),
         (["call", "rand", "2", "--seed=1", "--seed=2"], "--seed is given twice"),
     ],

@@ -33,6 +33,7 @@ PROMPTS = (
     "Q: Why is the sea salty?\nA:",
     "Größe, naïveté и 東京の天気 🙂 are words that",
 )
+GPU_TOKENS = 16
 STEPS, BATCH, LENGTH = 20, 2, 16
 WORDS = """
     the The THE don't I'LL we've he'd 'tis 's 'm 're \u2019s 12 3.14159 ½ ² Ⅷ ٣٤ x_y --> ... $
@@ -219,10 +220,18 @@ def small_enough(folder):
     require(ratio < 1.3, f"peak RSS is {ratio:.2f} times the file")
 
 
+def same_on_webgpu(folder):
+    words = "generate", folder, "--prompt", PROMPTS[0], "--tokens", GPU_TOKENS, "--greedy"
+    library = subprocess.check_output(ROOT / "scripts/wgpu-library.sh", text=True).strip()
+    found = gpt2(*words, "--device", "webgpu", under=("env", f"TENON_WGPU_LIBRARY={library}"))
+    require(found == gpt2(*words), f"the text is {found!r}")
+
+
 def check_generation(tally, folder, scratch):
     sides = folder, scratch, model_of(folder), tokenizer_of(folder)
     for prompt in PROMPTS:
         tally.check("greedy", None, repr(prompt), same_generation, *sides, prompt, 64)
+    tally.check("webgpu", None, "", same_on_webgpu, folder)
     tally.check("long prompt", None, "", same_over_a_long_prompt, *sides[:3])
     tally.check("perplexity", None, "", same_perplexity, *sides, 4500)
     for weights in DIVERGENCES:

@@ -1,11 +1,9 @@
 """The Fashion-MNIST example under mpirun, on a part of its data."""
 
 import fcntl
-import gzip
 import os
 import re
 import signal
-import struct
 import subprocess
 import time
 from contextlib import contextmanager
@@ -15,8 +13,6 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
-DATASET = Path("/usr/share/datasets/fashion-mnist")
-SAMPLES = 20 * 128 + 1  # the last batch leaves one rank with nothing
 SECONDS = 300
 SETTINGS = {
     "MPIEXEC_TIMEOUT": str(SECONDS),
@@ -25,17 +21,6 @@ SETTINGS = {
 }
 # A rank leaves its process id in a file, and prints to the pipe `held` if there is one.
 WRAPPER = 'echo $$ >"rank$OMPI_COMM_WORLD_RANK"; [[ ! -p held ]] || exec >held; exec "$@"'
-
-
-@pytest.fixture(scope="module")
-def data(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("data")
-    for path in DATASET.glob("*-ubyte.gz"):
-        with gzip.open(path) as whole:
-            magic, _ = struct.unpack(">4sI", whole.read(8))
-            rest = whole.read(8 + SAMPLES * 28 * 28 if "images" in path.name else SAMPLES)
-        (folder / path.stem).write_bytes(magic + struct.pack(">I", SAMPLES) + rest)
-    return folder
 
 
 @contextmanager
@@ -72,8 +57,8 @@ def finish(job):
     return job.communicate(timeout=SECONDS + 30)[0]
 
 
-def train(folder, data):
-    with two_ranks(folder, "--checkpoint", "run.safetensors", data) as job:
+def train(folder, fashion_mnist):
+    with two_ranks(folder, "--checkpoint", "run.safetensors", fashion_mnist) as job:
         output = finish(job)
     assert job.returncode == 0, output
     return output
@@ -91,14 +76,14 @@ def is_running(process):
 
 
 @pytest.fixture(scope="module")
-def unbroken(tmp_path_factory, data):
+def unbroken(tmp_path_factory, fashion_mnist):
     folder = tmp_path_factory.mktemp("unbroken")
-    return train(folder, data), (folder / "run.safetensors").read_bytes()
+    return train(folder, fashion_mnist), (folder / "run.safetensors").read_bytes()
 
 
-def test_two_ranks_learn_as_one_process_does(unbroken, data):
+def test_two_ranks_learn_as_one_process_does(unbroken, fashion_mnist):
     program = BUILD / "examples/fashion_mnist"
-    alone = subprocess.check_output([program, data], text=True, timeout=SECONDS)
+    alone = subprocess.check_output([program, fashion_mnist], text=True, timeout=SECONDS)
     assert len(figures("loss", alone)) == 6
     # Each may differ by one in the last place that is printed.
     for name, place in ("loss", 1e-4), ("accuracy", 1e-3):
@@ -106,11 +91,11 @@ def test_two_ranks_learn_as_one_process_does(unbroken, data):
 
 
 @pytest.mark.parametrize("victim", [0, 1])
-def test_a_dead_rank_ends_the_job_and_the_checkpoint_resumes_it(unbroken, data, tmp_path, victim):
+def test_a_dead_rank_ends_the_job_and_the_checkpoint_resumes_it(unbroken, fashion_mnist, tmp_path, victim):
     checkpoint = tmp_path / "run.safetensors"
     with (
         room_for_one_line(tmp_path / "held"),
-        two_ranks(tmp_path, "--checkpoint", checkpoint, data) as job,
+        two_ranks(tmp_path, "--checkpoint", checkpoint, fashion_mnist) as job,
     ):
         while not checkpoint.exists():
             assert job.poll() is None, finish(job)
@@ -125,12 +110,12 @@ def test_a_dead_rank_ends_the_job_and_the_checkpoint_resumes_it(unbroken, data, 
         assert time.monotonic() < deadline
         time.sleep(0.005)
 
-    assert figures("loss", train(tmp_path, data)) == figures("loss", unbroken[0])[1:]
+    assert figures("loss", train(tmp_path, fashion_mnist)) == figures("loss", unbroken[0])[1:]
     assert checkpoint.read_bytes() == unbroken[1]
 
 
-def test_one_rank_that_cannot_save_ends_the_job(data, tmp_path):
-    with two_ranks(tmp_path, "--checkpoint", "no/such/folder", data) as job:
+def test_one_rank_that_cannot_save_ends_the_job(fashion_mnist, tmp_path):
+    with two_ranks(tmp_path, "--checkpoint", "no/such/folder", fashion_mnist) as job:
         output = finish(job)
     assert job.returncode == 1
     assert "no/such/folder" in output

@@ -356,7 +356,7 @@ def test_map_location_is_honoured_or_refused(path):
         assert tn.load(path, place)[0].tolist() == [1, 1]
     assert str(tn.load(path, map_location="meta")[0].device) == "meta"
     with pytest.raises(DeviceError, match=r"map_location.*cuda"):
-        tn.load(path, map_location="cuda")
+        tn.load(path, map_location="tpu")
     for place in {"cpu": "cuda:0"}, lambda storage, _: storage:
         with pytest.raises(ArgumentError, match="map_location"):
             tn.load(path, map_location=place)

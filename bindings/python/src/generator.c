@@ -26,13 +26,17 @@ bool tnpy_generator_read(PyObject *object, tn_generator **generator) {
   return true;
 }
 
+/* A generator serves every device, with the same numbers. */
 static bool check_device(PyObject *device) {
   PyObject *name = PyObject_Str(device);
   if (!name) return false;
-  bool is_cpu = PyUnicode_CompareWithASCIIString(name, "cpu") == 0;
-  if (!is_cpu) tnpy_raise(TN_ERROR_DEVICE, "Generator: device must be 'cpu', got %R", name);
+  bool draws = false;
+  for (int32_t i = 0; i < tn_device_count(); i++)
+    draws |= PyUnicode_CompareWithASCIIString(name, tn_device_name(i)) == 0;
+  draws &= PyUnicode_CompareWithASCIIString(name, "meta") != 0;
+  if (!draws) tnpy_raise(TN_ERROR_DEVICE, "Generator: device must be 'cpu' or a GPU, got %R", name);
   Py_DECREF(name);
-  return is_cpu;
+  return draws;
 }
 
 static PyObject *generator_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {

@@ -42,12 +42,16 @@ class device(Named):
     __module__ = "tenon"
     __slots__ = ()
 
-    def __init__(self, type: "str | device") -> None:
+    def __init__(self, type: "str | device", index: int | None = None) -> None:
         if not isinstance(type, str | device):
             raise ArgumentError(f"device: expected a name, got {type.__class__.__name__}")
-        if str(type) not in _DEVICE_NAMES:
+        given = str(type) if index is None else f"{type}:{index}"
+        name, colon, number = given.partition(":")
+        if name not in _DEVICE_NAMES:
             raise DeviceError(f"device: expected 'cpu', 'meta', 'webgpu' or 'cuda', got {type!r}")
-        super().__init__(str(type))
+        if colon and number != "0":
+            raise DeviceError(f"device: a process has one device of each kind, got {given!r}")
+        super().__init__(name)
 
     def __eq__(self, other: object) -> bool:
         return self._name == other._name if isinstance(other, device) else NotImplemented
@@ -80,6 +84,14 @@ def require_strided(context: str, tensor: Any) -> None:
             f"{context}: expected a strided tensor, got a {tensor._layout_name} one; "
             "use .to_dense()"
         )
+
+
+def cuda_device(given: device | str | int | None) -> device:
+    """What the `cuda` methods take."""
+    found = device(given) if isinstance(given, str | device) else device("cuda", given)
+    if found.type != "cuda":
+        raise DeviceError(f"cuda: expected a CUDA device, got {given!r}")
+    return found
 
 
 DEVICES = {name: device(name) for name in _DEVICE_NAMES}

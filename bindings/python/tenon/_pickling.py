@@ -17,9 +17,12 @@ def rebuild(
     names: tuple[str | None, ...] | None = None,
 ) -> Tensor:
     """Stored pickles call this by name. `data` is row-major and little-endian."""
-    tensor: Tensor = _core.call("empty", shape, dtype=dtype, device=device)
+    tensor: Tensor = _core.call(
+        "empty", shape, dtype=dtype, device="meta" if data is None else "cpu"
+    )
     if data is not None:
         _core.fill_from_bytes(tensor, data)
+        tensor = tensor.to(device=device)
     if names is not None:
         tensor = _core.call("named", tensor, names)
     tensor.requires_grad = requires_grad
@@ -32,7 +35,7 @@ class PicklingMembers:
         device = self._device_name
         data = None
         if device != "meta":
-            data = call_inferring(False, lambda: self.detach().contiguous())._to_bytes()
+            data = call_inferring(False, lambda: self.detach().cpu().contiguous())._to_bytes()
         names = (self.names,) if any(self.names) else ()
         return rebuild, (data, self.dtype, tuple(self.shape), device, self.requires_grad, *names)
 

@@ -118,6 +118,14 @@ class _Members:
         """This tensor on the CPU."""
         return self.to(device="cpu")
 
+    def cuda(self: Any, device: Any = None, non_blocking: bool = False) -> Any:
+        """This tensor on the CUDA device."""
+        return self.to(device=_named.cuda_device(device), non_blocking=non_blocking)
+
+    @property
+    def is_cuda(self: Any) -> bool:
+        return bool(self._device_name == "cuda")
+
     def requires_grad_(self: Any, requires_grad: bool = True) -> Any:
         """Starts or stops tracking this leaf, and returns it."""
         self.requires_grad = requires_grad

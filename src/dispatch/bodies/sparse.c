@@ -3,6 +3,7 @@
 
 #include "dispatch/body.h"
 #include "generated/natives.h"
+#include "tensor/transfer.h"
 
 static tn_error *give(tni_body *body, tn_tensor *result) {
   body->result = tn_value_tensor(result);
@@ -21,6 +22,8 @@ tn_error *tni_body_as_sparse(tni_body *body, tn_ints sizes, const tn_tensor *off
   const tn_tensor *parts[] = {without_gaps(body, offsets), without_gaps(body, indices),
                               without_gaps(body, stored)};
   if (body->error) return body->error;
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    if (parts[i]) TNI_TRY(tni_check_off_gpu(parts[i], "sparse"));
   tn_tensor *sparse;
   TNI_TRY(tni_sparse_new(&spec, parts, &sparse));
   return give(body, sparse);

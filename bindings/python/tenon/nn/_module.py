@@ -396,6 +396,9 @@ class Module:
     def cpu(self) -> Self:
         return self.to("cpu")
 
+    def cuda(self, device: Device | int = None) -> Self:
+        return self.to(_named.cuda_device(device))
+
     def float(self) -> Self:
         return self._cast_floating(_core.float32)
 
