@@ -252,6 +252,12 @@ static tn_error *launch_kernel(void *compiled, const tni_signature *signature,
   return error || ++state.launches < BATCH_LAUNCHES ? error : submit();
 }
 
-const tni_backend tni_webgpu_backend = {&tni_wgsl_dialect, open_device,   allocate,
-                                        free_buffer,       read_bytes,    write_bytes,
-                                        compile,           launch_kernel, finish};
+const tni_backend tni_webgpu_backend = {.dialect = &tni_wgsl_dialect,
+                                        .open = open_device,
+                                        .allocate = allocate,
+                                        .free = free_buffer,
+                                        .read = read_bytes,
+                                        .write = write_bytes,
+                                        .compile = compile,
+                                        .launch = launch_kernel,
+                                        .finish = finish};
