@@ -31,14 +31,32 @@ typedef struct window {
   double low, high;
 } window;
 
+/* The sums of a run, a line of taps and a pixel fill sixteen registers. */
+enum { RUN = 8, MOST_RUN_TAPS = 7 };
+
+/* Fetching ahead only costs time for a small image, which is near already, and for wide pixels,
+ * whose next run would push this one out of the first-level cache. */
+enum { LARGE_IMAGE_BYTES = 1 << 20, WIDE_PIXEL_BYTES = 1024, CACHE_LINE = 64 };
+
+typedef struct run {
+  int64_t place, places, channels;
+  int64_t first_pixel, end_pixel; /* those in the image, of all that it meets */
+  int64_t offset;                 /* of the first of them, in a line of the image */
+  bool fetches;                   /* what the next run will be the first to touch */
+} run;
+
+#define UNROLLED _Pragma("GCC unroll 24")
+
 #define T f32
 #include "cpu/math/template.h"
 
 #include "cpu/kernels/convolution/depthwise.inc"
+#include "cpu/kernels/convolution/depthwise_runs.inc"
 #undef T
 
 #define T f64
 #include "cpu/kernels/convolution/depthwise.inc"
+#include "cpu/kernels/convolution/depthwise_runs.inc"
 
 /* Stretches are of the image if that is wanted, and otherwise of the response. */
 typedef struct plan {
@@ -182,6 +200,29 @@ static void gather_stretches(void *context, int64_t begin, int64_t end) {
   }
 }
 
+static bool suits_runs(const tni_patch_axis *width) {
+  return (width->kernel == 3 || width->kernel == 5 || width->kernel == MOST_RUN_TAPS) &&
+         width->stride <= 2 && width->dilation == 1 && width->padding <= width->kernel / 2;
+}
+
+static void slide_stretches(void *context, int64_t begin, int64_t end) {
+  const plan *plan = context;
+  const tni_convolution *job = plan->job;
+  const tni_patch_axis *width = &job->patches.axes[2];
+  bool fetches = job->batch * job->patches.image * plan->bytes >= LARGE_IMAGE_BYTES &&
+                 plan->bytes < WIDE_PIXEL_BYTES;
+  window window = {.bias = job->bias, .low = job->low, .high = job->high};
+  for (int64_t item = begin; item < end; item++) {
+    int64_t line = item / plan->stretches, first = item % plan->stretches * plan->length;
+    int64_t stop = first + tni_part_size(plan->sizes[2], first, plan->length);
+    find_lines(plan, line, &window);
+    window.first_new_line = window.line_count - job->patches.axes[1].stride;
+    window.response = job->data[TNI_RESPONSE] + line * width->places * plan->bytes;
+    run all = {first, stop - first, job->groups, .fetches = fetches};
+    (job->dtype == TN_FLOAT64 ? f64_slide : f32_slide)(&window, &all, width);
+  }
+}
+
 static void fill_stretches(void *context, int64_t begin, int64_t end) {
   const plan *plan = context;
   do_stretches(plan, begin, end, plan->job->data[TNI_WEIGHT]);
@@ -196,13 +237,15 @@ bool TNI_PER_ISA(tni_convolve_depthwise)(const tni_convolution *job) {
     plan.sizes[axis] =
         plan.of_image ? job->patches.axes[axis].image : job->patches.axes[axis].places;
   plan.stretches = tni_parts_covering(plan.sizes[2], STRETCH_BYTES / plan.bytes + SHORTEST_STRETCH);
-  plan.length = tni_parts_covering(plan.sizes[2], plan.stretches);
+  plan.length = tni_parts_covering(plan.sizes[2], plan.stretches * RUN) * RUN;
   plan.stretches = tni_parts_covering(plan.sizes[2], plan.length);
   int64_t count = job->batch * plan.sizes[0] * plan.sizes[1] * plan.stretches;
   double cost = tni_convolution_products(job) / (double)count;
   if (job->wanted == TNI_WEIGHT) return tni_sum_weight(job, count, cost, do_stretches, &plan);
-  tni_parallel_for(count, cost < TNI_GRAIN ? 1 + (int64_t)cost : TNI_GRAIN,
-                   tni_gathers_depthwise(job) ? gather_stretches : fill_stretches, &plan);
+  tni_range_task *task = !tni_gathers_depthwise(job)         ? fill_stretches
+                         : suits_runs(&job->patches.axes[2]) ? slide_stretches
+                                                             : gather_stretches;
+  tni_parallel_for(count, cost < TNI_GRAIN ? 1 + (int64_t)cost : TNI_GRAIN, task, &plan);
   return true;
 }
 
