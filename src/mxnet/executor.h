@@ -10,8 +10,9 @@ typedef struct tni_mx_run {
   tni_context context;
   bool training;
   bool takes_shortcuts;
-  int64_t open_size; /* what 0 stands for in a node's `open_shape` */
-  tn_dict *layers;   /* NULL, or gets the value of every node outside subgraphs */
+  int32_t layers_done; /* of those that come next, by a chain */
+  int64_t open_size;   /* what 0 stands for in a node's `open_shape` */
+  tn_dict *layers;     /* NULL, or gets the value of every node outside subgraphs */
 } tni_mx_run;
 
 /* `variables` is borrowed, and has one item for each of the graph's. An item is NULL for a label

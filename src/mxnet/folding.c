@@ -14,6 +14,7 @@ typedef struct stamp {
 typedef struct tni_mx_folded {
   stamp stamps[SOURCES];
   tn_value terms; /* a list of two */
+  tn_tensor *spread;
 } folded;
 
 static void find_sources(const tni_mx_folding *folding, tn_tensor **sources) {
@@ -51,7 +52,9 @@ static bool is_fresh(const folded *folded, tn_tensor *const *sources) {
 }
 
 static void free_folded(folded *folded) {
-  if (folded) tni_value_release(&folded->terms);
+  if (!folded) return;
+  tni_value_release(&folded->terms);
+  tn_release(folded->spread);
   tni_free(folded);
 }
 
@@ -96,7 +99,13 @@ static tn_error *compute(tni_mx_run *run, const tni_mx_folding *folding, tn_tens
   TNI_TRY(folding->norm ? fold_norm(run, &folding->norm->binding, sources, &folded->terms)
                         : take_own(run, sources, &folded->terms));
   tn_tensor **weight = tni_mx_items(folded->terms);
-  if (!folding->wants_panels || (*weight)->spec.dtype != TN_FLOAT32) return NULL;
+  if ((*weight)->spec.dtype != TN_FLOAT32) return NULL;
+  const tn_value *sliding = folding->sliding;
+  if (sliding && (*weight)->spec.rank == 4)
+    return change(run, &tni_entry_spread_weight,
+                  TNI_VALUES(tn_value_of(*weight), sliding[0], sliding[2], sliding[3]),
+                  &folded->spread);
+  if (!folding->wants_panels) return NULL;
   return change(run, &tni_entry_as_panels, TNI_VALUES(tn_value_of(*weight)), weight);
 }
 
@@ -118,6 +127,7 @@ tn_error *tni_mx_fold(tni_mx_run *run, tni_mx_folding *folding, tn_tensor **term
   }
   terms[0] = tn_keep(folded->terms.tensors[0]);
   terms[1] = tn_keep(folded->terms.tensors[1]);
+  terms[2] = tn_keep(folded->spread);
   free_folded(atomic_exchange(&folding->cache, folded));
   return NULL;
 }

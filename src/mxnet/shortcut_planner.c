@@ -118,7 +118,11 @@ static bool choose(const planner *planner, const tni_mx_node *node, tni_mx_short
   } else {
     return false;
   }
-  if (next && find_bounds(next, shortcut)) shortcut->followers[TNI_MX_CLAMP_FOLLOWER] = next;
+  if (next && find_bounds(next, shortcut)) {
+    shortcut->followers[TNI_MX_CLAMP_FOLLOWER] = next;
+    next = only_reader(planner, next);
+  }
+  shortcut->next = next;
   return true;
 }
 
@@ -127,6 +131,8 @@ static bool plan(const planner *planner, tni_mx_node *node) {
   if (node->kind != TNI_MX_CALL || node->shortcut || !choose(planner, node, &shortcut)) return true;
   if (!(node->shortcut = tni_arena_take(planner->arena, sizeof shortcut))) return false;
   memcpy(node->shortcut, &shortcut, sizeof shortcut);
+  if (planner->folds && shortcut.is_planar && !shortcut.folding.wants_panels)
+    node->shortcut->folding.sliding = node->shortcut->sliding;
   for (int i = 0; i < TNI_MX_FOLLOWERS; i++)
     if (shortcut.followers[i]) shortcut.followers[i]->shortcut = planner->done_earlier;
   return true;

@@ -2,6 +2,7 @@
 
 #include "dispatch/writing.h"
 #include "generated/entries.h"
+#include "mxnet/chains.h"
 
 enum { MOST_INPUTS = 5 };
 
@@ -62,7 +63,7 @@ static tn_error *call_folded(const step *step, tn_tensor *const *terms, tn_value
 
 /* The layers that follow keep the channels last, where a convolution reads its pixels in place. */
 static tn_error *convolve_image(const step *step, tn_tensor *weight, tn_tensor *bias,
-                                tn_value *result) {
+                                tn_tensor *spread, tn_value *result) {
   const tni_mx_shortcut *shortcut = step->shortcut;
   tn_tensor *data = step->inputs[0];
   tn_tensor *reordered = NULL;
@@ -78,7 +79,8 @@ static tn_error *convolve_image(const step *step, tn_tensor *weight, tn_tensor *
                      sliding[2],
                      sliding[3],
                      tn_value_float(shortcut->low),
-                     tn_value_float(shortcut->high)};
+                     tn_value_float(shortcut->high),
+                     tn_value_of(spread)};
   tn_error *error = apply(step, &tni_entry_convolve_and_clamp, args, false, result);
   tn_release(reordered);
   return error;
@@ -98,7 +100,7 @@ static tn_error *call_layer(const step *step, tn_tensor *const *terms, tn_value 
                      tn_value_float(shortcut->low), tn_value_float(shortcut->high)};
   tn_error *error = terms[0] && shortcut->folding.wants_panels && weight->spec.dtype == TN_FLOAT32
                         ? apply(step, &tni_entry_convolve_by_panels, args, false, result)
-                        : convolve_image(step, weight, bias, result);
+                        : convolve_image(step, weight, bias, terms[2], result);
   if (!error || tn_error_status(error) == TN_ERROR_MEMORY) return error;
   tn_error_release(error);
   step->run->context.blamed = false;
@@ -106,13 +108,33 @@ static tn_error *call_layer(const step *step, tn_tensor *const *terms, tn_value 
 }
 
 static tn_error *run_layer(const step *step, tn_value *result) {
-  tn_tensor *terms[2] = {0};
-  if (step->shortcut->folding.norm || step->shortcut->folding.wants_panels)
-    TNI_TRY(tni_mx_fold(step->run, &step->shortcut->folding, terms));
+  tn_tensor *terms[TNI_MX_TERMS] = {0};
+  tni_mx_folding *folding = &step->shortcut->folding;
+  if (folding->norm || folding->wants_panels || folding->sliding)
+    TNI_TRY(tni_mx_fold(step->run, folding, terms));
   tn_error *error = call_layer(step, terms, result);
-  tn_release(terms[0]);
-  tn_release(terms[1]);
+  for (int i = 0; i < TNI_MX_TERMS; i++)
+    tn_release(terms[i]);
   return error;
+}
+
+tn_error *tni_mx_run_layer(tni_mx_run *run, const tni_mx_node *node, tn_tensor **inputs,
+                           tn_value *result) {
+  return run_layer(&(step){run, node, node->shortcut, inputs, 0}, result);
+}
+
+/* The graph's order is depth first, so no other layer comes between those of a chain. */
+static tn_error *run_layers(const step *step, tn_value *result) {
+  tn_tensor *done = NULL;
+  if (step->run->layers_done) {
+    step->run->layers_done--;
+    done = tn_keep(step->inputs[0]);
+  } else {
+    TNI_TRY(tni_mx_run_chain(step->run, step->node, step->inputs[0], &done));
+  }
+  if (!done) return run_layer(step, result);
+  *result = tn_value_tensor(done);
+  return NULL;
 }
 
 static tn_error *scale_and_clamp(const step *step, tn_tensor *const *terms, tn_value *result) {
@@ -143,7 +165,7 @@ static tn_error *scale_and_clamp(const step *step, tn_tensor *const *terms, tn_v
 }
 
 static tn_error *normalise(const step *step, tn_value *result) {
-  tn_tensor *terms[2] = {0};
+  tn_tensor *terms[TNI_MX_TERMS] = {0};
   TNI_TRY(tni_mx_fold(step->run, &step->shortcut->folding, terms));
   tn_error *error = scale_and_clamp(step, terms, result);
   tn_release(terms[0]);
@@ -174,7 +196,7 @@ tn_error *tni_mx_take_shortcut(tni_mx_run *run, const tni_mx_node *node, tn_tens
                                uint32_t spare, tn_value *result) {
   const step step = {run, node, node->shortcut, inputs, spare};
   switch (node->shortcut->route) {
-  case TNI_MX_LAYER: return run_layer(&step, result);
+  case TNI_MX_LAYER: return run_layers(&step, result);
   case TNI_MX_NORMALISE: return normalise(&step, result);
   case TNI_MX_ADD: return add(&step, result);
   case TNI_MX_CLAMP: return clamp(&step, result);

@@ -20,8 +20,9 @@ typedef struct tni_mx_shortcut {
   tni_mx_node *followers[TNI_MX_FOLLOWERS]; /* whose work it does too; any may be NULL */
   double low, high;                         /* the bounds of a clamp; without one, infinite */
   tni_mx_folding folding;
-  bool is_planar;      /* a convolution along two axes, whose weights the graph has checked */
-  tn_value sliding[4]; /* its stride, padding, dilation and groups, as the core takes them */
+  bool is_planar;          /* a convolution along two axes, whose weights the graph has checked */
+  tn_value sliding[4];     /* its stride, padding, dilation and groups, as the core takes them */
+  const tni_mx_node *next; /* the only reader of its result, or NULL */
 } tni_mx_shortcut;
 
 /* The weights must be in place. Returns false if there is no memory. */
@@ -31,5 +32,9 @@ void tni_mx_free_shortcuts(tni_mx_graph *graph);
 /* `spare` has a bit for each input that may be overwritten. */
 tn_error *tni_mx_take_shortcut(tni_mx_run *run, const tni_mx_node *node, tn_tensor **inputs,
                                uint32_t spare, tn_value *result);
+
+/* The work of one layer and its followers, apart from any chain. */
+tn_error *tni_mx_run_layer(tni_mx_run *run, const tni_mx_node *node, tn_tensor **inputs,
+                           tn_value *result);
 
 #endif

@@ -238,3 +238,8 @@ tn_error *tni_shape_fold_patches(tni_spec *results, const tn_tensor *input, tn_i
   tni_spec_push(results, setting_for(output_size, 1), 0);
   return NULL;
 }
+
+tn_error *tni_shape_spread_weight(tni_spec *results, const tn_tensor *weight) {
+  *results = (tni_spec){weight->spec.dtype, 1, .sizes = {TNI_SIZE_UNKNOWN}};
+  return NULL;
+}

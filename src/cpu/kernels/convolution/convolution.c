@@ -222,16 +222,17 @@ typedef struct settings {
   tn_ints dilation;
   int64_t groups;
   const double *bounds; /* two, or NULL */
+  const tn_tensor *spread;
 } settings;
 
-static tni_convolution describe(const tn_tensor *const *given, tni_role wanted, settings settings) {
-  const tni_spec *weight = &given[TNI_WEIGHT]->spec;
+static tni_convolution describe(const tni_spec *image, const tni_spec *weight,
+                                const tni_spec *response, tni_role wanted, settings settings) {
   int32_t count = weight->rank - 2;
   tni_patch_axis axes[TNI_PATCH_AXES];
   for (int32_t i = 0; i < count; i++) {
-    axes[i] = (tni_patch_axis){.image = given[TNI_IMAGE]->spec.sizes[2 + i],
+    axes[i] = (tni_patch_axis){.image = image->sizes[2 + i],
                                .kernel = weight->sizes[2 + i],
-                               .places = given[TNI_RESPONSE]->spec.sizes[2 + i],
+                               .places = response->sizes[2 + i],
                                .stride = tni_setting_for(settings.stride, i),
                                .dilation = tni_setting_for(settings.dilation, i)};
     axes[i].padding =
@@ -241,7 +242,7 @@ static tni_convolution describe(const tn_tensor *const *given, tni_role wanted, 
   }
   return (tni_convolution){.patches = tni_patches_along(axes, count),
                            .axes = count,
-                           .batch = given[TNI_IMAGE]->spec.sizes[0],
+                           .batch = image->sizes[0],
                            .groups = settings.groups,
                            .channels = weight->sizes[1],
                            .filters = weight->sizes[0] / settings.groups,
@@ -250,6 +251,7 @@ static tni_convolution describe(const tn_tensor *const *given, tni_role wanted, 
                                                          settings.bounds[1] < INFINITY),
                            .low = settings.bounds ? settings.bounds[0] : -INFINITY,
                            .high = settings.bounds ? settings.bounds[1] : INFINITY,
+                           .spread = settings.spread,
                            .dtype = tni_summing_dtype(weight->dtype)};
 }
 
@@ -258,7 +260,9 @@ static tn_error *convolve(operands operands, tni_role wanted, settings settings)
   if (result->numel == 0) return NULL;
   for (tni_role role = 0; role < TNI_ROLE_COUNT; role++)
     if (operands.given[role]->numel == 0) return fill_with_bias(result, operands.bias);
-  tni_convolution job = describe(operands.given, wanted, settings);
+  tni_convolution job =
+      describe(&operands.given[TNI_IMAGE]->spec, &operands.given[TNI_WEIGHT]->spec,
+               &operands.given[TNI_RESPONSE]->spec, wanted, settings);
   tn_error *error = run_best_method(&job, &operands);
   if (!error && job.clamps) TNI_FOR_ISA(tni_clamp_response)(&job);
   if (!error && operands.copies[wanted]) tni_copy_elements(result, operands.copies[wanted]);
@@ -274,7 +278,7 @@ tn_error *tni_cpu_convolution(tn_tensor *const *results, const tn_tensor *input,
   const tn_tensor *response = transposed ? input : results[0];
   return convolve((operands){.given = {image, weight, response}, .bias = bias},
                   transposed ? TNI_IMAGE : TNI_RESPONSE,
-                  (settings){stride, padding, dilation, groups, NULL});
+                  (settings){stride, padding, dilation, groups, .bounds = NULL});
 }
 
 tn_error *tni_cpu_unbiased_convolution(tn_tensor *const *results, const tn_tensor *input,
@@ -287,14 +291,35 @@ tn_error *tni_cpu_unbiased_convolution(tn_tensor *const *results, const tn_tenso
 tn_error *tni_cpu_clamped_convolution(tn_tensor *const *results, const tn_tensor *input,
                                       const tn_tensor *weight, const tn_tensor *bias,
                                       tn_ints stride, tn_value padding, tn_ints dilation,
-                                      int64_t groups, double low, double high) {
+                                      int64_t groups, double low, double high,
+                                      const tn_tensor *spread) {
   return convolve((operands){.given = {input, weight, results[0]}, .bias = bias}, TNI_RESPONSE,
-                  (settings){stride, padding, dilation, groups, (double[]){low, high}});
+                  (settings){stride, padding, dilation, groups, (double[]){low, high}, spread});
+}
+
+/* The layout is that for any image with several places along each axis. */
+tn_error *tni_cpu_spread_weight(tn_tensor *const *results, const tn_tensor *weight, tn_ints stride,
+                                tn_ints dilation, int64_t groups) {
+  if (!weight->numel || groups < 1 || weight->spec.sizes[0] % groups)
+    return tni_settle_sizes(results[0], TN_INTS(0));
+  const tni_spec plane = {.rank = 4, .sizes = {1, 1, 2, 2}};
+  const int64_t none = 0;
+  tni_convolution job =
+      describe(&plane, &weight->spec, &plane, TNI_RESPONSE,
+               (settings){stride, tn_value_ints(&none, 1), dilation, groups, .bounds = NULL});
+  job.orders[TNI_IMAGE] = job.orders[TNI_RESPONSE] = TNI_CHANNELS_LAST;
+  if (!wants_tiles(&job)) return tni_settle_sizes(results[0], TN_INTS(0));
+  tn_tensor *dense;
+  TNI_TRY(tni_contiguous_as(weight, TN_FLOAT32, &dense));
+  job.data[TNI_WEIGHT] = tni_data(dense);
+  tn_error *error = tni_spread_for_tiles(&job, results[0]);
+  tn_release(dense);
+  return error;
 }
 
 tn_error *tni_cpu_convolution_weight(tn_tensor *const *results, const tn_tensor *image,
                                      const tn_tensor *response, tn_ints stride, tn_value padding,
                                      tn_ints dilation, int64_t groups) {
   return convolve((operands){.given = {image, results[0], response}}, TNI_WEIGHT,
-                  (settings){stride, padding, dilation, groups, NULL});
+                  (settings){stride, padding, dilation, groups, .bounds = NULL});
 }

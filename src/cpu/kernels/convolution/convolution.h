@@ -41,6 +41,7 @@ typedef struct tni_convolution {
    * apply them as they store it. */
   bool clamps;
   double low, high;
+  const tn_tensor *spread; /* from tni_spread_for_tiles, or NULL */
 } tni_convolution;
 
 /* The number of multiplications. */
@@ -102,6 +103,10 @@ TNI_DECLARE_PER_ISA(tni_convolution_method, tni_clamp_response);
  * not have. */
 tn_error *tni_convolve_by_tiles(const tni_convolution *job, bool *declined);
 bool tni_suits_tiles(const tni_convolution *job);
+
+/* Settles the size of the vector `spread`, and fills it with the weight as the tiles of such a job
+ * read it. A job that reads it otherwise, as on another instruction set, passes it over. */
+tn_error *tni_spread_for_tiles(const tni_convolution *job, tn_tensor *spread);
 
 /* Sums a weight over `count` items, each of `cost` units of cpu/threads.h. They are cut into pieces
  * by size alone, so that the sum does not depend on the number of threads. `add` adds the items of

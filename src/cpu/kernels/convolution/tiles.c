@@ -356,15 +356,29 @@ static bool stages_too_much(const tni_tiling *tiling) {
          tiling->source.most_pixels > MOST_WASTE * slab_tiles * tiling->points;
 }
 
-tn_error *tni_convolve_by_tiles(const tni_convolution *job, bool *declined) {
+/* Decides all that the layout of the weights depends on. */
+static void start_tiling(tni_tiling *tiling, const tni_convolution *job) {
   bool transposed = job->wanted == TNI_IMAGE;
-  tni_tiling tiling = {job, TNI_FOR_ISA(tni_tile_loops), suits_winograd(job),
-                       side_of(job, transposed ? TNI_RESPONSE : TNI_IMAGE),
-                       .target = side_of(job, transposed ? TNI_IMAGE : TNI_RESPONSE)};
-  tiling.points = tiling.winograd ? TNI_WINOGRAD_POINTS : job->patches.kernel;
+  *tiling = (tni_tiling){job, TNI_FOR_ISA(tni_tile_loops), suits_winograd(job),
+                         side_of(job, transposed ? TNI_RESPONSE : TNI_IMAGE),
+                         .target = side_of(job, transposed ? TNI_IMAGE : TNI_RESPONSE)};
+  tiling->points = tiling->winograd ? TNI_WINOGRAD_POINTS : job->patches.kernel;
+  cut_blocks(tiling);
+  if (can_join(tiling)) tiling->source.joined = job->patches.axes[2].kernel;
+}
+
+tn_error *tni_spread_for_tiles(const tni_convolution *job, tn_tensor *spread) {
+  tni_tiling tiling;
+  start_tiling(&tiling, job);
+  TNI_TRY(tni_settle_sizes(spread, TN_INTS(tni_spread_floats(&tiling))));
+  tni_spread_beforehand(&tiling, (float *)tni_data(spread));
+  return tiling.lacked_memory ? tni_out_of_memory() : NULL;
+}
+
+tn_error *tni_convolve_by_tiles(const tni_convolution *job, bool *declined) {
+  tni_tiling tiling;
+  start_tiling(&tiling, job);
   make_phases(&tiling);
-  cut_blocks(&tiling);
-  if (can_join(&tiling)) tiling.source.joined = job->patches.axes[2].kernel;
   cut_slabs(&tiling);
   *declined = stages_too_much(&tiling);
   if (*declined) return NULL;

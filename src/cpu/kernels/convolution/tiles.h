@@ -20,6 +20,7 @@
 #include "cpu/kernels/convolution/tile_loops.h"
 #include "cpu/kernels/lines.h"
 #include "cpu/transpose.h"
+#include "tensor/tensor.h"
 
 enum { TNI_MOST_PHASES = 16, TNI_MOST_TAPS = 512 };
 
@@ -135,5 +136,9 @@ static inline void tni_transpose_floats(float *to, int64_t to_stride, const floa
 /* The two passes. A failure is left in `tiling`. */
 void tni_compute_target(tni_tiling *tiling);
 void tni_compute_weight(tni_tiling *tiling);
+
+/* The part of the first pass that depends on the weight alone, which fills so many floats. */
+int64_t tni_spread_floats(const tni_tiling *tiling);
+void tni_spread_beforehand(tni_tiling *tiling, float *spread);
 
 #endif

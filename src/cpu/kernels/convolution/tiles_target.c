@@ -248,16 +248,64 @@ static void spread_items(void *context, int64_t begin, int64_t end) {
   tni_cache_give(own.lines, bytes);
 }
 
+static pass pass_over(tni_tiling *tiling) {
+  int64_t step = tni_weights_step(tiling);
+  return (pass){.tiling = tiling, .point_step = step, .chunk_step = tiling->points * step};
+}
+
+static void spread_all(pass *pass) {
+  const tni_tiling *tiling = pass->tiling;
+  tni_parallel_for(tiling->job->groups * tiling->panels * tiling->chunks, 4 * pass->chunk_step,
+                   spread_items, pass);
+}
+
+/* Weights that are spread beforehand follow a cache line that says how. */
+typedef struct layout {
+  int64_t lanes, winograd, points, panels, chunks, chunk, point_step, groups;
+} layout;
+
+enum { LAYOUT_FLOATS = sizeof(layout) / sizeof(float) };
+
+static layout layout_of(const tni_tiling *tiling) {
+  return (layout){tiling->loops->lanes,     tiling->winograd,   tiling->points,
+                  tiling->panels,           tiling->chunks,     tiling->chunk,
+                  tni_weights_step(tiling), tiling->job->groups};
+}
+
+int64_t tni_spread_floats(const tni_tiling *tiling) {
+  return LAYOUT_FLOATS + tiling->job->groups * tiling->panels * tiling->chunks * tiling->points *
+                             tni_weights_step(tiling);
+}
+
+void tni_spread_beforehand(tni_tiling *tiling, float *spread) {
+  layout layout = layout_of(tiling);
+  memcpy(spread, &layout, sizeof layout);
+  pass pass = pass_over(tiling);
+  pass.weights = spread + LAYOUT_FLOATS;
+  spread_all(&pass);
+}
+
+static float *find_spread_weights(const tni_tiling *tiling) {
+  const tn_tensor *spread = tiling->job->spread;
+  if (!spread || !spread->contiguous || spread->spec.dtype != TN_FLOAT32 ||
+      spread->numel != tni_spread_floats(tiling))
+    return NULL;
+  layout layout = layout_of(tiling);
+  if (memcmp(tni_data(spread), &layout, sizeof layout) != 0) return NULL;
+  return (float *)tni_data(spread) + LAYOUT_FLOATS;
+}
+
 void tni_compute_target(tni_tiling *tiling) {
-  pass pass = {.tiling = tiling, .point_step = tni_weights_step(tiling)};
-  pass.chunk_step = tiling->points * pass.point_step;
+  pass pass = pass_over(tiling);
+  pass.weights = find_spread_weights(tiling);
+  float *scratch = NULL;
   int64_t panels = tiling->job->groups * tiling->panels,
           tiles = tiling->slices * tiling->slice_tiles;
   size_t bytes = (size_t)(panels * tiling->chunks * pass.chunk_step) * sizeof(float);
-  if (tiles > FEW_BLOCKS * tiling->block || tiling->phase_count > 1) {
-    pass.weights = tni_cache_take(bytes);
-    if (pass.weights)
-      tni_parallel_for(panels * tiling->chunks, 4 * pass.chunk_step, spread_items, &pass);
+  if (!pass.weights && (tiles > FEW_BLOCKS * tiling->block || tiling->phase_count > 1)) {
+    pass.weights = scratch = tni_cache_take(bytes);
+    if (scratch)
+      spread_all(&pass);
     else
       tiling->lacked_memory = true;
   }
@@ -266,5 +314,5 @@ void tni_compute_target(tni_tiling *tiling) {
   if (!tiling->lacked_memory)
     (tiling->slabs < MANY_SLABS ? tni_parallel_for : tni_balanced_for)(tiling->slabs * panels, cost,
                                                                        compute_items, &pass);
-  tni_cache_give(pass.weights, bytes);
+  tni_cache_give(scratch, bytes);
 }
