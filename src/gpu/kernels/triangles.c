@@ -1,0 +1,35 @@
+/* tril and triu, and the positions that they keep. */
+#include "generated/natives.h"
+#include "gpu/plan.h"
+
+/* Row `r` is cut before the column `r` plus this. */
+static int64_t edge_of(int64_t rows, int64_t columns, int64_t diagonal, bool upper) {
+  return (diagonal < -rows ? -rows : diagonal > columns ? columns : diagonal) + !upper;
+}
+
+/* Without an `input`, the result holds its elements already. */
+static tn_error *cut(const tn_tensor *result, const tn_tensor *input, int64_t diagonal,
+                     bool upper) {
+  const int64_t *sizes = result->spec.sizes + result->spec.rank - 2;
+  tni_plan plan;
+  tni_plan_open(&plan, tni_device_of(result));
+  tni_plan_kernel(&plan, input ? "triangles.copy_kept" : "triangles.clear_rest",
+                  result->spec.dtype);
+  if (input) tni_plan_input(&plan, "input", TNI_AS_BITS, tni_array_of(input));
+  tni_plan_output(&plan, "output", TNI_AS_BITS, tni_array_of(result));
+  tni_plan_divisor(&plan, "rows", sizes[0]);
+  tni_plan_divisor(&plan, "columns", sizes[1]);
+  tni_plan_index(&plan, "edge", edge_of(sizes[0], sizes[1], diagonal, upper));
+  tni_plan_number(&plan, "upper", TNI_AS_BOOL, tn_value_bool(upper));
+  tni_plan_for_items(&plan, result->numel);
+  return tni_plan_close(&plan);
+}
+
+tn_error *tni_gpu_triangle(tn_tensor *const *results, const tn_tensor *input, int64_t diagonal,
+                           bool upper) {
+  return cut(results[0], input, diagonal, upper);
+}
+
+tn_error *tni_gpu_cut_to_triangle(tn_tensor *const *results, int64_t diagonal, bool upper) {
+  return cut(results[0], NULL, diagonal, upper);
+}
