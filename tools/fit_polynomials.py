@@ -1,6 +1,6 @@
-"""Fits the polynomials of src/cpu/math in 120-digit arithmetic, and writes the headers of them.
+"""Fits the polynomials of src/cpu/math and src/gpu in 120-digit arithmetic, and writes their files.
 
-Run `python -m tools.fit_polynomials [HEADER...]` after changing a fit; the build never runs it.
+Run `python -m tools.fit_polynomials [NAME...]` after changing a fit; the build never runs it.
 """
 
 from __future__ import annotations
@@ -26,7 +26,8 @@ from .minimax import (
     rounded,
 )
 
-FOLDER = Path(__file__).resolve().parents[1] / "src" / "cpu" / "math"
+SOURCES = Path(__file__).resolve().parents[1] / "src"
+FOLDER = SOURCES / "cpu" / "math"
 
 
 @dataclass(frozen=True)
@@ -389,10 +390,46 @@ def write_header(name: str) -> None:
     subprocess.run(["clang-format", "-i", path], check=True)
 
 
+# For each file of GPU kernels, the header and prefix of each group of tables that it repeats, and
+# the names of those that it leaves out.
+SHADERS: dict[str, list[tuple[str, str, str]]] = {
+    "webgpu/polynomials": [
+        ("f32", "f32", "log1p tail_top tail_bottom"),
+        ("normal", "f32", ""),
+        ("widened", "widened", "sinpi log2 exp2"),
+    ],
+    "library/bessel_polynomials": [("bessel", "f64", "")],
+    "library/gamma_polynomials": [("special", "special", "digamma_root maclaurin temme")],
+}
+
+
+def shader_function(table: Table, form: Format) -> list[str]:
+    """Horner's rule with no loop, a few steps to the line."""
+    numbers = [form.pick("{:.8e}", "{:.16e}").format(float(c)) for c in table.coefficients]
+    lines = ["", f"// {table.meaning}.", f"fn {table.name}_polynomial(x: real) -> real {{"]
+    lines.append(f"  var p = {numbers.pop()};")
+    while numbers:
+        step = "p"
+        for _ in range(min(form.pick(4, 3), len(numbers))):
+            step = f"{numbers.pop()} + x * {step if step == 'p' else f'({step})'}"
+        lines.append(f"  p = {step};")
+    return [*lines, "  return p;", "}"]
+
+
+def write_shader(name: str) -> None:
+    lines = ["// Written by tools/fit_polynomials.py."]
+    for header, prefix, left_out in SHADERS[name]:
+        formats, tables = HEADERS[header]
+        for table in tables(formats[prefix]):
+            if table.name not in left_out.split():
+                lines += shader_function(table, formats[prefix])
+    (SOURCES / "gpu" / f"{name}.wgsl").write_text("\n".join([*lines, ""]))
+
+
 def main() -> None:
     mp.mp.dps = 120
-    for name in sys.argv[1:] or HEADERS:
-        write_header(name)
+    for name in sys.argv[1:] or [*HEADERS, *SHADERS]:
+        (write_header if name in HEADERS else write_shader)(name)
 
 
 if __name__ == "__main__":

@@ -43,4 +43,15 @@ template <class T, class L, class H> __device__ inline auto clamp(T x, L low, H 
 }
 __device__ inline u32 countLeadingZeros(u32 x) { return __clz(x); }
 __device__ inline void workgroupBarrier() { __syncthreads(); }
+
+// A product that the compiler does not fuse with a sum.
+#ifdef __CUDA_ARCH__
+__device__ inline f32 unfused_product(f32 a, f32 b) { return __fmul_rn(a, b); }
+__device__ inline f64 unfused_product(f64 a, f64 b) { return __dmul_rn(a, b); }
+#else
+template <class T> inline T unfused_product(T a, T b) {
+  volatile T product = a * b;
+  return product;
+}
+#endif
 } // namespace tenon

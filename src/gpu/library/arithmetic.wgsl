@@ -7,6 +7,9 @@ fn real_ne(a: real, b: real) -> bool { return !real_eq(a, b); }
 fn real_maximum(a: real, b: real) -> real { return select(b, a, real_is_nan(a) | real_lt(b, a)); }
 fn real_minimum(a: real, b: real) -> real { return select(b, a, real_is_nan(a) | real_lt(a, b)); }
 
+fn is_whole_number(x: real) -> bool { return real_eq(x, real_trunc(x)); }
+fn is_odd_number(x: real) -> bool { return is_whole_number(x) && !is_whole_number(0.5 * x); }
+
 // Integers wrap, which C++ promises only of unsigned ones.
 fn whole_add(a: whole, b: whole) -> whole { return whole(natural(a) + natural(b)); }
 fn whole_sub(a: whole, b: whole) -> whole { return whole(natural(a) - natural(b)); }

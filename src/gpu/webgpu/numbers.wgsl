@@ -3,8 +3,8 @@
 // Whether a kernel should repeat the body of a loop by hand.
 const UNROLLS = false;
 
-// The same number, which the compiler cannot see.
-fn opaque(x: real) -> real { return bitcast<f32>(bitcast<u32>(x) ^ given.zero); }
+// The same number, which the compiler cannot see. It is a sum, so that two of these never cancel.
+fn opaque(x: real) -> real { return bitcast<f32>(bitcast<u32>(x) + given.zero); }
 fn infinity() -> real { return bitcast<f32>(0x7F800000u ^ given.zero); }
 fn not_a_number() -> real { return bitcast<f32>(0x7FC00000u ^ given.zero); }
 
