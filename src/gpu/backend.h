@@ -14,6 +14,7 @@ typedef struct tni_gpu_facts {
   int64_t most_groups;    /* along the first axis of a grid; the second has at least 65,535 */
   int32_t most_windows;   /* in a kernel */
   uint8_t window_bits;    /* a window has at most two to this many bytes */
+  bool is_software;       /* it runs on the host's processor, and wants other tiles */
   bool cuts_loops;        /* short, without a word, once a thread has gone round too often */
 } tni_gpu_facts;
 

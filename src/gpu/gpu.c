@@ -40,6 +40,8 @@ static tn_error *open_gpu(const tni_device *device) {
     tn_error_release(error);
     return absence;
   }
+  const char *tiles = getenv("TENON_GPU_TILES");
+  if (tiles && strcmp(tiles, "hardware") == 0) gpu->facts.is_software = false;
   if (gpu->facts.cuts_loops) {
     tni_buffer *buffer;
     TNI_TRY(tni_buffer_take(gpu, sizeof(int32_t), &buffer));

@@ -17,6 +17,7 @@ fn real_copysign(x: real, y: real) -> real { return copysign(x, y); }
 fn real_eq(a: real, b: real) -> bool { return a == b; }
 fn real_lt(a: real, b: real) -> bool { return a < b; }
 fn real_le(a: real, b: real) -> bool { return a <= b; }
+fn real_multiply_add(a: real, b: real, c: real) -> real { return fma(a, b, c); }
 
 fn decode_f64(x: u64) -> f64 { return bitcast<f64>(x); }
 fn encode_f64(x: f64) -> u64 { return bitcast<u64>(x); }

@@ -14,6 +14,9 @@ fn is_odd_number(x: real) -> bool { return is_whole_number(x) && !is_whole_numbe
 fn whole_add(a: whole, b: whole) -> whole { return whole(natural(a) + natural(b)); }
 fn whole_sub(a: whole, b: whole) -> whole { return whole(natural(a) - natural(b)); }
 fn whole_mul(a: whole, b: whole) -> whole { return whole(natural(a) * natural(b)); }
+fn whole_multiply_add(a: whole, b: whole, c: whole) -> whole {
+  return whole_add(whole_mul(a, b), c);
+}
 fn whole_neg(a: whole) -> whole { return whole_sub(0, a); }
 fn whole_abs(a: whole) -> whole { return select(a, whole_neg(a), a < 0); }
 fn whole_eq(a: whole, b: whole) -> bool { return a == b; }

@@ -99,7 +99,7 @@ static tn_error *learn(void *adapter, tni_wgpu_limits *limits, tni_gpu_facts *fa
   tni_wgpu.AdapterGetInfo(adapter, &info);
   tni_text text = tni_text_in(facts->description.text, sizeof facts->description.text);
   tni_text_add(&text, "%.*s", (int)info.device.length, info.device.data ? info.device.data : "");
-  facts->cuts_loops = info.type == TNI_WGPU_CPU_ADAPTER;
+  facts->is_software = facts->cuts_loops = info.type == TNI_WGPU_CPU_ADAPTER;
   tni_wgpu.AdapterInfoFreeMembers(info);
   tni_wgpu.AdapterGetLimits(adapter, limits);
   if (!tni_wgpu.AdapterHasFeature(adapter, TNI_WGPU_SHADER_INT64) ||

@@ -33,3 +33,6 @@ fn are_ordered(a: real, b: real) -> bool {
 fn real_eq(a: real, b: real) -> bool { return are_ordered(a, b) & (rank_of(a) == rank_of(b)); }
 fn real_lt(a: real, b: real) -> bool { return are_ordered(a, b) & (rank_of(a) < rank_of(b)); }
 fn real_le(a: real, b: real) -> bool { return are_ordered(a, b) & (rank_of(a) <= rank_of(b)); }
+
+// Rounded once or twice, whichever is faster.
+fn real_multiply_add(a: real, b: real, c: real) -> real { return a * b + c; }
