@@ -23,6 +23,11 @@ TN_API tn_status tn_device_synchronize(const char *device, tn_error **error);
  * system's own search. It has no effect once the device is open. NULL forgets it. */
 TN_API tn_status tn_set_webgpu_library(const char *path, tn_error **error);
 
+/* Adds a folder in which to look for NVRTC, cuBLASLt and cuDNN, after the environment variables
+ * TENON_NVRTC_LIBRARY, TENON_CUBLASLT_LIBRARY and TENON_CUDNN_LIBRARY and before the system's own
+ * search. It has no effect on a library that is already in use. */
+TN_API tn_status tn_add_cuda_folder(const char *folder, tn_error **error);
+
 /* Whether an operator that has no kernel for a GPU is run through the CPU, with its tensors copied
  * there and back. If not, as at first, it is refused. The setting and the count of such runs are of
  * the whole process. */

@@ -37,6 +37,14 @@ static PyObject *set_webgpu_library(PyObject *Py_UNUSED(module), PyObject *path)
   return none_or_raise(error);
 }
 
+static PyObject *add_cuda_folder(PyObject *Py_UNUSED(module), PyObject *path) {
+  const char *bytes = PyBytes_AsString(path);
+  if (!bytes) return NULL;
+  tn_error *error = NULL;
+  tn_add_cuda_folder(bytes, &error);
+  return none_or_raise(error);
+}
+
 static PyObject *set_cpu_fallback(PyObject *Py_UNUSED(module), PyObject *allowed) {
   if (!PyBool_Check(allowed)) return tnpy_raise_type("set_cpu_fallback", "a bool", allowed);
   tn_set_cpu_fallback(allowed == Py_True);
@@ -56,6 +64,7 @@ static PyMethodDef functions[] = {
     {"synchronize", synchronize, METH_O, NULL},
     {"device_description", device_description, METH_O, NULL},
     {"set_webgpu_library", set_webgpu_library, METH_O, NULL},
+    {"add_cuda_folder", add_cuda_folder, METH_O, NULL},
     {"set_cpu_fallback", set_cpu_fallback, METH_O,
      "set_cpu_fallback(allowed, /)\n--\n\n"
      "Sets whether an operator with no kernel for a GPU runs through the CPU, or is refused."},

@@ -54,6 +54,15 @@ def _offer_the_wheels_library() -> None:
         _core.set_webgpu_library(os.fsencode(path))
 
 
+def _offer_nvidias_wheels() -> None:
+    """Those of CUDA 13 share a folder, and those of CUDA 12 have one each."""
+    spec = PathFinder.find_spec("nvidia")
+    for folder in (spec and spec.submodule_search_locations) or ():
+        for part in "cu13", "cuda_nvrtc", "cublas", "cudnn":
+            _core.add_cuda_folder(os.fsencode(os.path.join(folder, part, "lib")))
+
+
 _offer_the_wheels_library()
+_offer_nvidias_wheels()
 webgpu = Gpu("webgpu")
 cuda = Gpu("cuda")
