@@ -98,6 +98,10 @@ check_no_dialects() {
   fi
 }
 
+check_cuda_stand_in() {
+  scripts/cuda-stand-in.sh
+}
+
 check_pip() {
   local checkout=$PWD
   elsewhere=$(mktemp -d)
@@ -139,4 +143,4 @@ check_aarch64() {
 }
 
 scripts/install-packages.sh library dataset python test
-run_checks "headers clang no-onednn no-dialects avx512 new-operator own-operators pip aarch64" "$@"
+run_checks "headers clang no-onednn no-dialects avx512 new-operator own-operators cuda-stand-in pip aarch64" "$@"

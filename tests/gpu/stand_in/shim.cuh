@@ -1,0 +1,96 @@
+// What lets the host's C++ compiler take a kernel. It follows hooks.h and, to be quick, includes
+// nothing.
+extern "C" __attribute__((visibility("protected"))) stand_in_kernel stand_in;
+
+#define __host__
+#define __device__
+#define __global__
+#define __grid_constant__
+#define __launch_bounds__(threads)
+#define __shared__ __attribute__((section("tenon_shared")))
+#define threadIdx stand_in.thread
+#define blockIdx stand_in.block
+#define gridDim stand_in.grid
+#define __builtin_assume(condition)
+#define memcpy __builtin_memcpy
+#define signbit __builtin_signbit
+#define isnan __builtin_isnan
+#define isinf __builtin_isinf
+#define isfinite __builtin_isfinite
+
+// A barrier is known by where workgroupBarrier was called from, which an optimiser blurs.
+#ifdef __OPTIMIZE__
+#define __syncthreads() stand_in.barrier(nullptr)
+#else
+#define __syncthreads() stand_in.barrier(__builtin_return_address(0))
+#endif
+
+inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
+
+// CUDA's functions are overloaded, and libm's are not.
+#define UNARY(name) float name(float) asm(#name "f"); double name(double) asm(#name);
+#define BINARY(name) float name(float, float) asm(#name "f"); double name(double, double) asm(#name);
+UNARY(fabs) UNARY(floor) UNARY(ceil) UNARY(trunc) UNARY(rint) UNARY(nearbyint) UNARY(round)
+UNARY(sqrt) UNARY(cbrt) UNARY(exp) UNARY(exp2) UNARY(exp10) UNARY(expm1)
+UNARY(log) UNARY(log2) UNARY(log10) UNARY(log1p) UNARY(logb)
+UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan)
+UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh)
+UNARY(erf) UNARY(erfc) UNARY(lgamma) UNARY(tgamma)
+BINARY(copysign) BINARY(pow) BINARY(atan2) BINARY(hypot) BINARY(fmod) BINARY(remainder)
+BINARY(nextafter) BINARY(fmin) BINARY(fmax)
+#undef UNARY
+#undef BINARY
+float fma(float, float, float) asm("fmaf");
+double fma(double, double, double) asm("fma");
+float ldexp(float, int) asm("ldexpf");
+double ldexp(double, int) asm("ldexp");
+float frexp(float, int *) asm("frexpf");
+double frexp(double, int *) asm("frexp");
+template <class T> T rsqrt(T x) { return 1 / sqrt(x); }
+
+// The compiler calls these where C++, and so CUDA, leaves the result undefined.
+#define UNDEFINED(check, what)                                                                     \
+  extern "C" void __ubsan_handle_##check(void *site, void *, void *) {              \
+    stand_in.fail("%s in line %u of %s", what, ((unsigned *)site)[2], *(const char **)site);       \
+  }
+UNDEFINED(add_overflow, "a signed sum overflows")
+UNDEFINED(sub_overflow, "a signed difference overflows")
+UNDEFINED(mul_overflow, "a signed product overflows")
+UNDEFINED(divrem_overflow, "an integer division has no result")
+UNDEFINED(shift_out_of_bounds, "a shift is too long")
+#undef UNDEFINED
+extern "C" void __ubsan_handle_negate_overflow(void *, void *) {
+  stand_in.fail("the least integer is negated");
+}
+
+// Kernels are in this namespace, so they find these before the prelude's own.
+template <class T, int N> struct array;
+
+namespace tenon {
+template <class T> struct global_array {
+  unsigned long long address;
+  explicit global_array(unsigned long long first) : address(first) {}
+  T &operator[](long long at) const { return *(T *)stand_in.reach(address, at, sizeof(T)); }
+};
+
+template <class T, int N> struct array : ::array<T, N> {
+  using ::array<T, N>::array;
+  using is_array = void;
+  constexpr T &operator[](long long i) const {
+    if (i < 0 || i >= N) stand_in.fail("subscript %lld is outside an array of %d", i, N);
+    T &element = const_cast<T &>(this->items[i]);
+    if constexpr (!requires { typename T::is_array; })
+      if (!__builtin_is_constant_evaluated() && (char *)&element >= stand_in.shared_start &&
+          (char *)&element < stand_in.shared_end)
+        stand_in.touch_shared((char *)&element, sizeof element);
+    return element;
+  }
+};
+} // namespace tenon
+
+#define STAND_IN_ENDING                                                                            \
+  __shared__ char shared_is_never_empty;                                                           \
+  extern char __start_tenon_shared[], __stop_tenon_shared[];                        \
+  static void run(const void *given) { tenon_main(*(const tenon::kernel::Kernel *)given); }        \
+  stand_in_kernel stand_in = {run, sizeof(tenon::kernel::Kernel), __start_tenon_shared,            \
+                              __stop_tenon_shared};
