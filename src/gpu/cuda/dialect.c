@@ -108,7 +108,8 @@ static void translate_code(tni_text *out, const char *at, const char *end) {
 static void translate_function(tni_text *out, const char *at, const char *end) {
   span name = take_name(&at);
   const char *body = strchr(at, ')') + 1;
-  span result = {"void", "void" + 4};
+  static const char nothing[] = "void";
+  span result = {nothing, nothing + strlen(nothing)};
   if (*skip_blanks(body) == '-') {
     body = skip_blanks(body) + 2;
     result = take_type(&body);
