@@ -42,11 +42,47 @@ BINARY(nextafter) BINARY(fmin) BINARY(fmax)
 #undef BINARY
 float fma(float, float, float) asm("fmaf");
 double fma(double, double, double) asm("fma");
-float ldexp(float, int) asm("ldexpf");
-double ldexp(double, int) asm("ldexp");
-float frexp(float, int *) asm("frexpf");
-double frexp(double, int *) asm("frexp");
-template <class T> T rsqrt(T x) { return 1 / sqrt(x); }
+float scalbn(float, int) asm("scalbnf");
+double scalbn(double, int) asm("scalbn");
+int ilogb(float) asm("ilogbf");
+int ilogb(double) asm("ilogb");
+
+// What libm lacks is worked out slowly, in a wider type.
+typedef long double widest;
+constexpr widest ROOT_PI = 1.772453850905516027298L, ROOT_TWO = 1.414213562373095048802L;
+
+template <class T> T rsqrt(T x) { return 1 / __builtin_sqrtl(x); }
+template <class T> T normcdf(T x) { return __builtin_erfcl(-x / ROOT_TWO) / 2; }
+
+template <class T> T sinpi(T x) {
+  widest r = __builtin_remainderl(x, 2);
+  if (r == 1 || r == -1) return 0 * x;
+  return __builtin_sinl(3.141592653589793238463L * (r > 0.5 ? 1 - r : r < -0.5 ? -1 - r : r));
+}
+
+template <class T> T erfcx(T x) {
+  if (!(x > 100)) return __builtin_expl((widest)x * x) * __builtin_erfcl(x);
+  widest u = 1 / (2.0L * x * x);
+  return (1 - u * (1 - 3 * u * (1 - 5 * u * (1 - 7 * u)))) / (x * ROOT_PI);
+}
+
+// By Newton's method, the x whose erf is `y`. `tail` is 1 - |y|, without its rounding.
+template <class T> widest inverse_of_erf(T y, widest tail) {
+  if (!(tail > 0)) return tail == 0 ? y * __builtin_infl() : __builtin_nanl("");
+  widest x = tail > 0.5 ? 0 : __builtin_sqrtl(-__builtin_logl(tail));
+  for (int round = 0; round < 8; round++) {
+    widest rest = __builtin_erfcl(x);
+    widest miss = tail > 0.5 ? __builtin_fabsl(y) - __builtin_erfl(x) : rest * __builtin_logl(rest / tail);
+    x += miss * ROOT_PI / 2 * __builtin_expl(x * x);
+  }
+  return __builtin_copysignl(x, y);
+}
+
+template <class T> T erfinv(T y) { return inverse_of_erf(y, 1 - __builtin_fabsl(y)); }
+
+template <class T> T normcdfinv(T p) {
+  return ROOT_TWO * inverse_of_erf(2.0L * p - 1, 2 * (p < 0.5 ? p : 1.0L - p));
+}
 
 // The compiler calls these where C++, and so CUDA, leaves the result undefined.
 #define UNDEFINED(check, what)                                                                     \
