@@ -12,8 +12,18 @@
 void tni_plan_sort(tni_plan *plan, tni_array input, bool descending, const tni_array *sorted,
                    tni_array positions);
 
-/* Fills each row of `picked` with the elements at its row of `positions` in its row of `input`. */
+/* Fills `picked` with the elements at `positions`, of which each row of `input` has as many. */
 void tni_plan_pick(tni_plan *plan, tni_array picked, tni_array input, tni_array positions);
+
+/* Stores the position of the first largest, or else smallest, element of each row. NaN is both. */
+void tni_plan_extremes(tni_plan *plan, tni_array positions, tni_array input, bool largest);
+
+/* Waits for the position of the first of a row of `flags` that holds. */
+int64_t tni_plan_await_first(tni_plan *plan, tni_array flags);
+
+/* For each element of sorted rows, the place at which those that equal it start. NaN equals none.
+ */
+tni_array tni_plan_run_starts(tni_plan *plan, tni_array sorted);
 
 typedef enum tni_key_order {
   TNI_ASCENDING,
@@ -25,6 +35,11 @@ typedef enum tni_key_order {
 /* Starts a kernel with key_of(bits), which turns an element of `dtype`, read as TNI_AS_BITS, into a
  * `natural` that is less for those that come earlier in `order`. */
 void tni_plan_keyed_kernel(tni_plan *plan, const char *kernel, tn_dtype dtype, tni_key_order order);
+
+/* The order in which the extreme element comes first. */
+static inline tni_key_order tni_extreme_first(bool largest) {
+  return largest ? TNI_DESCENDING : TNI_ASCENDING_AFTER_NAN;
+}
 
 /* What holds the keys of a dtype. */
 static inline tn_dtype tni_key_dtype(tn_dtype dtype) {

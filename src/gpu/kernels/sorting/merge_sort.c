@@ -119,11 +119,13 @@ void tni_plan_sort(tni_plan *plan, tni_array input, bool descending, const tni_a
 }
 
 void tni_plan_pick(tni_plan *plan, tni_array picked, tni_array input, tni_array positions) {
+  int64_t count = tni_array_numel(&positions), length = tni_row_length(&input);
+  if (plan->error || !count) return;
   tni_plan_kernel(plan, "merge_sort.pick", TN_INT32);
   tni_plan_input(plan, "input", TNI_AS_BITS, input);
   tni_plan_input(plan, "positions", TNI_AS_INDEX, positions);
   tni_plan_output(plan, "picked", TNI_AS_BITS, picked);
-  tni_plan_index(plan, "length", tni_row_length(&input));
-  tni_plan_divisor(plan, "count", tni_row_length(&positions));
-  tni_plan_for_items(plan, tni_array_numel(&positions));
+  tni_plan_index(plan, "length", length);
+  tni_plan_divisor(plan, "count", count / (tni_array_numel(&input) / length));
+  tni_plan_for_items(plan, count);
 }
