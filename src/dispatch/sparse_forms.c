@@ -1,9 +1,8 @@
 #include "dispatch/sparse_forms.h"
 
-#include <string.h>
-
 #include "dispatch/writing.h"
 #include "generated/entries.h"
+#include "lang/dialects.h"
 #include "tensor/layout.h"
 #include "tensor/sparse.h"
 
@@ -87,12 +86,11 @@ static tn_error *move_to_out(const tni_call *call, tn_value *result) {
   return tni_value_own(result);
 }
 
-/* As in MXNet itself, its operators read any sparse array as a dense one. */
 static tn_error *check_fallback(const tni_call *call, int32_t index) {
   const tni_entry *entry = call->frame.entry;
   const tni_param *param = &entry->params[index];
   bool is_written = param->flags & TNI_WRITTEN || (index == 0 && call->request->in_place);
-  if (!is_written && strncmp(entry->name, "mxnet::", strlen("mxnet::")) == 0) return NULL;
+  if (!is_written && tni_converts_arguments(entry->name)) return NULL;
   tn_tensors tensors = tni_tensors_in(&call->frame.args[index]);
   for (int32_t i = 0; i < tensors.count; i++)
     TNI_TRY(tni_check_layout(tensors.data[i], param->layouts, param->name));

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "lang/advice.h"
 #include "lang/check.h"
+#include "lang/dialects.h"
 #include "lang/parser.h"
 #include "lang/unknown.h"
 
@@ -139,9 +140,8 @@ static bool accept_before_name(tni_parser *parser, const char *word) {
          tni_take(parser);
 }
 
-/* MXNet passes every attribute as text, and its model files hold them so. */
 static bool takes_text(const tni_entry *entry, const tni_param *param) {
-  return strncmp(entry->name, "mxnet::", strlen("mxnet::")) == 0 && !entry->is_private &&
+  return tni_converts_arguments(entry->name) && !entry->is_private &&
          !(param->types & (TNI_TYPE_TENSOR | TNI_TYPE_TENSORS | TNI_TYPE_GENERATOR));
 }
 
