@@ -41,9 +41,11 @@ static _Noreturn void refuse_number(tni_compiler *compiler, const tni_token *tok
 const tni_expr *tni_read_number(tni_compiler *compiler, const tni_token *token) {
   char *end;
   errno = 0;
-  tn_value value = tn_value_int(strtoll(token->text, &end, 10));
+  bool is_hexadecimal = token->text[1] == 'x' || token->text[1] == 'X';
+  tn_value value = tn_value_int(strtoll(token->text, &end, is_hexadecimal ? 16 : 10));
   if (!*end && errno)
-    tni_reject(compiler, &token->place, "this does not fit in 64 bits; add '.0' for a float");
+    tni_reject(compiler, &token->place, "this does not fit in 64 bits%s",
+               is_hexadecimal ? " with a sign" : "; add '.0' for a float");
   if (*end) {
     value = tn_value_float(tni_parse_float(token->text, &end));
     if (isinf(value.real)) tni_reject(compiler, &token->place, "this is too large for a float");

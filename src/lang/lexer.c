@@ -132,9 +132,9 @@ static void scan_name(lexer *lexer) {
 
 /* Takes in all that could belong to a number; the parser refuses what does not. */
 static void scan_number(lexer *lexer) {
-  bool hexadecimal = peek(lexer, 1) == 'x';
+  bool hexadecimal = peek(lexer, 1) == 'x' || peek(lexer, 1) == 'X';
   for (char c; (c = peek(lexer, 0)), is_digit(c) || starts_name(c) || c == '.'; lexer->at++) {
-    bool exponent = hexadecimal ? c == 'p' : c == 'e' || c == 'E';
+    bool exponent = hexadecimal ? c == 'p' || c == 'P' : c == 'e' || c == 'E';
     if (exponent && (peek(lexer, 1) == '-' || peek(lexer, 1) == '+')) lexer->at++;
   }
 }

@@ -134,6 +134,7 @@ static void mistakes_give_their_place_and_cause(void **state) {
       {COMPOSITE "  \"open", "t.ops:2:3: this string does not end"},
       {COMPOSITE "x * 1.2.3", "t.ops:2:5: '1.2.3' is not a number"},
       {COMPOSITE "x * 99999999999999999999", "t.ops:2:5: this does not fit in 64 bits"},
+      {COMPOSITE "x * 0x8000000000000000", "t.ops:2:5: this does not fit in 64 bits with a sign"},
       {COMPOSITE "tanh(x", "t.ops:2:7: expected ',' or ')', found the end of the text"},
       {COMPOSITE "x + y", "t.ops:2:5: there is no 'y' here"},
       {COMPOSITE "tan(x)", "t.ops:2:1: there is no operator 'tan'"},

@@ -220,3 +220,9 @@ def test_threads_define_and_call_at_once():
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(8)))
+
+
+def test_a_hexadecimal_literal_is_an_integer_unless_it_has_an_exponent():
+    whole = tn.define("op hexadecimal(x: Tensor) -> Tensor = x + (0x7fffffffffffffFF - 0X1e-1)")
+    assert whole(tn.tensor([0])).tolist() == [2**63 - 32]
+    assert tn.define("op sixteenth(x: Tensor) -> Tensor = x * 0x1P-4")(tn.tensor(1)) == 1 / 16
