@@ -123,20 +123,9 @@ static void check_order(const problem *problem) {
   }
 }
 
-/* These gradients are by design not the derivative of what is computed for one seed: they pass
- * through a rounding, follow a quantile, are zero as PyTorch's are, or take saved statistics to
- * follow the input. `make conformance` has them. */
-static bool is_estimated(const sample *sample) {
-  const char *name = tn_op_name(sample->op);
-  return json_is_true(json_object_get(sample->overload, "surrogate")) ||
-         strncmp(name, "fake_quantize_", strlen("fake_quantize_")) == 0 ||
-         strcmp(name, "_standard_gamma") == 0 || strcmp(name, "normal") == 0 ||
-         strcmp(name, "mindspore::BatchNormGrad") == 0 ||
-         strcmp(name, "mindspore::LayerNormGrad") == 0;
-}
-
+/* `make conformance` has the surrogate gradients. */
 bool is_differentiable(const sample *sample, int32_t input) {
-  if (is_estimated(sample)) return false;
+  if (json_is_true(json_object_get(sample->overload, "surrogate"))) return false;
   const json_t *cases = json_object_get(sample->overload, "cases");
   for (size_t i = 0; i < json_array_size(cases); i++)
     if (lists(json_object_get(json_array_get(cases, i), "differentiable"),
