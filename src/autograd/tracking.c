@@ -10,7 +10,7 @@
 #include "shape/rules.h"
 #include "tensor/layout.h"
 #include "tensor/scope.h"
-#include "tensor/sparse.h"
+#include "tensor/unpacked.h"
 
 tn_tensor *tn_requires_grad_(tn_tensor *tensor, bool requires_grad) {
   tn_error *error = tni_check_given(tensor, "requires_grad_", "input");
@@ -41,8 +41,8 @@ bool tni_can_be_grad_of(const tn_tensor *grad, const tn_tensor *tensor) {
 static tn_error *set_grad(tn_tensor *tensor, tn_tensor *grad) {
   TNI_TRY(tni_check_given(tensor, "set_grad", "tensor"));
   if (grad) TNI_TRY(tni_check_given(grad, "set_grad", "grad"));
-  if (grad && !tni_is_sparse(tensor)) TNI_TRY(tni_check_strided(tensor, "set_grad: tensor"));
-  if (grad && !tni_is_sparse(grad)) TNI_TRY(tni_check_strided(grad, "set_grad: grad"));
+  if (grad) TNI_TRY(tni_check_unpacked(tensor, "set_grad: tensor"));
+  if (grad) TNI_TRY(tni_check_unpacked(grad, "set_grad: grad"));
   if (grad == tensor)
     return tni_fail(TN_ERROR_VALUE, "set_grad: a tensor cannot be its own gradient");
   if (grad && !tni_can_be_grad_of(grad, tensor))

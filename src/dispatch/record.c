@@ -2,9 +2,8 @@
 
 #include "dispatch/writing.h"
 #include "graph/views.h"
-#include "tensor/layout.h"
 #include "tensor/overlap.h"
-#include "tensor/sparse.h"
+#include "tensor/unpacked.h"
 
 static bool depends_on_tracked(const tni_call *call) {
   const tni_frame *frame = &call->frame;
@@ -87,7 +86,7 @@ tn_error *tni_record_results(tni_call *call, tn_value *results) {
     tn_tensor *output = outputs.data[i];
     if (!output) continue;
     TNI_TRY(tni_node_describe_output(call->node, i, output));
-    if (!tni_is_sparse(output)) TNI_TRY(tni_check_strided(output, "a result that has a gradient"));
+    TNI_TRY(tni_check_unpacked(output, "a result that has a gradient"));
     if (tni_is_inexact(output->spec.dtype)) tni_set_history(output, call->node, i);
   }
   return NULL;
@@ -131,8 +130,7 @@ tn_error *tni_track_leaf(tn_tensor *tensor, bool requires_grad) {
     return tni_fail(TN_ERROR_DTYPE,
                     "only a floating or complex tensor can require a gradient, got %s",
                     tni_describe(tensor).text);
-  if (requires_grad && !tni_is_sparse(tensor))
-    TNI_TRY(tni_check_strided(tensor, "a tensor that requires a gradient"));
+  if (requires_grad) TNI_TRY(tni_check_unpacked(tensor, "a tensor that requires a gradient"));
   if (requires_grad) tni_unlink_view(tensor);
   tensor->tracking.requires_grad = requires_grad;
   return NULL;
