@@ -2,7 +2,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 if(NOT TENON_DIALECT_MXNET)
   list(FILTER sources EXCLUDE REGEX "/cli/(commands/mxnet.c|mxnet/[^/]*)$")
 endif()
-add_executable(tenon_cli ${sources})
+# The program uses only the library's public interface, so it has its own copy of the object that
+# guesses at misspelt names. Only these files see its header.
+set(spelling ${PROJECT_SOURCE_DIR}/src/base/spelling.c)
+set_source_files_properties(main.c options.c ${spelling}
+                            PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
+add_executable(tenon_cli ${sources} ${spelling})
 if(TENON_DIALECT_MXNET)
   target_compile_definitions(tenon_cli PRIVATE HAVE_MXNET)
 endif()

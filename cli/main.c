@@ -8,9 +8,9 @@
 #include <string.h>
 #include <tenon/core.h>
 
+#include "base/spelling.h"
 #include "definitions.h"
 #include "options.h"
-#include "spelling.h"
 
 static const command *const commands[] = {&call_command,    &infer_command,   &check_command,
                                           &emit_command,    &ops_command,     &show_command,
@@ -37,10 +37,10 @@ static void print_help(const command *command) {
 }
 
 static const command *find_command(const char *name) {
-  guess guess = {.typed = name};
+  tni_guess guess = {.typed = name};
   for (size_t i = 0; i < COUNT_OF(commands); i++) {
     if (strcmp(name, commands[i]->name) == 0) return commands[i];
-    consider(&guess, commands[i]->name);
+    tni_consider(&guess, commands[i]->name);
   }
   if (tn_op_find(name) && !guess.best)
     fail(MISUSE, "'%s' is an operator, not a command; did you mean 'tenon call %s'?", name, name);

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/spelling.h"
 #include "literal.h"
-#include "spelling.h"
 
 static const struct {
   const char *name;
@@ -43,7 +43,7 @@ static option find_option(const char *word, const char **attached) {
   size_t length = strcspn(word, "=");
   char name[32];
   (void)snprintf(name, sizeof name, "%.*s", (int)length, word);
-  guess guess = {.typed = name};
+  tni_guess guess = {.typed = name};
   for (option i = 0; i < OPTION_COUNT; i++) {
     bool is_long = strcmp(name, known[i].name) == 0;
     bool is_brief = known[i].brief && strncmp(word, known[i].brief, 2) == 0 &&
@@ -51,7 +51,7 @@ static option find_option(const char *word, const char **attached) {
     const char *rest = word + (is_long ? length : 2);
     *attached = *rest ? rest + (*rest == '=') : NULL;
     if (is_long || (is_brief && (known[i].value || !*rest))) return i;
-    consider(&guess, known[i].name);
+    tni_consider(&guess, known[i].name);
   }
   if (guess.best) fail(MISUSE, "there is no option '%s'; did you mean '%s'?", word, guess.best);
   fail(MISUSE, "there is no option '%s'; 'tenon --help' lists them", word);

@@ -1,5 +1,7 @@
+/* The command line is built with this file too, so it calls nothing else of the library. */
 #include "base/spelling.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,8 +80,8 @@ void tni_consider(tni_guess *guess, const char *name) {
 }
 
 tni_phrase tni_did_you_mean(const tni_guess *guess) {
-  tni_phrase phrase;
-  tni_text text = tni_text_in(phrase.text, sizeof phrase.text);
-  if (guess->best) tni_text_add(&text, "; did you mean '%.200s'?", guess->best);
+  tni_phrase phrase = {""};
+  if (guess->best)
+    (void)snprintf(phrase.text, sizeof phrase.text, "; did you mean '%.200s'?", guess->best);
   return phrase;
 }
