@@ -11,7 +11,7 @@ import tenon as tn
 
 from ..sampling import Maker
 from ..verdicts import Row, conclude, describe, write_coverage
-from .comparing import MismatchError, compare, in_reference
+from .comparing import compare, in_reference
 from .engine import ENGINE
 from .operators import Refused, operator_for
 from .samples import DIFFERENCES, MORE_SAMPLES, OPERATORS
@@ -41,13 +41,16 @@ def check_refused(row, operator, dtype, sample):
 def check_accepted(row, operator, dtype, sample):
     row.varied |= variations(row.name, sample)
     try:
-        row.counts["gradients"] += compare(row.name, operator, sample)
-    except (MismatchError, tn.TenonError) as error:
-        row.fail(f"{describe(dtype, sample)}: {error}")
+        problems, has_gradient = compare(row.name, operator, sample)
+    except tn.TenonError as error:
+        problems = [error]
     except mx.MXNetError as error:
-        row.fail(f"{describe(dtype, sample)}: MXNet refuses: {str(error).strip()[-200:]}")
-    else:
+        problems = [f"MXNet refuses: {str(error).strip()[-200:]}"]
+    for problem in problems:
+        row.fail(f"{describe(dtype, sample)}: {problem}")
+    if not problems:
         row.counts.update(["passed", "results"])
+        row.counts["gradients"] += has_gradient
         row.dtypes[dtype] = None
         row.counts["rendered"] += operator.rendering is not None
 

@@ -58,27 +58,52 @@ def in_reference(name, operator, sample):
     return in_mxnet(name, sample, with_gradients=not operator.judge)
 
 
-def compare(name, operator, sample):
-    """Returns whether there was a gradient to compare."""
-    expected = in_reference(name, operator, sample)
-    found = in_tenon(name, sample, with_gradients=expected.gradients is not None)
-    require_all(require_alike, "result", found.results, expected.results)
-    if operator.signs:
-        signs = operator.signs(found.results, expected.results)
-        expected = with_signs(name, sample, expected, signs)
-    if not operator.judge:
-        require_all(require_same, "result", found.results, expected.results)
-    elif complaint := operator.judge(sample, found.results, expected.results):
+def require_judged(judge, sample, found, expected):
+    if complaint := judge(sample, found, expected):
         raise MismatchError(complaint)
+
+
+def require_kept_apart(sample, found, expected):
     if expected.storage is not None and found.storage != expected.storage:
         raise MismatchError(f"the storage is {found.storage}, not {expected.storage}")
     sharing = (np.shares_memory(x, y) for x in found.results for y in found.inputs)
     if "out" not in sample.kwargs and any(sharing):
         raise MismatchError("a result shares memory with an input")
-    require_all(require_same, "input", found.inputs, expected.inputs)
+
+
+def compare(name, operator, sample):
+    """Returns every mismatch, so that one which is excused hides no other, and whether there was a
+    gradient to compare. Gradients are compared only if the results agree."""
+    mismatches = []
+
+    def holds(require, *args, **options):
+        try:
+            require(*args, **options)
+        except MismatchError as error:
+            mismatches.append(str(error))
+            return False
+        return True
+
+    def all_same(what, ours, theirs):
+        pairs = enumerate(zip(ours, theirs, strict=True))
+        verdicts = [holds(require_same, f"{what} {at}", x, y) for at, (x, y) in pairs]
+        return all(verdicts)
+
+    expected = in_reference(name, operator, sample)
+    found = in_tenon(name, sample, with_gradients=expected.gradients is not None)
+    agrees = holds(require_all, require_alike, "result", found.results, expected.results)
+    if agrees and operator.signs:
+        signs = operator.signs(found.results, expected.results)
+        expected = with_signs(name, sample, expected, signs)
+    if agrees and operator.judge:
+        agrees = holds(require_judged, operator.judge, sample, found.results, expected.results)
+    elif agrees:
+        agrees = all_same("result", found.results, expected.results)
+    holds(require_kept_apart, sample, found, expected)
+    all_same("input", found.inputs, expected.inputs)
     from_text = in_tenon(name, sample, spell=str).results
-    require_all(require_same, "spelt result", from_text, found.results, exactly=True)
-    require_inferred(name, sample, found.results)
-    for at, gradient in (expected.gradients or {}).items():
-        require_same(f"gradient {at}", found.gradients[at], gradient)
-    return expected.gradients is not None
+    holds(require_all, require_same, "spelt result", from_text, found.results, exactly=True)
+    holds(require_inferred, name, sample, found.results)
+    for at, gradient in (expected.gradients or {}).items() if agrees else ():
+        holds(require_same, f"gradient {at}", found.gradients[at], gradient)
+    return mismatches, expected.gradients is not None
