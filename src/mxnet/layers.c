@@ -18,6 +18,7 @@ static const struct {
     {"GroupNorm", {"output", "mean", "std"}},
     {"LayerNorm", {"output", "mean", "std"}},
     {"RNN", {"output", "state", "state_cell"}},
+    {"_contrib_BatchNormWithReLU", {"output", "mean", "var"}},
     {"_contrib_MultiBoxTarget", {"loc_target", "loc_mask", "cls_target"}},
     {"_contrib_MultiProposal", {"output", "score"}},
     {"_contrib_Proposal", {"output", "score"}},

@@ -76,7 +76,8 @@ static bool expected_shape(const tni_mx_node *node, int32_t input, const tni_spe
     *spec = dense_shape(node, input, data);
   else if (tni_mx_is(binding, "Embedding"))
     *spec = spec_of(number_of(node, "input_dim"), number_of(node, "output_dim"), 2);
-  else if (tni_mx_is(binding, "BatchNorm") || tni_mx_is(binding, "LayerNorm"))
+  else if (tni_mx_is(binding, "BatchNorm") || tni_mx_is(binding, "_contrib_BatchNormWithReLU") ||
+           tni_mx_is(binding, "LayerNorm"))
     *spec = spec_of(size_along(data, number_of(node, "axis")), 0, 1);
   else if (tni_mx_is(binding, "BatchNorm_v1") || tni_mx_is(binding, "InstanceNorm") ||
            (data && tni_mx_is(binding, "LeakyReLU")))

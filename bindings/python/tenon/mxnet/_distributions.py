@@ -106,12 +106,12 @@ def randint(
     dtype: Any = None,
     ctx: Any = None,
     out: Tensor | None = None,
+    *,
+    name: str | None = None,
 ) -> Any:
     """Integers from `low` up to `high`, by default in int32."""
-    if out is None:
-        shape, dtype = 1 if shape is None else shape, "int32" if dtype is None else dtype
-    blank = _operator("_zeros")(shape=shape, ctx=ctx, dtype=dtype, out=out)
-    return blank.random_(low, high)
+    sizes = 1 if shape is None and out is None else shape
+    return _operator("_random_randint")(low, high, shape=sizes, ctx=ctx, dtype=dtype, out=out)
 
 
 def multinomial(
@@ -120,6 +120,8 @@ def multinomial(
     get_prob: bool = False,
     out: Tensor | None = None,
     dtype: Any = "int32",
+    *,
+    name: str | None = None,
 ) -> Any:
     """Categories by the probabilities along the last axis of `data`, as `sample_multinomial`."""
     return _operator("_sample_multinomial")(data, shape, get_prob, dtype=dtype, out=out)

@@ -44,6 +44,11 @@ def identity(make):
     yield from (placed(make, shape=(n, n)) for n in (0, 1, 4))
 
 
+def eye(make):
+    yield call(N=3)
+    yield from (placed(make, N=3, M=M, k=k) for M in (0, 2, 5) for k in (0, 1, -2, 7))
+
+
 def np_arange(make):
     for start, stop, step in ((0, 5, 1), (2, 11, 3), (9, 1, -2), (0.5, 7, 1.5), (1, 2, 0.3)):
         yield placed(make, start=start, stop=stop, step=step)
@@ -132,6 +137,7 @@ OPERATORS = {
     "_zeros_without_dtype": made(zeros_without_dtype),
     "_full": made(full),
     "_set_value": made(set_value, undeclared="out"),
+    "_eye": made(eye),
     "_npi_identity": made(identity, (*NUMBERS, "bool")),
     "_arange": made(arange),
     "_npi_arange": made(npi_arange, fixed="repeat"),

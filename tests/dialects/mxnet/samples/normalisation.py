@@ -67,6 +67,11 @@ def rendered_batch_norm(data, gamma, beta, moving_mean, moving_var, *, axis=1, *
     return [output, mean, inverse] if options.get("output_mean_var") else [output]
 
 
+def rendered_with_relu(*inputs, **options):
+    output, *statistics = rendered_batch_norm(*inputs, **options)
+    return [np.maximum(output, 0), *statistics]
+
+
 def cudnn_batch_norm(make):
     """The rendering's differences would run through the statistics, which have no gradient."""
     for sample in batch_norm(make):
@@ -117,6 +122,7 @@ OPERATORS = {
     "BatchNorm": Operator(batch_norm_or_narrow, ALL_FLOATS),
     "BatchNorm_v1": Operator(early_batch_norm, ("float32",), undeclared="moving_mean moving_var"),
     "CuDNNBatchNorm": Operator(cudnn_batch_norm, rendering=rendered_batch_norm),
+    "_contrib_BatchNormWithReLU": Operator(cudnn_batch_norm, rendering=rendered_with_relu),
     "_contrib_SyncBatchNorm": Operator(synchronised, ("float32",)),
     "LayerNorm": Operator(layer_norm),
     "GroupNorm": Operator(group_norm),

@@ -77,6 +77,14 @@ def of_numbers(law, make):
     yield refused(shape=2, dtype="int32")
 
 
+def integers(make):
+    yield call(low=-3, high=4, shape=(COUNT,))
+    yield call(low=5, high=2**31 - 1, shape=(4, COUNT // 4), dtype=make.dtype.name, ctx="cpu(0)")
+    yield refused(low=3, high=3, shape=2)
+    yield refused(low=0, high=3, shape=2, dtype="float32")
+    yield refused(low=0, high=3)
+
+
 def like_an_array(law, make):
     accepted, wrong = LAWS[law]
     yield from (call(make((4, COUNT // 4)), **settings) for settings in [{}, *accepted])
@@ -236,6 +244,7 @@ OPERATORS = {
     **{f"_random_{law}": drawing(partial(of_numbers, law), as_one) for law in LAWS},
     **{f"_random_{law}_like": drawing(partial(like_an_array, law), as_one) for law in LAWS},
     **{f"_sample_{law}": drawing(partial(of_arrays, law), by_rows) for law in LAWS},
+    "_random_randint": drawing(integers, as_one, ["int32", "int64"]),
     "_npi_uniform": drawing(numpy_uniform, by_columns),
     "_npi_normal": drawing(numpy_normal, by_columns, differentiable=True),
     "_sample_multinomial": drawing(categories, by_rows, differentiable=True),

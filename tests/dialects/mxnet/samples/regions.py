@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import map_coordinates
 
@@ -101,6 +103,27 @@ def deformable_convolution(make):
     )
 
 
+def modulated_taps(data, offset, mask, weight, bias, kernel, num_filter):
+    """For one image, in one group, with steps of 1 and no padding."""
+    total = np.zeros((1, num_filter, *offset.shape[2:]), data.dtype) + bias[:, None, None]
+    for tap, (y, x) in enumerate(np.ndindex(kernel)):
+        points = np.indices(offset.shape[2:]) + offset[0, 2 * tap : 2 * tap + 2] + [[[y]], [[x]]]
+        samples = [map_coordinates(each, points, order=1, mode="grid-constant") for each in data[0]]
+        total += np.tensordot(weight[:, :, y, x], samples, 1) * mask[0, tap]
+    return [total]
+
+
+def modulated_convolution(make):
+    """MXNet has its gradient only on a GPU."""
+    inputs = map(make, ((1, 2, 3, 4), (1, 8, 2, 3), (1, 4, 2, 3), (3, 2, 2, 2), (3,)))
+    yield rendered(modulated_taps, *(x / 3 for x in inputs), kernel=(2, 2), num_filter=3)
+    for sample in deformable_convolution(make):
+        data, offset, *rest = sample.args
+        mask = make((len(offset), offset.shape[1] // 2, *offset.shape[2:]), 0, 1)
+        steps = {"im2col_step": 1} if "workspace" in sample.kwargs else {}
+        yield replace(sample, args=(data, offset, mask, *rest), kwargs=sample.kwargs | steps)
+
+
 def mask_of_region(mask, box, size, ratio, aligned):
     points, inside = [], []
     for low, high, bins, limit in zip(box[1::-1], box[:1:-1], size, mask.shape, strict=True):
@@ -141,6 +164,9 @@ OPERATORS = {
     "_contrib_DeformablePSROIPooling": Operator(deformable_pooling),
     "_contrib_DeformableConvolution": Operator(
         deformable_convolution, fixed="layout=NCW layout=NCDHW"
+    ),
+    "_contrib_ModulatedDeformableConvolution": Operator(
+        modulated_convolution, fixed="layout=NCW layout=NCDHW"
     ),
     "_contrib_mrcnn_mask_target": Operator(
         mask_target, differentiable=False, rendering=mask_targets
