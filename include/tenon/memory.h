@@ -6,8 +6,7 @@
 #ifndef TENON_MEMORY_H
 #define TENON_MEMORY_H
 
-#include <stdint.h>
-#include <tenon/export.h>
+#include <tenon/tensor.h>
 
 /* The bytes of the tensors that exist now. */
 TN_API int64_t tn_device_live_bytes(const char *device);
@@ -21,5 +20,9 @@ TN_API int64_t tn_device_uncounted(const char *device);
 
 /* Starts the peak again from the live bytes, and returns those. */
 TN_API int64_t tn_device_reset_peak(const char *device);
+
+/* Whether two tensors are views of one allocation, even if of different parts. Two that borrowed
+ * the same memory in separate calls are not. False for NULL or an error tensor. */
+TN_API bool tn_tensor_shares_storage(const tn_tensor *tensor, const tn_tensor *other);
 
 #endif

@@ -56,6 +56,12 @@ TN_API const char *tn_mxnet_model_source(const tn_mxnet_model *model, const char
  * buffers, and a weight whose lr_mult is 0 starts frozen. */
 TN_API tn_parameters *tn_mxnet_model_parameters(const tn_mxnet_model *model);
 
+/* The factors by which MXNet multiplies the learning rate and the weight decay of a weight, for
+ * tn_optimizer_configure; NaN if `name` is no weight. One that the graph lacks is 1, but as in
+ * MXNet's Module, wd_mult is then 0 unless the name ends in "_weight" or "_gamma". */
+TN_API double tn_mxnet_model_lr_mult(const tn_mxnet_model *model, const char *name);
+TN_API double tn_mxnet_model_wd_mult(const tn_mxnet_model *model, const char *name);
+
 typedef struct tn_mxnet_run_options {
   uint32_t field_count; /* TN_MXNET_RUN_FIELDS */
   /* Dropout drops, and batch normalisation uses the batch's statistics and updates its own. */

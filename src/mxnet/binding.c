@@ -218,3 +218,10 @@ tn_value tni_mx_argument(const tni_mx_binding *binding, const char *name) {
   int32_t index = tni_param_named(binding->entry, name);
   return index == TNI_NO_PARAM ? tn_value_of_tag(TN_TAG_NONE) : binding->args[index];
 }
+
+bool tni_mx_has_open_shape(const tni_mx_binding *binding) {
+  tn_value shape = tni_mx_argument(binding, "shape");
+  for (int32_t i = 0; shape.tag == TN_TAG_INTS && i < shape.count; i++)
+    if (!shape.ints[i]) return true;
+  return false;
+}

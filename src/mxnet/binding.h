@@ -43,6 +43,9 @@ bool tni_mx_is(const tni_mx_binding *binding, const char *name);
 /* The argument of that name; none if the entry has no such parameter. */
 tn_value tni_mx_argument(const tni_mx_binding *binding, const char *name);
 
+/* Whether its `shape` has a 0, which in MXNet's older semantics is a size to be inferred. */
+bool tni_mx_has_open_shape(const tni_mx_binding *binding);
+
 /* The parameter that an input goes to. */
 static inline const tni_param *tni_mx_param_of(const tni_mx_binding *binding, int32_t input) {
   return &binding->entry->params[binding->params[input]];

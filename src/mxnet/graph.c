@@ -29,6 +29,7 @@ bool tni_mx_list_nodes(tni_mx_reader *reader, tni_mx_graph *graph) {
     return false;
   }
   problems->lacks_memory |= !tni_mx_upgrade(nodes, reader->version);
+  if (!reader->has_numpy_shapes && !problems->lacks_memory) tni_mx_borrow_shapes(reader, nodes);
   size_t count = json_array_size(nodes);
   graph->nodes = tni_mx_take(problems, reader->arena, count, sizeof *graph->nodes);
   if (problems->lacks_memory) return false;

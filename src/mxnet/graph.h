@@ -78,6 +78,7 @@ bool tni_mx_read_heads(tni_mx_reader *reader, tni_mx_graph *graph);
 
 /* The parts of those steps that have files of their own. */
 bool tni_mx_upgrade(json_t *nodes, int32_t version);
+void tni_mx_borrow_shapes(tni_mx_reader *reader, json_t *nodes);
 void tni_mx_resolve(tni_mx_reader *reader, tni_mx_node *node);
 
 /* Makes `node` the subject of the next problems. */

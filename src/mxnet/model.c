@@ -57,6 +57,7 @@ static tn_error *read_graph(tn_mxnet_model *model, const char *const *outputs) {
       tni_mx_link_nodes(&reader, graph) && model->files->weights) {
     tni_mx_attach_weights(&reader, graph, model->files->weights);
     tni_mx_check_weights(&reader, graph);
+    if (model->files->references == 1) tni_mx_freeze_fixed(&reader, graph, model->files->weights);
   }
   model->has_open_sizes = reader.has_open_sizes;
   return tni_mx_conclude(&reader.problems, TN_ERROR_FILE, model->files->symbol_path);
@@ -143,6 +144,7 @@ tn_mxnet_model *tn_mxnet_model_select(const tn_mxnet_model *model, const char *c
 void tn_mxnet_model_free(tn_mxnet_model *model) {
   if (!model) return;
   tni_mx_free_shortcuts(&model->graph);
+  tni_free(atomic_load(&model->open_size));
   tn_parameters_free(model->parameters);
   json_decref(model->graph.json);
   tni_table_free(&model->nodes);

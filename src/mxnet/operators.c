@@ -51,21 +51,13 @@ static bool is_any_of(const tni_mx_binding *binding, const char *const *names) {
   return *names;
 }
 
-static bool has_zero(tn_value shape) {
-  for (int32_t i = 0; shape.tag == TN_TAG_INTS && i < shape.count; i++)
-    if (!shape.ints[i]) return true;
-  return false;
-}
-
 static void note_roles(tni_mx_reader *reader, tni_mx_node *node) {
   static const char *const losses[] = {"SoftmaxOutput",       "LinearRegressionOutput",
                                        "MAERegressionOutput", "LogisticRegressionOutput",
                                        "SVMOutput",           NULL};
-  static const char *const fillers[] = {"_zeros", "_ones", "_full", "_zeros_without_dtype", NULL};
   const tni_mx_binding *binding = &node->binding;
   if (is_any_of(binding, losses) && node->input_count == 2) node->label = 1;
-  if (!reader->has_numpy_shapes && is_any_of(binding, fillers) &&
-      has_zero(tni_mx_argument(binding, "shape"))) {
+  if (!reader->has_numpy_shapes && !node->input_count && tni_mx_has_open_shape(binding)) {
     node->open_shape = tni_param_named(binding->entry, "shape");
     reader->has_open_sizes = true;
   }

@@ -64,6 +64,46 @@ static void drop_old_axis(json_t *node, const char *operator_name) {
   if (has_index && axis && strcmp(axis, "-1") == 0) json_object_del(attributes, "axis");
 }
 
+/* A layer could state the multipliers of its weights, as "weight_lr_mult". */
+static bool move_multiplier(json_t *attributes, const char *input, const char *key,
+                            json_t *source) {
+  tni_phrase marked;
+  tni_text text = tni_text_in(marked.text, sizeof marked.text);
+  tni_text_add(&text, "__%s_%s__", input, key);
+  json_t *factor = json_object_get(attributes, marked.text);
+  marked.text[strlen(marked.text) - 2] = '\0';
+  if (!factor) factor = json_object_get(attributes, marked.text + 2);
+  if (!factor) return true;
+  if (!json_object_get(source, "attrs") && json_object_set_new(source, "attrs", json_object()))
+    return false;
+  text = tni_text_in(marked.text, sizeof marked.text);
+  tni_text_add(&text, "__%s__", key);
+  json_t *own = json_object_get(source, "attrs");
+  return !json_is_object(own) || !json_object_set(own, marked.text, factor);
+}
+
+static bool has_multipliers(json_t *attributes) {
+  for (void *at = json_object_iter(attributes); at; at = json_object_iter_next(attributes, at))
+    if (strstr(json_object_iter_key(at), "_mult")) return true;
+  return false;
+}
+
+static bool move_multipliers(json_t *nodes, json_t *node) {
+  json_t *attributes = json_object_get(node, "attrs");
+  const char *operator_name = json_string_value(json_object_get(node, "op"));
+  const tn_op *op =
+      operator_name && has_multipliers(attributes) ? tni_mx_find(operator_name) : NULL;
+  for (int32_t i = 0; op && i < op->overloads[0].entry->param_count; i++) {
+    const char *input = op->overloads[0].entry->params[i].name;
+    json_t *from = json_array_get(json_array_get(json_object_get(node, "inputs"), (size_t)i), 0);
+    json_t *source = from ? json_array_get(nodes, (size_t)json_integer_value(from)) : NULL;
+    if (json_is_object(source) && !(move_multiplier(attributes, input, "lr_mult", source) &&
+                                    move_multiplier(attributes, input, "wd_mult", source)))
+      return false;
+  }
+  return true;
+}
+
 bool tni_mx_upgrade(json_t *nodes, int32_t version) {
   for (size_t i = 0, count = json_array_size(nodes); i < count; i++) {
     json_t *node = json_array_get(nodes, i);
@@ -74,5 +114,7 @@ bool tni_mx_upgrade(json_t *nodes, int32_t version) {
     const tn_op *op = version < STATES_ARE_INPUTS ? tni_mx_find(operator_name) : NULL;
     if (op && !add_states(nodes, node, op->overloads[0].entry)) return false;
   }
+  for (size_t i = 0; i < json_array_size(nodes); i++)
+    if (!move_multipliers(nodes, json_array_get(nodes, i))) return false;
   return true;
 }

@@ -1,6 +1,8 @@
 /* The public ways to read a tensor. */
 #include "tensor/accessors.h"
 
+#include <tenon/memory.h>
+
 #include "base/layout.h"
 #include "tensor/scalar.h"
 #include "tensor/scope.h"
@@ -54,6 +56,10 @@ const char *tn_tensor_layout(const tn_tensor *tensor) {
 
 bool tn_tensor_is_immutable(const tn_tensor *tensor) {
   return or_nothing(tensor)->storage && tensor->storage->immutable;
+}
+
+bool tn_tensor_shares_storage(const tn_tensor *tensor, const tn_tensor *other) {
+  return or_nothing(tensor)->storage && tensor->storage == or_nothing(other)->storage;
 }
 
 const char *tn_tensor_device(const tn_tensor *tensor) {

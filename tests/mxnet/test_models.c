@@ -118,6 +118,8 @@ static void selects_and_saves_layers(void **state) {
   tn_tensors outputs = tn_mxnet_model_run(again, DICT({"data", x}), NULL);
   assert_near(outputs.data[0], tn_sub(by_hand(model, x), x));
   assert_near(outputs.data[1], tn_conv2d(x, weight));
+  assert_true(isnan(tn_mxnet_model_lr_mult(model, "relu")));
+  assert_true(isnan(tn_mxnet_model_wd_mult(NULL, NULL)));
   assert_null(tn_mxnet_model_select(model, NAMES("rellu_output"), NULL));
   assert_failed(state, TN_ERROR_FILE, "no layer 'rellu_output'; did you mean 'relu'?");
   tn_mxnet_model_save(part, "other.json", "nowhere/part.params", NULL);

@@ -166,3 +166,68 @@ def test_names_what_is_wrong_with_the_files(load, tmp_path):
     params.write_bytes(params.read_bytes()[:70])
     with pytest.raises(FileError, match=r"net\.params: is truncated: array 1 of 6"):
         tn.mxnet.load(symbol, params)
+
+
+def test_a_weight_that_only_a_later_selection_uses_starts_frozen_too(load):
+    nodes = [*DENSE[:3], node("null", "gamma", __lr_mult__=0), *DENSE[4:]]
+    whole = load(nodes, WEIGHTS, outputs="fc").select("bn")
+    assert [x.requires_grad for x in whole.parameters()] == [True, True, False, True]
+
+
+@pytest.mark.parametrize("key", ["weight_lr_mult", "__weight_lr_mult__"])
+def test_groups_have_the_multipliers_of_variables_and_of_older_layers(load, key):
+    nodes = list(DENSE)
+    nodes[2] = node("null", "fc_bias", lr_mult=2)
+    nodes[3] = node("null", "gamma", __wd_mult__=0.5)
+    nodes[7] = node("FullyConnected", "fc", 0, 1, 2, num_hidden=2, **{key: 0.25})
+    model = load(nodes, WEIGHTS)
+    assert model.lr_mult == {"fc_weight": 0.25, "fc_bias": 2, "gamma": 1, "beta": 1}
+    assert model.wd_mult == {"fc_weight": 1, "fc_bias": 0, "gamma": 0.5, "beta": 0}
+    groups = tn.optim.SGD(model.param_groups(4, 8)).param_groups
+    assert [(x["lr"], x["weight_decay"]) for x in groups] == [(1, 8), (8, 0), (4, 4), (4, 0)]
+
+
+def test_a_multiplier_must_be_a_number(load):
+    with pytest.raises(FileError, match=r"'fc_weight' .*: its wd_mult must be a number"):
+        load([DENSE[0], node("null", "fc_weight", __wd_mult__="0,5"), *DENSE[2:]], WEIGHTS)
+
+
+def with_open_size(*later):
+    ones = node("_ones", "ones", shape=(0, 2))
+    return [*variables("x"), ones, node("Concat", "both", 0, 1, dim=1), *later]
+
+
+def test_an_open_size_follows_each_shape(load):
+    model = load(with_open_size())
+    with ThreadPoolExecutor(4) as pool:
+        sizes = [(n % 7 + 1, n % 3 + 1) for n in range(200)]
+        found = list(pool.map(lambda size: model(tn.ones(size))[0].shape, sizes))
+    assert found == [(rows, columns + 2) for rows, columns in sizes]
+    with pytest.raises(TenonError, match="node 'both'"):
+        model(tn.ones(3))
+
+
+def test_an_open_size_is_found_although_a_later_node_needs_data(load):
+    tn.define("op custom.trimmed(x: Tensor) -> Tensor = x.device == 'meta' ? reshape(x, [99]) : x")
+    model = load(with_open_size(node("Custom", "own", 2, op_type="trimmed")))
+    assert model([[5]] * 3)[0].tolist() == [[5, 1, 1]] * 3
+
+
+@pytest.mark.parametrize(
+    ("maker", "expected"),
+    [
+        (node("_arange", "open", start=1, step=2, infer_range=True), [11, 13, 15]),
+        (node("_ones", "open"), [11, 11, 11]),
+        (node("_random_uniform", "open", low=2, high=2, shape=(0,)), [12, 12, 12]),
+    ],
+)
+@pytest.mark.parametrize("sides", [(0, 1), (1, 0)])
+def test_an_array_without_a_shape_has_that_of_its_fellow_operand(load, maker, expected, sides):
+    model = load([maker, *variables("x"), node("_Plus", "sum", *sides)])
+    assert model([10, 10, 10])[0].tolist() == expected
+
+
+def test_a_random_array_has_the_open_size(load):
+    nodes = with_open_size()
+    nodes[1] = node("_random_uniform", "noise", low=2, high=2, shape=(0, 1))
+    assert load(nodes)([[5]] * 3)[0].tolist() == [[5, 2]] * 3

@@ -2,6 +2,7 @@
 
 #ifdef TNPY_HAVE_MXNET
 
+#include <tenon/memory.h>
 #include <tenon/mxnet.h>
 
 #include "files.h"
@@ -100,10 +101,13 @@ static PyObject *mxnet_weights(PyObject *Py_UNUSED(module), PyObject *capsule) {
   if (!read_model(capsule, (void *)&model)) return NULL;
   const tn_parameters *weights = tn_mxnet_model_parameters(model);
   PyObject *list = PyList_New(0);
-  for (int64_t i = 0; list && i < tn_parameters_count(weights); i++)
-    append(&list, Py_BuildValue("sNN", tn_parameters_name(weights, i),
-                                tnpy_wrap(tn_keep(tn_parameters_at(weights, i))),
-                                PyBool_FromLong(tn_parameters_is_buffer(weights, i))));
+  for (int64_t i = 0; list && i < tn_parameters_count(weights); i++) {
+    const char *name = tn_parameters_name(weights, i);
+    append(&list,
+           Py_BuildValue("sNNdd", name, tnpy_wrap(tn_keep(tn_parameters_at(weights, i))),
+                         PyBool_FromLong(tn_parameters_is_buffer(weights, i)),
+                         tn_mxnet_model_lr_mult(model, name), tn_mxnet_model_wd_mult(model, name)));
+  }
   return list;
 }
 
@@ -159,7 +163,35 @@ static PyObject *mxnet_save(PyObject *Py_UNUSED(module), PyObject *args) {
   return error ? tnpy_raise_error(error) : Py_NewRef(Py_None);
 }
 
+static bool shares_storage(PyObject *object, const tn_tensor *tensor) {
+  return tnpy_is_tensor(object) && tn_tensor_shares_storage(tnpy_unwrap(object), tensor);
+}
+
+/* `argument` may be a list or tuple of tensors. */
+static bool has_storage_of(PyObject *argument, const tn_tensor *tensor) {
+  for (Py_ssize_t i = 0; PyList_Check(argument) && i < PyList_Size(argument); i++)
+    if (shares_storage(PyList_GetItem(argument, i), tensor)) return true;
+  for (Py_ssize_t i = 0; PyTuple_Check(argument) && i < PyTuple_Size(argument); i++)
+    if (shares_storage(PyTuple_GetItem(argument, i), tensor)) return true;
+  return shares_storage(argument, tensor);
+}
+
+/* Whether a result has the memory of one of a tuple of arguments, or of a dict of them. */
+static PyObject *mxnet_is_view(PyObject *Py_UNUSED(module), PyObject *args) {
+  PyObject *result, *ordered, *named, *value;
+  if (!PyArg_ParseTuple(args, "OO!O!", &result, &PyTuple_Type, &ordered, &PyDict_Type, &named))
+    return NULL;
+  const tn_tensor *tensor = tnpy_is_tensor(result) ? tnpy_unwrap(result) : NULL;
+  bool is_view = false;
+  for (Py_ssize_t i = 0; i < PyTuple_Size(ordered); i++)
+    is_view |= has_storage_of(PyTuple_GetItem(ordered, i), tensor);
+  for (Py_ssize_t at = 0; PyDict_Next(named, &at, NULL, &value);)
+    is_view |= has_storage_of(value, tensor);
+  return PyBool_FromLong(is_view);
+}
+
 static PyMethodDef functions[] = {
+    {"mxnet_is_view", mxnet_is_view, METH_VARARGS, NULL},
     {"mxnet_load", mxnet_load, METH_VARARGS, NULL},
     {"mxnet_select", mxnet_select, METH_VARARGS, NULL},
     {"mxnet_names", mxnet_names, METH_O, NULL},

@@ -39,6 +39,7 @@ class Model:
 
     `inputs`, `labels`, `outputs` and `layers` are lists of names. `arg_params` and `aux_params` are
     mappings of the weights and the auxiliary states, whose tensors may be changed in place.
+    `lr_mult` and `wd_mult` have each weight's factors from the graph, for `param_groups`.
 
     A call records gradients after `train()`, within `autograd.record()`, or if an input requires
     them. Otherwise it takes the quickest way.
@@ -51,8 +52,10 @@ class Model:
         self.training = False
         self.inputs, self.labels, self.outputs, self.layers = _core.mxnet_names(handle)
         weights = _core.mxnet_weights(handle)
-        self.arg_params = MappingProxyType({name: x for name, x, aux in weights if not aux})
-        self.aux_params = MappingProxyType({name: x for name, x, aux in weights if aux})
+        self.arg_params = MappingProxyType({name: x for name, x, aux, *_ in weights if not aux})
+        self.aux_params = MappingProxyType({name: x for name, x, aux, *_ in weights if aux})
+        self.lr_mult = {name: factor for name, _, aux, factor, _ in weights if not aux}
+        self.wd_mult = {name: factor for name, _, aux, _, factor in weights if not aux}
 
     def _named(self, ordered: tuple[Any, ...], named: dict[str, Any]) -> list[tuple[str, Any]]:
         names = self.inputs + self.labels
@@ -94,6 +97,18 @@ class Model:
     def parameters(self) -> Iterator[Tensor]:
         """The weights, for an optimiser. To freeze one, call its `requires_grad_(False)`."""
         return iter(self.arg_params.values())
+
+    def param_groups(self, lr: float, weight_decay: float = 0) -> list[dict[str, Any]]:
+        """The weights, for an optimiser, in groups whose settings are these times `lr_mult` and
+        `wd_mult`."""
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, weight in self.arg_params.items():
+            settings = lr * self.lr_mult[name], weight_decay * self.wd_mult[name]
+            groups.setdefault(settings, []).append(weight)
+        return [
+            {"params": weights, "lr": rate, "weight_decay": decay}
+            for (rate, decay), weights in groups.items()
+        ]
 
     def save(self, symbol_path: Path | None, params_path: Path | None) -> None:
         """Writes the two files that MXNet loads, or one of them."""

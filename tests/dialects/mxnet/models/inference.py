@@ -111,6 +111,25 @@ def custom_node():
     return check_close(tn.mxnet.load(FILES[0])(**inputs), in_mxnet(inputs, (FILES[0], None)))
 
 
+def inferred_positions():
+    """As GluonNLP's BERT counts its tokens."""
+    inputs = {"x": normal(2, 5)}
+    x = mx.sym.var("x")
+    steps = mx.sym.arange(1, step=2, repeat=2, infer_range=True) + x.sum(axis=0).zeros_like()
+    mx.sym.broadcast_mul(x + mx.sym.ones((0, 0)), steps).save(FILES[0])
+    expected, model = in_mxnet(inputs, (FILES[0], None)), tn.mxnet.load(FILES[0])
+    model.save(FILES[0], None)
+    check_close(in_mxnet(inputs, (FILES[0], None)), expected, "the output of the saved model")
+    return check_close(model(**inputs), expected)
+
+
+def rectified_norm():
+    images, network = normal(2, 3, 8, 8), mx.gluon.nn.HybridSequential()
+    network.add(mx.gluon.nn.Conv2D(8, 3), mx.gluon.nn.BatchNormReLU())
+    expected = export_block(network, images)
+    return check_close(tn.mxnet.load(*FILES)(images), expected)
+
+
 def other_dtypes():
     images = normal(2, 3, 8, 8)
     export_symbol(small_classifier(), data=images.shape)
@@ -124,6 +143,6 @@ CHECKS = {name: partial(classifier, name, side) for name, side in CLASSIFIERS.it
     check.__name__: check
     for check in (
         *(lstm, lstm_of_cells, ssd, every_layer, missing_labels),
-        *(fused_for_mkldnn, custom_node, other_dtypes),
+        *(fused_for_mkldnn, custom_node, inferred_positions, rectified_norm, other_dtypes),
     )
 }

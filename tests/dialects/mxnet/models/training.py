@@ -97,4 +97,27 @@ def loss_layer_step():
     return remark
 
 
-CHECKS = {check.__name__: check for check in (resnet18_step, lstm_step, loss_layer_step)}
+def multiplied_step():
+    """A Module's step with weight decay, where some weights have multipliers."""
+    weight = mx.sym.var("first_weight", lr_mult=0.3, wd_mult=4)
+    bias = mx.sym.var("last_bias", lr_mult=2, wd_mult=0.5)
+    hidden = mx.sym.FullyConnected(mx.sym.var("data"), weight, num_hidden=5, name="first").tanh()
+    scores = mx.sym.FullyConnected(hidden, bias=bias, num_hidden=3, name="last")
+    data, labels = normal(4, 6), np.float32([0, 2, 2, 1])
+    export_symbol(mx.sym.SoftmaxOutput(scores, name="softmax"), data=data.shape)
+    module = mx.mod.Module.load("net", 0)
+    module.bind([("data", data.shape)], [("softmax_label", labels.shape)])
+    before = {name: x.asnumpy() for name, x in module.get_params()[0].items()}
+    module.init_optimizer(optimizer_params={"learning_rate": 0.1, "wd": 0.2, "rescale_grad": 1})
+    module.forward_backward(mx.io.DataBatch([mx.nd.array(data)], [mx.nd.array(labels)]))
+    module.update()
+
+    model = tn.mxnet.load(*FILES).train()
+    model(data, labels)[0].sum().backward()
+    tn.optim.SGD(model.param_groups(lr=0.1, weight_decay=0.2)).step()
+    return check_changes(model, before, {k: x.asnumpy() for k, x in module.get_params()[0].items()})
+
+
+CHECKS = {
+    check.__name__: check for check in (resnet18_step, lstm_step, loss_layer_step, multiplied_step)
+}
