@@ -275,7 +275,8 @@ static tn_error *assemble(const array *array, tn_tensor *const *parts, tn_tensor
     return tni_apply(&context, &tni_entry_row_sparse_tensor,
                      TNI_VALUES(tn_value_tensor(parts[1]), values, sizes), tensor);
   tn_tensor *zeros = NULL;
-  if (!array->blocks[0].bytes && !array->blocks[1].bytes && array->spec.rank == 2)
+  if (!array->blocks[0].bytes && !array->blocks[1].bytes && array->spec.rank == 2 &&
+      array->spec.sizes[0] < INT64_MAX)
     TNI_TRY(tni_apply(&context, &tni_entry_new_zeros,
                       TNI_VALUES(tn_value_tensor(parts[1]), tn_value_int(array->spec.sizes[0] + 1)),
                       &zeros));

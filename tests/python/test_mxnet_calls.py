@@ -133,3 +133,36 @@ def test_a_new_array_takes_its_shape_and_dtype_from_out():
 def test_a_prefix_is_also_a_namespace():
     assert nd.contrib.quadratic is nd._contrib_quadratic
     assert nd.linalg.gemm2 is nd._linalg_gemm2
+
+
+@pytest.mark.parametrize(
+    ("given", "dtype"),
+    [
+        (np.float16, tn.float16),
+        (np.dtype("int32"), tn.int32),
+        (np.bool_, tn.bool),
+        (np.longlong, tn.int64),
+        (float, tn.float64),
+    ],
+)
+def test_a_dtype_is_whatever_numpy_takes_by_name_or_in_order(given, dtype):
+    assert nd.cast(tn.ones(1), given).dtype is nd.cast(tn.ones(1), dtype=given).dtype is dtype
+
+
+def test_a_result_is_no_view_of_an_argument_however_that_is_given():
+    x = tn.ones(2, 2)
+    results = nd.flatten(x), nd.flatten(data=x), nd.add_n([x]), *nd.split(x, num_outputs=2)
+    for result in results:
+        result.zero_()
+    assert x.sum() == 4
+
+
+def test_a_backward_in_nd_has_a_gradient_of_its_own():
+    square = tn.define_native(
+        "op squared_by_nd(x: Tensor) -> Tensor",
+        nd.square,
+        backward=lambda call, grad: nd.elemwise_mul(grad, 2 * call.args[0]),
+    )
+    x = tn.tensor([3.0], requires_grad=True)
+    (slope,) = tn.autograd.grad(square(x).sum(), x, create_graph=True)
+    assert tn.autograd.grad(slope.sum(), x)[0].tolist() == [2]

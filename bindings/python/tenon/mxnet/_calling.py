@@ -1,20 +1,22 @@
 """What the functions of `mxnet.nd` take beyond their entries' parameters."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
 
+from .. import _core
 from .._core import Tensor
-from .._named import strided
 from .._schema import schema
 from .autograd import is_training
 
 
 def dtype_name(dtype: Any) -> Any:
-    """NumPy's dtypes and scalar types go by their names, which the table reads."""
-    if not type(dtype).__module__.startswith("numpy") and not isinstance(dtype, type):
-        return dtype
-    return dtype.__name__ if isinstance(dtype, type) else dtype.name
+    """What NumPy takes for a dtype goes by its name, which the table reads. All else stays."""
+    if not isinstance(dtype, type):
+        return dtype.name if isinstance(getattr(dtype, "kind", None), str) else dtype
+    if dtype.__module__ == "numpy":
+        return dtype(0).dtype.name
+    return {float: "float64", int: "int64"}.get(dtype, dtype.__name__)
 
 
 def _custom_keywords(keywords: dict[str, Any]) -> dict[str, Any]:
@@ -41,32 +43,11 @@ def _taken_from_out(name: str) -> dict[str, int]:
     }
 
 
-def _storage_of(tensor: Tensor) -> int | None:
-    if tensor.layout is not strided or tensor.device.type == "meta" or not tensor.numel():
-        return None
-    return tensor.data_ptr() - tensor.storage_offset() * tensor.element_size()
-
-
-def _tensors_in(values: Iterable[Any]) -> Iterator[Tensor]:
-    for value in values:
-        if isinstance(value, Tensor):
-            yield value
-        elif isinstance(value, list | tuple) and value and isinstance(value[0], Tensor):
-            yield from value
-
-
-def _unshared(results: Any, arguments: Iterable[Any]) -> Any:
+def _unshared(results: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """An entry gives a view where it can, but MXNet's users count on a result of their own."""
-    given = {_storage_of(tensor) for tensor in _tensors_in(arguments)} - {None}
-
-    def own(result: Any) -> Any:
-        is_shared = isinstance(result, Tensor) and _storage_of(result) in given
-        return result.clone() if is_shared else result
-
-    if not isinstance(results, list | tuple):
-        return own(results)
-
-    return type(results)([own(result) for result in results])
+    if isinstance(results, (list, tuple)):
+        return type(results)([_unshared(result, args, kwargs) for result in results])
+    return results.clone() if _core.mxnet_is_view(results, args, kwargs) else results
 
 
 def like_mxnet(name: str, operator: Any) -> Callable[..., Any]:
@@ -76,6 +57,11 @@ def like_mxnet(name: str, operator: Any) -> Callable[..., Any]:
     @cache
     def has_mode() -> bool:
         return any(each["name"] == "training" for each in schema(name)["overloads"][0]["params"])
+
+    @cache
+    def has_dtype() -> bool:
+        params = schema(name)["overloads"][0]["params"]
+        return any("dtype" in each["tags"] for each in params)
 
     def follow_out(positional_count: int, keywords: dict[str, Any]) -> None:
         for key, place in _taken_from_out(name).items():
@@ -88,14 +74,17 @@ def like_mxnet(name: str, operator: Any) -> Callable[..., Any]:
     def function(*args: Any, name: str | None = None, **kwargs: Any) -> Any:
         if "out" in kwargs and isinstance(kwargs["out"], Tensor):
             follow_out(len(args), kwargs)
-        if "dtype" in kwargs:
+        if has_dtype():
+            args = tuple(map(dtype_name, args))
+            kwargs = {key: dtype_name(value) for key, value in kwargs.items()}
+        elif "dtype" in kwargs:
             kwargs["dtype"] = dtype_name(kwargs["dtype"])
-        if is_training() and has_mode():
+        if has_mode() and is_training():
             kwargs.setdefault("training", True)
         results = operator(*args, **(_custom_keywords(kwargs) if is_custom else kwargs))
         if kwargs.get("out") is not None:
             return results
-        return _unshared(results, (*args, *kwargs.values()))
+        return _unshared(results, args, kwargs)
 
     function.__name__ = function.__qualname__ = name.rpartition("::")[2]
     function.__module__, function.__doc__ = "tenon.mxnet.nd", operator.__doc__

@@ -1,6 +1,7 @@
 """The functions of `mxnet.nd.sparse` that make arrays."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 from .. import _core, _named
@@ -41,12 +42,12 @@ def _placed(array: Any, shape: Shape, ctx: Any) -> Tensor:
 
 
 def _is_shape(source: Any) -> bool:
-    return isinstance(source, tuple) and all(isinstance(size, int) for size in source)
+    return isinstance(source, tuple) and all(isinstance(size, Integral) for size in source)
 
 
-def zeros(stype: str, shape: Sequence[int], ctx: Any = None, dtype: Any = None) -> Tensor:
+def zeros(stype: str, shape: int | Sequence[int], ctx: Any = None, dtype: Any = None) -> Tensor:
     """An array of the storage type "csr", "row_sparse" or "default", which stores nothing."""
-    nothing, sizes = _indices([]), tuple(shape)
+    nothing, sizes = _indices([]), (shape,) if isinstance(shape, int) else tuple(shape)
     if stype == "default":
         array = _core.call("zeros", sizes, dtype=_dtype(dtype))
     elif stype == "row_sparse":
@@ -65,6 +66,8 @@ def _from_coordinates(values: Any, rows: Any, columns: Any, shape: Shape) -> Any
         raise ShapeError("csr_matrix: data, row and col must be vectors of one length")
     if shape is None and not rows.numel():
         raise ShapeError("csr_matrix: shape must be given if there is no data")
+    if shape is not None and len(shape) != 2:
+        raise ShapeError(f"csr_matrix: shape must be that of a matrix, got {tuple(shape)}")
     height, width = shape or (rows.max().item() + 1, columns.max().item() + 1)
     if ((rows < 0) | (rows >= height) | (columns < 0) | (columns >= width)).any():
         raise ShapeError(f"csr_matrix: a row or col is out of range for the shape {height, width}")
