@@ -8,25 +8,58 @@
 
 enum { MOST_NAMED = 3 };
 
-/* The operators whose outputs MXNet does not number. */
+/* The operators whose outputs MXNet does not number, or numbers although only one is visible. */
 static const struct {
   const char *operator_name;
   const char *outputs[MOST_NAMED];
 } named[] = {
     {"BatchNorm", {"output", "mean", "var"}},
     {"BatchNorm_v1", {"output", "mean", "var"}},
+    {"CTCLoss", {"output0"}},
     {"GroupNorm", {"output", "mean", "std"}},
     {"LayerNorm", {"output", "mean", "std"}},
-    {"RNN", {"output", "state", "state_cell"}},
+    {"LeakyReLU", {"output", "mask"}},
+    {"RNN", {"output", "state_output", "statecell_output"}},
+    {"SliceChannel", {"output0"}},
     {"_contrib_BatchNormWithReLU", {"output", "mean", "var"}},
     {"_contrib_MultiBoxTarget", {"loc_target", "loc_mask", "cls_target"}},
     {"_contrib_MultiProposal", {"output", "score"}},
     {"_contrib_Proposal", {"output", "score"}},
     {"_contrib_SyncBatchNorm", {"output", "mean", "var"}},
+    {"_contrib_box_nms", {"output0"}},
+    {"_contrib_calibrate_entropy", {"threshold", "divergence"}},
+    {"_contrib_hawkesll", {"output", "out_state"}},
+    {"_linalg_det", {"output0"}},
+    {"_npi_concatenate", {"out"}},
+    {"_npi_dstack", {"out"}},
+    {"_npi_normal", {"output0"}},
+    {"_npi_std", {"std"}},
+    {"_npi_var", {"var"}},
+    {"make_loss", {"loss"}},
+    {"sort", {"output0"}},
 };
 
+static const char *word_of_custom(const tni_mx_node *node, int32_t output) {
+  const tn_op *op = NULL;
+  tn_error *error = tni_mx_find_custom(tni_mx_attribute(node, "op_type"), &op);
+  const tni_entry *entry = error ? NULL : op->overloads[0].entry;
+  tn_error_release(error);
+  return entry && entry->result_count > 1 && output < entry->result_count
+             ? entry->results[output].name
+             : NULL;
+}
+
+/* NULL for an output that is numbered, or is the only one. */
 static const char *word_for(const tni_mx_node *node, int32_t output) {
-  for (size_t i = 0; i < TNI_COUNT_OF(named) && output < MOST_NAMED; i++)
+  static const char quantized[] = "_contrib_quantized_";
+  static const char *const with_range[MOST_NAMED] = {"output", "min_output", "max_output"};
+  if (strcmp(node->operator_name, "Custom") == 0) return word_of_custom(node, output);
+  if (output >= MOST_NAMED) return NULL;
+  const char *kind =
+      strcmp(node->operator_name, "topk") == 0 ? tni_mx_attribute(node, "ret_typ") : NULL;
+  if (!output && kind && strcmp(kind, "value") == 0) return "output0"; /* its indices are hidden */
+  if (strncmp(node->operator_name, quantized, strlen(quantized)) == 0) return with_range[output];
+  for (size_t i = 0; i < TNI_COUNT_OF(named); i++)
     if (strcmp(node->operator_name, named[i].operator_name) == 0) return named[i].outputs[output];
   return NULL;
 }
@@ -64,7 +97,7 @@ bool tni_mx_name_nodes(tni_mx_graph *graph, tni_table *names) {
 }
 
 static int32_t output_called(const tni_mx_node *node, const char *word) {
-  for (int32_t output = 0; output < MOST_NAMED; output++)
+  for (int32_t output = 0; output < TNI_MAX_RESULTS; output++)
     if (word_for(node, output) && strcmp(word, word_for(node, output)) == 0) return output;
   if (strncmp(word, "output", strlen("output")) != 0) return TNI_MX_NOWHERE;
   const char *digits = word + strlen("output");

@@ -11,9 +11,9 @@ from fnmatch import fnmatchcase
 import mxnet as mx
 import numpy as np
 
-from . import control_flow, files, inference, training
+from . import control_flow, files, inference, operators, training
 
-CHECKS = inference.CHECKS | training.CHECKS | control_flow.CHECKS | files.CHECKS
+CHECKS = inference.CHECKS | training.CHECKS | control_flow.CHECKS | files.CHECKS | operators.CHECKS
 
 
 def passes(name):
