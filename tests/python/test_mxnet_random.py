@@ -105,3 +105,9 @@ def test_the_other_functions_of_random():
     assert logarithms.tolist() == [[0, 0], [0, 0]]
     shuffled = nd.random.shuffle(tn.arange(20)).tolist()
     assert shuffled != sorted(shuffled) == list(range(20))
+
+
+@pytest.mark.parametrize(("low", "high", "message"), [(3, 3, "less than"), (0, 2**32, "fit in")])
+def test_randint_refuses_a_range_that_is_empty_or_too_wide(low, high, message):
+    with pytest.raises(tn.TenonError, match=message):
+        nd.random.randint(low, high, 2)

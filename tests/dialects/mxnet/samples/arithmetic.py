@@ -167,6 +167,11 @@ DIFFERENCES = [
         "MXNet's gradient of a power or an angle at (0, 0) is NaN, and Tenon's is 0",
     ),
     Difference(
+        "_power broadcast_power _npi_power _npi_arctan2",
+        r"^\w+ \(\w+\[4\], \w+\[4\]\): gradient 1 has \[0\.( 0\.)?\] for \[(-inf  )?nan\]",
+        "at a base of 0, MXNet's gradient for the other operand is NaN or -inf, and Tenon's is 0",
+    ),
+    Difference(
         "_npi_rarctan2_scalar",
         r"(?<!\[9\], scalar=2\)): gradient 0 has",
         "MXNet's gradient of _npi_rarctan2_scalar has data where it should have scalar",

@@ -80,7 +80,6 @@ def of_numbers(law, make):
 def integers(make):
     yield call(low=-3, high=4, shape=(COUNT,))
     yield call(low=5, high=2**31 - 1, shape=(4, COUNT // 4), dtype=make.dtype.name, ctx="cpu(0)")
-    yield refused(low=3, high=3, shape=2)
     yield refused(low=0, high=3, shape=2, dtype="float32")
     yield refused(low=0, high=3)
 

@@ -249,7 +249,7 @@ DIFFERENCES = [
     ),
     Difference(
         "ftml_update",
-        r"^float16 .*t=900\): result 0 has",
+        r"^float16 .*t=900\): (result 0|input 4) has",
         "MXNet rounds the betas to float16, which moves 1 - 0.999 by 2%",
     ),
     Difference(
