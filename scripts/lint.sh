@@ -19,6 +19,7 @@ check_clang_format() {
   sources '*.c' '*.h' '*.inc' | xargs -d '\n' clang-format --dry-run --Werror
 }
 
+# The analyser takes nearly all the time, so it follows fewer paths here than in `make check-all`.
 check_clang_tidy() {
   local folders
   build_everything
@@ -28,7 +29,9 @@ check_clang_tidy() {
     if grep -qF "\"$PWD/$file\"" "$BUILD/compile_commands.json"; then echo "$file"; fi
   done | xargs -d '\n' -n 1 -P "$JOBS" clang-tidy -p "$BUILD" --quiet \
     --header-filter="^$PWD/($folders)/" --extra-arg=-Wno-unknown-warning-option \
-    --extra-arg=-Wno-ignored-optimization-argument 2>&1 |
+    --extra-arg=-Wno-ignored-optimization-argument --extra-arg=-Xclang \
+    --extra-arg=-analyzer-config --extra-arg=-Xclang \
+    "--extra-arg=max-nodes=${ANALYSER_NODES:-30000}" 2>&1 |
     { grep -Ev '^[0-9]+ warnings? generated\.$' || true; }
 }
 

@@ -37,7 +37,10 @@ class Example:
     def __init__(self, name, overload, example):
         self.name, self.text, self.tensors = name, example["text"], []
         self.kinds = {case["kind"] for case in overload["cases"]}
-        self.is_random = overload["random"]
+        self.keeps_integers = any(
+            "int64" in case["dtypes"] and "float" not in case.get("dtype_rule", "")
+            for case in overload["cases"]
+        )
         self.params = {param["name"]: param for param in overload["params"]}
         self.arguments = {key: _decode(arg, self.tensors) for key, arg in example["args"].items()}
 

@@ -73,7 +73,8 @@ def assert_close(actual, expected, *, terms=1, what=""):
     np.testing.assert_allclose(got, wanted, rtol=relative, atol=absolute, err_msg=what)
 
 
-def _run(function, inputs, gradients):
+def differentiate(function, inputs, gradients):
+    """The results, and if asked, the gradients of a weighted sum of them."""
     leaves = [x.requires_grad_() for x in inputs if gradients and x.is_floating_point()]
     tn.manual_seed(0)
     results = function(*inputs)
@@ -88,10 +89,10 @@ def _run(function, inputs, gradients):
 def assert_matches_cpu(function, *inputs, layouts=LAYOUTS, gradients=True, terms=1):
     """`function` takes tensors, and gives one or several. Its results, and its gradients for each
     floating input, must be on the device and be the CPU's, in each layout and with no fallback."""
-    expected, expected_grads = _run(function, [x.clone() for x in inputs], gradients)
+    expected, expected_grads = differentiate(function, [x.clone() for x in inputs], gradients)
     for layout in layouts:
         fallbacks = tn.cpu_fallback_count()
-        actual, grads = _run(function, [placed(x, layout) for x in inputs], gradients)
+        actual, grads = differentiate(function, [placed(x, layout) for x in inputs], gradients)
         assert tn.cpu_fallback_count() == fallbacks
         pairs = zip([*actual, *grads], [*expected, *expected_grads], strict=True)
         for at, (got, wanted) in enumerate(pairs):

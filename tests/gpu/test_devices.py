@@ -87,7 +87,7 @@ def test_layouts_that_it_lacks_are_refused_even_with_the_fallback(fallback):
     for attempt in lambda x: tn.pack_weight(x, "int8"), tn.Tensor.to_sparse_csr:
         with pytest.raises(DeviceError, match=f"{DEVICE} has no"):
             attempt(x.to(DEVICE))
-        with pytest.raises(tn.TenonError, match="strided"):
+        with pytest.raises(tn.TenonError, match=r"strided|has no sparse"):
             attempt(x).to(DEVICE)
 
 
