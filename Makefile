@@ -1,6 +1,6 @@
 # The front door. CMake does the building, and scripts/ the rest.
 #
-#   make run [DATA=folder]     train the example
+#   make run [DATA=folder]     train the example; DEVICE=webgpu or cuda, here and for gpt2
 #   make run-mpi [RANKS=2]     the same on several processes; it takes DATA too
 #   make gpt2 [PROMPT=…]       download GPT-2 and continue a text; also MODEL=owner/name, ARGS=…
 #   make gpt2-finetune         train it on the docs, or on TEXT=file; also MODEL and ARGS
@@ -23,6 +23,9 @@
 BUILD ?= build
 export BUILD CMAKE_OPTIONS
 
+DEVICE_OPTION = $(if $(DEVICE),--device "$(DEVICE)")
+ON_DEVICE = $(if $(filter webgpu,$(DEVICE)),TENON_WGPU_LIBRARY="$$(scripts/wgpu-library.sh)")
+
 .PHONY: all run run-mpi gpt2 gpt2-finetune resnet test conformance bench sweep growth crowding
 .PHONY: dialects mxnet-models accuracy lint check-all clean
 .NOTPARALLEL:
@@ -34,7 +37,7 @@ all:
 run:
 	@scripts/install-packages.sh library $(if $(DATA),,dataset)
 	@scripts/build.sh "$(BUILD)" fashion_mnist
-	@"$(BUILD)/examples/fashion_mnist" $(if $(DATA),"$(DATA)")
+	@$(ON_DEVICE) "$(BUILD)/examples/fashion_mnist" $(DEVICE_OPTION) $(if $(DATA),"$(DATA)")
 
 run-mpi:
 	@scripts/install-packages.sh library mpi $(if $(DATA),,dataset)
@@ -47,7 +50,8 @@ override export PROMPT := $(value PROMPT)
 endif
 
 gpt2 gpt2-finetune:
-	@set -f; scripts/gpt2.sh $(if $(filter gpt2,$@),generate,finetune) $(ARGS)
+	@set -f; $(ON_DEVICE) scripts/gpt2.sh $(if $(filter gpt2,$@),generate,finetune) \
+	  $(DEVICE_OPTION) $(ARGS)
 
 # timm's folders do not name ImageNet's classes, so the names come from another model's config.json.
 resnet:

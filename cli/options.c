@@ -21,7 +21,7 @@ static const struct {
     [OPTION_OUTPUT] = {"--output", "-o", "FILE", true,
                        "save a result as .npy, or all as .npz or .safetensors"},
     [OPTION_SEED] = {"--seed", NULL, "N", false, "the seed of random numbers"},
-    [OPTION_TARGET] = {"--target", NULL, "NAME", false, "the language to write: c, the default"},
+    [OPTION_TARGET] = {"--target", NULL, "NAME", false, "c (the default), wgsl or cuda"},
     [OPTION_DTYPE] = {"--dtype", NULL, "NAME", false, "convert the floating tensors to this dtype"},
     [OPTION_COMPRESS] = {"--compress", NULL, NULL, true, "deflate the arrays of a .npz file"},
     [OPTION_DROP_METADATA] = {"--drop-metadata", NULL, NULL, true,

@@ -2,7 +2,7 @@
  * data. The counts are of the whole process. They leave out memory that is borrowed, the scratch
  * space of kernels, and what the allocator rounds up or keeps for reuse.
  *
- * `device` is "cpu" or "meta". For any other name, each function gives -1. */
+ * `device` is one of tn_device_name. For any other name, each function gives -1. */
 #ifndef TENON_MEMORY_H
 #define TENON_MEMORY_H
 

@@ -20,7 +20,8 @@ TN_API void tn_set_num_threads(int32_t count);
  * forces one. If it names one that this processor lacks, this is NULL and operators fail. */
 TN_API const char *tn_isa(void);
 
-/* The devices that tensors can be on, by the names that operators take. NULL past the end. */
+/* The kinds of device, by the names that operators take, whether or not this machine has them: see
+ * device.h. NULL past the end. */
 TN_API int32_t tn_device_count(void);
 TN_API const char *tn_device_name(int32_t index);
 
@@ -34,7 +35,8 @@ TN_API const char *tn_library_version(int32_t index);
 /* Bytes of tensor data that Tenon has allocated and that are still in use. */
 TN_API int64_t tn_live_bytes(void);
 
-/* Bytes of freed tensor data that are kept for reuse, and a way to return them to the system. */
+/* Bytes of freed tensor data that are kept for reuse, on the CPU; and a way to return them, and those
+ * of the GPUs, to the system. */
 TN_API int64_t tn_cached_bytes(void);
 TN_API void tn_empty_cache(void);
 
