@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import subprocess
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -399,18 +400,26 @@ SHADERS: dict[str, list[tuple[str, str, str]]] = {
         ("widened", "widened", "sinpi log2 exp2"),
     ],
     "library/bessel_polynomials": [("bessel", "f64", "")],
-    "library/gamma_polynomials": [("special", "special", "digamma_root maclaurin temme")],
+    "library/gamma_polynomials": [("special", "special", "digamma_root")],
 }
+
+# The tables that are not polynomials in any one variable.
+SEQUENCES = ("maclaurin", "temme")
 
 
 def shader_function(table: Table, form: Format) -> list[str]:
     """Horner's rule with no loop, a few steps to the line."""
     numbers = [form.pick("{:.8e}", "{:.16e}").format(float(c)) for c in table.coefficients]
-    lines = ["", f"// {table.meaning}.", f"fn {table.name}_polynomial(x: real) -> real {{"]
-    lines.append(f"  var p = {numbers.pop()};")
+    lines = ["", f"// {table.meaning}."]
+    if table.name in SEQUENCES:
+        kind = f"array<real, {len(numbers)}>"
+        lines += [f"fn {table.name}_terms() -> {kind} {{", f"  return {kind}("]
+        lines += [f"    {row}" for row in textwrap.wrap(", ".join(numbers) + ");", 96)]
+        return [*lines, "}"]
+    lines += [f"fn {table.name}_polynomial(x: real) -> real {{", f"  var p = {numbers.pop()};"]
     while numbers:
         step = "p"
-        for _ in range(min(form.pick(4, 3), len(numbers))):
+        for _ in range(min(form.pick(3, 2), len(numbers))):
             step = f"{numbers.pop()} + x * {step if step == 'p' else f'({step})'}"
         lines.append(f"  p = {step};")
     return [*lines, "  return p;", "}"]

@@ -19,5 +19,8 @@ fn real_lt(a: real, b: real) -> bool { return a < b; }
 fn real_le(a: real, b: real) -> bool { return a <= b; }
 fn real_multiply_add(a: real, b: real, c: real) -> real { return fma(a, b, c); }
 
+fn decode_f16(x: u32) -> f32 { return widen_f16(x); }
+fn encode_f16(x: f32) -> u32 { return narrow_to_f16(x); }
+fn encode_bf16(x: f32) -> u32 { return narrow_to_bf16(x); }
 fn decode_f64(x: u64) -> f64 { return bitcast<f64>(x); }
 fn encode_f64(x: f64) -> u64 { return bitcast<u64>(x); }

@@ -54,4 +54,32 @@ template <class T> inline T unfused_product(T a, T b) {
   return product;
 }
 #endif
+
+// Between f32 and the bits of the 16-bit floats, rounding to the nearest.
+#ifdef __CUDA_ARCH__
+__device__ inline f32 widen_f16(unsigned short bits) {
+  f32 x;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+  return x;
+}
+__device__ inline unsigned short narrow_to_f16(f32 x) {
+  unsigned short bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+  return bits;
+}
+#else
+inline f32 widen_f16(unsigned short bits) { return bitcast<_Float16>(bits); }
+inline unsigned short narrow_to_f16(f32 x) { return bitcast<unsigned short>(_Float16(x)); }
+#endif
+
+__device__ inline unsigned short narrow_to_bf16(f32 x) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  unsigned short bits;
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+  return bits;
+#else
+  u32 bits = bitcast<u32>(x);
+  return x != x ? 0x7FC0 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+#endif
+}
 } // namespace tenon

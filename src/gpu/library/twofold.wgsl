@@ -79,7 +79,9 @@ fn twofold_log(x: real) -> Twofold {
 }
 
 // x - n log(2).
-fn minus_octaves(x: real, n: real) -> real { return opaque(opaque(x - n * LN2_HIGH) - n * LN2_LOW); }
+fn minus_octaves(x: real, n: real) -> real {
+  return opaque(opaque(x - n * LN2_HIGH) - n * LN2_LOW);
+}
 
 // factor * exp(power), of which only the product need be in range.
 fn times_exp(factor: real, power: Twofold) -> real {

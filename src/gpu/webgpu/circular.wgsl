@@ -1,6 +1,6 @@
 // The circular functions and their inverses.
 
-// What an f32 leaves out of pi / 2.
+// pi / 2, and what an f32 leaves out of it.
 const HALF_PI_HIGH = 0x1.921fb6p0;
 const HALF_PI_LOW = -0x1.777a5cp-25;
 
@@ -51,8 +51,8 @@ fn reduced_angle(x: real) -> Angle {
   let quarter = twofold_sum(upper.high, upper.low + f32(i32(fraction) & 0xFFFF) * 0x1p-62);
   let rest = twofold_mul(quarter, Twofold(HALF_PI_HIGH, HALF_PI_LOW));
   let is_small = magnitude_bits(x) < 0x3F490000u;
-  return angle_after(select(u32((turns + 0x2000000000000000lu) >> 62u), 0u, is_small),
-                     Twofold(select(rest.high, real_abs(x), is_small), select(rest.low, 0.0, is_small)));
+  let left = Twofold(select(rest.high, real_abs(x), is_small), select(rest.low, 0.0, is_small));
+  return angle_after(select(u32((turns + 0x2000000000000000lu) >> 62u), 0u, is_small), left);
 }
 
 // The sine of the angle, `lead` quarter turns further on.

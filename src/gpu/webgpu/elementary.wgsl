@@ -1,5 +1,5 @@
-// Exponentials, logarithms, powers and hyperbolic functions. None has a loop. Each works on a finite
-// stand-in for its argument, and chooses the results at the edges by the bits.
+// Exponentials, logarithms, powers and hyperbolic functions. None has a loop. Each works on a
+// finite stand-in for its argument, and chooses the results at the edges by the bits.
 
 fn keeping_nan(x: real, result: real) -> real { return select(result, x, real_is_nan(x)); }
 
@@ -60,7 +60,8 @@ fn split_logarithm(x: real) -> Logarithm {
 // Replaces `logarithm` where x is not positive and finite.
 fn with_log_edges(x: real, logarithm: real) -> real {
   let inside = select(x, logarithm, real_is_finite(x));
-  return select(select(inside, real_neg(infinity()), rank_of(x) == 0), not_a_number(), rank_of(x) < 0);
+  let outside = select(not_a_number(), real_neg(infinity()), rank_of(x) == 0);
+  return select(inside, outside, rank_of(x) <= 0);
 }
 
 // log(x) + extra, for a small `extra`.
@@ -98,10 +99,10 @@ fn real_log10(x: real) -> real {
 // All but the last rounding is so small that a power which is a float comes out exactly.
 fn positive_power(base: real, exponent: real) -> real {
   let power = twofold_times(twofold_log(base), exponent);
-  let is_in_range = abs(power.high) < 110.0;
+  let low = select(0.0, power.low, abs(power.high) < 110.0);
   let high = capped_at(power.high, 110.0);
   let n = round(high * LOG2_E);
-  let r = twofold_sum(opaque(high - n * LN2_HIGH), select(0.0, power.low, is_in_range) - n * LN2_LOW);
+  let r = twofold_sum(opaque(high - n * LN2_HIGH), low - n * LN2_LOW);
   let t = r.high;
   let tail = 1.0 / 120.0 + t * (1.0 / 720.0 + t * (1.0 / 5040.0 + t * (1.0 / 40320.0)));
   let bend = t * t * (0.5 + t * (1.0 / 6.0 + t * (1.0 / 24.0 + t * tail)));
@@ -162,7 +163,8 @@ fn real_tanh(x: real) -> real {
 fn real_asinh(x: real) -> real {
   let a = real_abs(capped_at(x, 0x1p12));
   let excess = a + a * a / (1.0 + sqrt(1.0 + a * a));
-  return odd_function(x, select(far_inverse_hyperbolic(real_abs(x)), real_log1p(excess), a < 0x1p12));
+  let far = far_inverse_hyperbolic(real_abs(x));
+  return odd_function(x, select(far, real_log1p(excess), a < 0x1p12));
 }
 
 fn real_acosh(x: real) -> real {

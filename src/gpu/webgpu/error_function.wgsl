@@ -56,7 +56,8 @@ fn inverse_erf(y: real, q: real, scale: real) -> real {
   if (rank_of(q) <= 0) { return infinity(); }
   if (q < 0x1p-11) {
     let depth = -real_log(q);
-    return towards_erfc_root(sqrt(depth - 0.5 * real_log(PI * depth + 0.35)), depth) * real_sqrt(scale);
+    let guess = sqrt(depth - 0.5 * real_log(PI * depth + 0.35));
+    return towards_erfc_root(guess, depth) * real_sqrt(scale);
   }
   let w = -select(real_log(q * opaque(2.0 - q)), real_log1p(-y * y), y < 0.5);
   let bend = erfinv_top_polynomial(w) / erfinv_bottom_polynomial(w);

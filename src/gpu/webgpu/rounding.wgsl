@@ -95,9 +95,9 @@ fn real_fmod(a: real, b: real) -> real {
 }
 
 // From 2^23 on, every number is whole.
-fn may_have_fraction(x: real) -> bool { return magnitude_bits(x) < 0x4B000000u; }
-fn real_trunc(x: real) -> real { return select(x, real_copysign(trunc(x), x), may_have_fraction(x)); }
-fn real_rint(x: real) -> real { return select(x, real_copysign(round(x), x), may_have_fraction(x)); }
+fn has_fraction(x: real) -> bool { return magnitude_bits(x) < 0x4B000000u; }
+fn real_trunc(x: real) -> real { return select(x, real_copysign(trunc(x), x), has_fraction(x)); }
+fn real_rint(x: real) -> real { return select(x, real_copysign(round(x), x), has_fraction(x)); }
 fn real_ceil(x: real) -> real { return real_neg(real_floor(real_neg(x))); }
 
 fn real_floor(x: real) -> real {
