@@ -1,5 +1,7 @@
 /* Counting elements by bin. The elements are cut into chunks by their number alone, and each chunk
  * has totals of its own, so that sums of weights do not depend on the number of threads. */
+#include "cpu/kernels/histogram.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -122,13 +124,17 @@ static void find_greatest(void *context, int64_t begin, int64_t end) {
     if (atomic_compare_exchange_weak(&found->greatest, &known, greatest)) break;
 }
 
+tn_error *tni_check_greatest_bin(uint64_t greatest) {
+  if (greatest < INT64_MAX) return NULL;
+  return tni_fail(TN_ERROR_VALUE, "input must hold numbers from 0 to %" PRId64 ", got %" PRId64,
+                  INT64_MAX - 1, (int64_t)greatest);
+}
+
 static tn_error *settle_bin_count(tn_tensor *result, const tally *job, int64_t minlength) {
   survey found = {job, 0};
   tni_parallel_for(job->count, 4, find_greatest, &found);
   uint64_t greatest = found.greatest;
-  if (greatest >= INT64_MAX)
-    return tni_fail(TN_ERROR_VALUE, "input must hold numbers from 0 to %" PRId64 ", got %" PRId64,
-                    INT64_MAX - 1, (int64_t)greatest);
+  TNI_TRY(tni_check_greatest_bin(greatest));
   int64_t needed = job->count ? (int64_t)greatest + 1 : 0;
   return tni_settle_sizes(result, TN_INTS(needed > minlength ? needed : minlength));
 }
@@ -233,8 +239,7 @@ tn_error *tni_cpu_places_among_edges(tn_tensor *const *results, const tn_tensor 
   return tni_stage_finish(&stage);
 }
 
-/* Reads the two `ends` of a range, and if they are equal, moves each out by `margin`. */
-static tn_error *read_range(double *range, const tn_tensor *ends, double margin) {
+tn_error *tni_read_histogram_range(double *range, const tn_tensor *ends, double margin) {
   read_block(range, TN_FLOAT64, (source){tni_data(ends), ends->spec.dtype}, 0, ends->strides[0], 2);
   if (!isfinite(range[0]) || !isfinite(range[1]) || range[0] > range[1])
     return tni_fail(TN_ERROR_VALUE, "the range must be finite and ascending, got [%g, %g]",
@@ -248,7 +253,7 @@ static tn_error *read_range(double *range, const tn_tensor *ends, double margin)
 /* Each half of the edges steps from its own end, in the result's precision. */
 tn_error *tni_cpu_even_edges(tn_tensor *const *results, const tn_tensor *ends) {
   double range[2];
-  TNI_TRY(read_range(range, ends, 0.5));
+  TNI_TRY(tni_read_histogram_range(range, ends, 0.5));
   int64_t bins = results[0]->numel - 1;
   double step = (range[1] - range[0]) / (double)bins;
   if (isinf(step)) step = fmin(range[1] / (double)bins - range[0] / (double)bins, DBL_MAX);
@@ -289,7 +294,7 @@ static void locate_in_proportion(const tally *job, int64_t *places, int64_t firs
 tn_error *tni_cpu_count_in_proportion(tn_tensor *const *results, const tn_tensor *input,
                                       const tn_tensor *ends) {
   double range[2];
-  TNI_TRY(read_range(range, ends, 1));
+  TNI_TRY(tni_read_histogram_range(range, ends, 1));
   tni_stage stage = {0};
   tally job = {.count = input->numel, .locate = locate_in_proportion, .scales = &(scale){range, 1}};
   job.points = stage_source(&stage, input);
