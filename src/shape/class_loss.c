@@ -3,6 +3,7 @@
 
 #include "generated/natives.h"
 #include "shape/rules.h"
+#include "shape/statistics.h"
 
 static tn_error *check_weight(const tn_tensor *weight, const tn_tensor *input, int32_t class_axis) {
   if (weight->spec.dtype != input->spec.dtype)
@@ -50,7 +51,7 @@ tn_error *tni_shape_class_loss(tni_spec *results, const tn_tensor *input, const 
 
 tn_error *tni_shape_logit_loss(tni_spec *results, const tn_tensor *input, const tn_tensor *target,
                                const tn_tensor *weight, const char *reduction) {
-  results[1] = (tni_spec){TN_FLOAT64, 2, .sizes = {input->spec.sizes[0], 2}};
+  results[1] = (tni_spec){tni_widest_float(input), 2, .sizes = {input->spec.sizes[0], 2}};
   return tni_shape_class_loss(results, input, target, weight, reduction);
 }
 

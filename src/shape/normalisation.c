@@ -2,6 +2,7 @@
  * or, going backward, the gradients of the input, the weight and the bias. */
 #include "generated/natives.h"
 #include "shape/rules.h"
+#include "shape/statistics.h"
 
 /* Matches an optional parameter with `count` axes of the output, from `first`. */
 static tn_error *match_axes(tni_spec *output, int32_t first, int32_t count, const char *name,
@@ -32,8 +33,8 @@ static tn_error *match(tni_spec *output, int32_t first, int32_t count, const cha
   return match_axes(output, first, count, name, parameter);
 }
 
-static tni_spec wide_axes(const tni_spec *of, int32_t first, int32_t end) {
-  tni_spec spec = {.dtype = TN_FLOAT64};
+static tni_spec wide_axes(const tn_tensor *input, const tni_spec *of, int32_t first, int32_t end) {
+  tni_spec spec = {.dtype = tni_widest_float(input)};
   for (int32_t axis = first; axis < end; axis++)
     tni_spec_push(&spec, of->sizes[axis], of->names[axis]);
   return spec;
@@ -52,7 +53,7 @@ tn_error *tni_shape_row_norm(tni_spec *results, const tn_tensor *input, tn_ints 
                     tni_describe(input).text, tni_sizes_phrase(sizes).text);
   TNI_TRY(match(results, first, sizes.count, "weight", weight));
   TNI_TRY(match(results, first, sizes.count, "bias", bias));
-  results[1] = results[2] = wide_axes(results, 0, first);
+  results[1] = results[2] = wide_axes(input, results, 0, first);
   return NULL;
 }
 
@@ -65,7 +66,7 @@ tn_error *tni_shape_channel_norm(tni_spec *results, const tn_tensor *input, tn_v
   TNI_TRY(match(results, 1, 1, "running_mean", mean));
   TNI_TRY(match(results, 1, 1, "running_var", variance));
   bool pooled = groups.tag == TN_TAG_NONE;
-  results[1] = pooled ? wide_axes(results, 1, 2) : wide_axes(results, 0, 1);
+  results[1] = pooled ? wide_axes(input, results, 1, 2) : wide_axes(input, results, 0, 1);
   if (!pooled) tni_spec_push(&results[1], groups.integer, 0);
   results[2] = results[1];
   return NULL;
@@ -74,6 +75,6 @@ tn_error *tni_shape_channel_norm(tni_spec *results, const tn_tensor *input, tn_v
 tn_error *tni_shape_norm_backward(tni_spec *results, const tn_tensor *input, int64_t first,
                                   int64_t end) {
   results[0] = input->spec;
-  results[1] = results[2] = wide_axes(results, (int32_t)first, (int32_t)end);
+  results[1] = results[2] = wide_axes(input, results, (int32_t)first, (int32_t)end);
   return NULL;
 }

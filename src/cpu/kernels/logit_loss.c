@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "cpu/kernels/class_loss.h"
+#include "cpu/kernels/wide_sums.h"
 #include "generated/natives.h"
 
 enum { LOGIT_COST = 5 };
@@ -28,6 +29,7 @@ static void measure_logits(void *context, int64_t begin, int64_t end) {
 tn_error *tni_cpu_logit_loss(tn_tensor *const *results, const tn_tensor *input,
                              const tn_tensor *target, const tn_tensor *weight, int64_t ignore_index,
                              const char *reduction) {
+  TNI_TRY(tni_check_wide_sums(results[1]));
   tni_stage stage = {0};
   tni_class_loss job =
       tni_prepare_class_loss(&stage, input, target, weight, ignore_index, reduction, 0);

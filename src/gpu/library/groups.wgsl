@@ -3,14 +3,19 @@
 
 var<workgroup> lane_values: array<real, LANES>;
 
+// The `x` of the lane whose number differs in the bit `apart`.
+fn from_partner(x: real, lane: index, apart: index) -> real {
+  if (apart < WARP_LANES) { return from_warp(x, i32(apart)); }
+  lane_values[lane] = x;
+  workgroupBarrier();
+  let other = lane_values[lane ^ apart];
+  workgroupBarrier();
+  return other;
+}
+
 fn team_sum(x: real, lane: index, size: index) -> real {
   var sum = x;
-  for (var apart = size >> 1u; apart > 0; apart >>= 1u) {
-    lane_values[lane] = sum;
-    workgroupBarrier();
-    sum += lane_values[lane ^ apart];
-    workgroupBarrier();
-  }
+  for (var apart = size >> 1u; apart > 0; apart >>= 1u) { sum += from_partner(sum, lane, apart); }
   return sum;
 }
 
@@ -18,10 +23,7 @@ fn team_sum(x: real, lane: index, size: index) -> real {
 fn team_maximum(x: real, lane: index, size: index) -> real {
   var most = x;
   for (var apart = size >> 1u; apart > 0; apart >>= 1u) {
-    lane_values[lane] = most;
-    workgroupBarrier();
-    most = real_maximum(most, lane_values[lane ^ apart]);
-    workgroupBarrier();
+    most = real_maximum(most, from_partner(most, lane, apart));
   }
   return most;
 }

@@ -6,6 +6,7 @@
 #include "cpu/kernels/attention/heads.h"
 #include "cpu/kernels/lines.h"
 #include "cpu/kernels/staging.h"
+#include "cpu/kernels/wide_sums.h"
 #include "generated/natives.h"
 #include "tensor/cache.h"
 
@@ -181,6 +182,7 @@ tn_error *tni_cpu_attention_mask_backward(tn_tensor *const *results, const tn_te
                                           const tn_tensor *output, const tn_tensor *peaks,
                                           const tn_tensor *totals, bool causal, double scale,
                                           double dropout_p, const tn_tensor *seed) {
+  TNI_TRY(tni_check_wide_sums(results[0]));
   tni_fill_elements(results[0], tn_value_int(0));
   if (output->numel == 0 || value->numel == 0) return NULL;
   backward_job job = {{query, key, value, mask, .output = output}, .upstream = upstream};

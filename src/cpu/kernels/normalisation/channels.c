@@ -4,6 +4,7 @@
 
 #include "cpu/copy.h"
 #include "cpu/kernels/normalisation/rows.h"
+#include "cpu/kernels/wide_sums.h"
 #include "generated/natives.h"
 
 /* Planes of fewer positions are too short to pay for a row each. */
@@ -90,6 +91,7 @@ tn_error *tni_cpu_channel_norm(tn_tensor *const *results, const tn_tensor *input
                                const tn_tensor *weight, const tn_tensor *bias,
                                const tn_tensor *given_mean, const tn_tensor *given_variance,
                                bool given, double eps) {
+  TNI_TRY(tni_check_wide_sums(results[1]));
   if (given) {
     tni_copy_elements(results[1], given_mean);
     tni_copy_elements(results[2], given_variance);
@@ -111,6 +113,7 @@ tn_error *tni_cpu_channel_norm_backward(tn_tensor *const *results, const tn_tens
                                         const tn_tensor *input, const tn_tensor *weight,
                                         const tn_tensor *mean, const tn_tensor *variance,
                                         bool given, double eps) {
+  TNI_TRY(tni_check_wide_sums(results[1]));
   tni_fill_elements(results[1], tn_value_int(0));
   tni_fill_elements(results[2], tn_value_int(0));
   if (input->numel == 0) return NULL;

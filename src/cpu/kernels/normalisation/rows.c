@@ -5,6 +5,7 @@
 
 #include "cpu/copy.h"
 #include "cpu/kernels/lines.h"
+#include "cpu/kernels/wide_sums.h"
 #include "cpu/threads.h"
 #include "generated/natives.h"
 
@@ -158,6 +159,7 @@ static tni_row_job start_job(tni_norm_arrays *arrays, const tn_tensor *input, co
 tn_error *tni_cpu_row_norm(tn_tensor *const *results, const tn_tensor *input,
                            const tn_tensor *weight, const tn_tensor *bias, bool centred,
                            double eps) {
+  TNI_TRY(tni_check_wide_sums(results[1]));
   if (input->numel == 0) {
     tni_fill_elements(results[1], tn_value_float(NAN));
     tni_fill_elements(results[2], tn_value_float(NAN));
@@ -176,6 +178,7 @@ tn_error *tni_cpu_row_norm_backward(tn_tensor *const *results, const tn_tensor *
                                     const tn_tensor *input, const tn_tensor *weight,
                                     const tn_tensor *mean, const tn_tensor *variance, bool centred,
                                     double eps, bool affine) {
+  TNI_TRY(tni_check_wide_sums(results[1]));
   tni_fill_elements(results[1], tn_value_int(0));
   tni_fill_elements(results[2], tn_value_int(0));
   if (input->numel == 0) return NULL;
