@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "tensor/transfer.h"
 
 /* Narrow indices leave room to add two of them. */
 enum { MOST_NARROW = (1 << 30) - 1 };
@@ -262,4 +263,12 @@ tn_value tni_plan_await_element(tni_plan *plan, tni_array array, int64_t positio
   plan->error =
       device->read(device, array.storage->memory, (size_t)array.offset * bytes, &element, bytes);
   return plan->error ? tn_value_int(0) : tni_load_scalar(&element, array.dtype);
+}
+
+tn_tensor *tni_plan_await_tensor(tni_plan *plan, const tn_tensor *tensor) {
+  tn_tensor *copy;
+  if (!tni_reserve(&plan->scratch, &plan->scratch_capacity, plan->scratch_count + 1, sizeof copy))
+    tni_plan_take(plan, tni_out_of_memory());
+  if (plan->error || !tni_plan_take(plan, tni_tensor_off_gpu(tensor, &copy))) return NULL;
+  return plan->scratch[plan->scratch_count++] = copy;
 }

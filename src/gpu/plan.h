@@ -84,6 +84,10 @@ int64_t tni_plan_await_fault(tni_plan *plan);
 /* Waits for the element of `array` at a row-major `position`. It is 0 if the plan has failed. */
 tn_value tni_plan_await_element(tni_plan *plan, tni_array array, int64_t position);
 
+/* Waits for a copy of `tensor` on the CPU, which lasts until the plan closes. It is NULL if the
+ * plan has failed. With it, a CPU kernel can put into words what a GPU kernel found wrong. */
+tn_tensor *tni_plan_await_tensor(tni_plan *plan, const tn_tensor *tensor);
+
 /* Queues a copy of `from`, which is broadcast and cast. */
 void tni_plan_copy(tni_plan *plan, tni_array to, tni_array from);
 

@@ -81,3 +81,24 @@ def test_borders_on_many_axes_and_round_nothing():
 
     assert_matches_cpu(pad, random(2, 3, 4, 2, 3), **ONE_LAYOUT)
     assert_close(F.pad(tn.zeros(2, 0, device=DEVICE), (1, 1), value=3), tn.full((2, 2), 3.0))
+
+
+def test_borders_too_long_for_one_thread():
+    """The reference is in float64, since the CPU adds these terms one after another."""
+
+    def slope(x):
+        padded = F.pad(x.requires_grad_(), (70001, 3, 0, 1), "replicate")
+        return tn.autograd.grad(padded, x, random(*padded.shape, low=0, high=1).to(x))[0]
+
+    assert_close(slope(random(1, 2, 3).to(DEVICE)), slope(random(1, 2, 3).double()).float())
+
+
+@pytest.mark.parametrize("listing", [tn.tril_indices, tn.triu_indices])
+def test_positions_of_triangles(listing):
+    for rows, columns in [(0, 3), (1, 1), (5, 37), (37, 5)]:
+        for offset in [0, 3, -2, 36, -36, 2**62, -(2**62)]:
+            expected = listing(rows, columns, offset)
+            assert_close(listing(rows, columns, offset, device=DEVICE), expected)
+    far = (2**40, 3, 2 - 2**40) if listing is tn.tril_indices else (3, 2**40, 2**40 - 2)
+    assert_close(listing(*far, device=DEVICE), listing(*far))
+    assert_close(listing(3, 4, dtype=tn.int32, device=DEVICE), listing(3, 4, dtype=tn.int32))

@@ -5,22 +5,8 @@ import pytest
 import tenon as tn
 import tenon.nn.functional as F
 
-from .harness import DEVICE, FLOATS, assert_matches_cpu, random
-
-
-def positions(*shape, size, low=0, dtype=tn.int64):
-    return random(*shape, dtype=dtype, low=low, high=size)
-
-
-def assert_fails_like_cpu(function, *inputs):
-    """Also, no input changes."""
-    with pytest.raises((IndexError, ValueError, RuntimeError)) as expected:
-        function(*[x.clone() for x in inputs])
-    moved = [x.to(DEVICE) for x in inputs]
-    with pytest.raises(expected.type) as actual:
-        function(*moved)
-    assert str(actual.value) == str(expected.value)
-    assert all(tn.equal(there.cpu(), here) for there, here in zip(moved, inputs, strict=True))
+from .harness import FLOATS, assert_matches_cpu, random
+from .indices import assert_fails_like_cpu, positions
 
 
 @pytest.mark.parametrize(
@@ -37,9 +23,7 @@ def assert_fails_like_cpu(function, *inputs):
 )
 def test_index_select(shape, dim, index):
     index = positions(*index, size=shape[dim] if shape else 1)
-    assert_matches_cpu(
-        lambda x, i: x.index_select(dim, i), random(*shape), index, terms=40, gradients=False
-    )
+    assert_matches_cpu(lambda x, i: x.index_select(dim, i), random(*shape), index, terms=40)
 
 
 @pytest.mark.parametrize(
@@ -49,18 +33,18 @@ def test_index_select(shape, dim, index):
 )
 def test_gather(shape, dim, index):
     index = positions(*index, size=shape[dim] if shape else 1, dtype=tn.int32)
-    assert_matches_cpu(lambda x, i: x.gather(dim, i), random(*shape), index, gradients=False)
+    assert_matches_cpu(lambda x, i: x.gather(dim, i), random(*shape), index)
 
 
 def test_take_along_dim_broadcasts_and_counts_from_the_end():
     index = positions(1, 9, 1, low=-7, size=7)
-    assert_matches_cpu(lambda x, i: x.take_along_dim(i, 1), random(2, 7, 3), index, gradients=False)
+    assert_matches_cpu(lambda x, i: x.take_along_dim(i, 1), random(2, 7, 3), index)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 def test_embedding(dtype):
     weight, tokens = random(11, 33, dtype=dtype), positions(3, 17, size=11)
-    assert_matches_cpu(F.embedding, tokens, weight, layouts=["contiguous"], gradients=False)
+    assert_matches_cpu(F.embedding, tokens, weight, layouts=["contiguous"])
 
 
 @pytest.mark.parametrize("bad", [5, -6, 2**32, -(2**63)])
@@ -70,3 +54,23 @@ def test_the_first_bad_index_is_reported(bad):
     assert_fails_like_cpu(lambda x, i: x[:0].index_select(1, i), x, index)
     assert_fails_like_cpu(lambda x, i: x.gather(0, i[:, None]), x, index)
     assert_fails_like_cpu(lambda x, i: F.embedding(i, x), x, index)
+
+
+def test_the_gradient_of_an_embedding_heeds_padding_and_frequency():
+    def embed(tokens, weight):
+        return F.embedding(tokens, weight, padding_idx=-2, scale_grad_by_freq=True)
+
+    assert_matches_cpu(embed, positions(3, 17, size=11), random(11, 5))
+
+
+def test_a_large_vocabulary_with_a_common_token():
+    tokens = positions(4, 1024, size=50257)
+    tokens[:, ::3] = 262
+    assert_matches_cpu(F.embedding, tokens, random(50257, 3), terms=1368, layouts=["contiguous"])
+
+
+def test_gradients_of_gradients():
+    def slope(x, index):
+        return tn.autograd.grad(x.gather(1, index).square().sum(), x, create_graph=True)
+
+    assert_matches_cpu(slope, random(3, 4), positions(3, 9, size=4), layouts=["contiguous"])

@@ -2,9 +2,9 @@
  * the result's memory. */
 #include "cpu/kernels/borders.h"
 #include "generated/natives.h"
-#include "gpu/kernels/indexing/route.h"
+#include "gpu/kernels/indexing/runs.h"
 
-enum { AXES_AT_ONCE = 3 };
+enum { AXES_AT_ONCE = 3, LONGEST_BORDERS = 64 };
 
 typedef struct padding {
   tni_array input, result;
@@ -76,9 +76,27 @@ tn_error *tni_gpu_bordered(tn_tensor *const *results, const tn_tensor *input, tn
   return tni_plan_close(&plan);
 }
 
+/* Long borders that repeat one position are too much for the thread that has it. */
+static void fold_long_borders(tni_plan *plan, tni_array to, tni_array from, int32_t axis,
+                              int64_t before) {
+  tni_array sources = tni_plan_scratch(plan, TN_INT64, TN_INTS(from.sizes[axis]));
+  tni_plan_kernel(plan, "borders.list_sources", TN_INT64);
+  tni_plan_output(plan, "output", TNI_AS_INDEX, sources);
+  tni_plan_index(plan, "mode", TNI_REPLICATE);
+  tni_plan_index(plan, "length", to.sizes[axis]);
+  tni_plan_index(plan, "before", before);
+  tni_plan_for_items(plan, from.sizes[axis]);
+  tni_runs runs = tni_runs_of(tni_route_by_slices(to, axis, 1, sources, from), TNI_ADD);
+  tni_plan_fold_afresh(plan, &runs);
+}
+
 static tni_array fold_axis(tni_plan *plan, const padding *padding, tni_array from, int32_t axis,
                            tni_border mode) {
   tni_array to = output_of_pass(plan, padding, axis);
+  if (mode == TNI_REPLICATE && from.sizes[axis] - to.sizes[axis] > LONGEST_BORDERS) {
+    fold_long_borders(plan, to, from, axis, padding->before[axis]);
+    return to;
+  }
   tni_plan_kernel(plan, "borders.fold_borders", to.dtype);
   tni_plan_input(plan, "input", TNI_AS_REAL, from);
   tni_plan_output(plan, "output", TNI_AS_REAL, to);

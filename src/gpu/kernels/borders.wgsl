@@ -29,6 +29,10 @@ fn add_borders(item: index) {
   store_output(item, bits);
 }
 
+fn list_sources(item: index) {
+  store_output(item, source_of(item - given.before, given.length));
+}
+
 // Adds the positions from `begin` up to `end` of the line that has its position 0 at `origin`.
 fn add_span(earlier: real, origin: index, begin: index, end: index) -> real {
   var sum = earlier;

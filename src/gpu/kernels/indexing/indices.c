@@ -1,7 +1,6 @@
 #include "gpu/kernels/indexing/indices.h"
 
 #include "cpu/kernels/indexing/transfer.h"
-#include "tensor/transfer.h"
 
 tni_array tni_without_repeats(tni_array array, int32_t kept) {
   for (int32_t axis = 0; axis < array.rank; axis++)
@@ -24,12 +23,10 @@ bool tni_plan_find_outside(tni_plan *plan, const tn_tensor *tensor, int64_t leas
                            int64_t *bad) {
   tni_array array = tni_without_repeats(tni_array_of(tensor), -1);
   if (!tensor->numel || (array.storage && !is_any_outside(plan, array, least, size))) return false;
-  tn_tensor *host = NULL, *wide = NULL;
-  bool fetched = tni_plan_take(plan, tni_tensor_off_gpu(tensor, &host)) &&
-                 tni_plan_take(plan, tni_converted(host, TN_INT64, &wide));
-  const int64_t *first = fetched ? tni_first_outside(wide, least, size) : NULL;
+  tn_tensor *host = tni_plan_await_tensor(plan, tensor), *wide;
+  if (!host || !tni_plan_take(plan, tni_converted(host, TN_INT64, &wide))) return false;
+  const int64_t *first = tni_first_outside(wide, least, size);
   if (first) *bad = *first;
-  tn_release(host);
   tn_release(wide);
   return first != NULL;
 }

@@ -35,7 +35,11 @@ tni_route tni_route_by_slices(tni_array indexed, int32_t first, int32_t count, t
                      .size = tni_elements_in(&indexed, first, first + count),
                      .length = tni_array_numel(&vector),
                      .inner = tni_elements_in(&indexed, first + count, TN_MAX_RANK)};
-  vector = tni_broadcast(vector, TN_INTS(route.outer, route.inner, route.length));
-  route.indices = tni_axis_moved(vector, 2, 1);
+  route.indices = tni_along_route(&route, vector);
   return route;
+}
+
+tni_array tni_along_route(const tni_route *route, tni_array vector) {
+  vector = tni_broadcast(vector, TN_INTS(route->outer, route->inner, route->length));
+  return tni_axis_moved(vector, 2, 1);
 }

@@ -3,6 +3,7 @@
 #ifndef TENON_GPU_KERNELS_INDEXING_ROUTE_H
 #define TENON_GPU_KERNELS_INDEXING_ROUTE_H
 
+#include "cpu/kernels/indexing/transfer.h"
 #include "gpu/kernels/indexing/indices.h"
 
 typedef struct tni_route {
@@ -22,7 +23,14 @@ tni_route tni_route_by_elements(const tni_indices *indices, const tn_tensor *pla
 tni_route tni_route_by_slices(tni_array indexed, int32_t first, int32_t count, tni_array vector,
                               tni_array plain);
 
+/* A vector that has an element for each slice, broadcast to the sizes of `plain`. */
+tni_array tni_along_route(const tni_route *route, tni_array vector);
+
 /* Fills `plain`. It checks the indices as it goes, if it is told what they are in `unchecked`. */
 void tni_plan_read(tni_plan *plan, const tni_route *route, const tni_indices *unchecked);
+
+/* Writes `plain` to `indexed`, or combines the two, in the CPU's order. The indices must be from 0
+ * up to `size`. If they are known to be `distinct`, they need no sorting. */
+void tni_plan_write(tni_plan *plan, const tni_route *route, tni_action action, bool distinct);
 
 #endif
