@@ -12,7 +12,8 @@ enum {
   SOFTWARE_THREADS = 1 << 10,
   /* The terms of a thread. Short runs are more accurate, but their partial sums take memory. */
   SHORTEST_RUN = 64,
-  ACCURATE_RUN = 2048,
+  STREAMED_RUN = 32, /* the lines of a matrix that a processor's prefetcher can follow at once */
+  ACCURATE_RUN = 1024,
   LONGEST_RUN = 16384,
   CHEAP_PARTIALS = 1 << 24,
   FAN = 64 /* partial sums that a thread adds */
@@ -22,6 +23,7 @@ typedef struct method {
   bool by_tiles;
   int32_t rows, columns; /* of a thread's block */
   int64_t strands;       /* the neighbouring threads that share a run */
+  int64_t run;           /* the longest that is wanted */
 } method;
 
 static int64_t least(int64_t a, int64_t b) {
@@ -34,19 +36,23 @@ static int64_t most(int64_t a, int64_t b) {
 
 /* A software renderer pays for each load, wherever from, and for barriers. */
 static method software_method(const tni_sums *sums) {
-  int32_t side = 8;
-  if (sums->rows <= 2) return (method){false, 1, sums->columns > 2 ? side : 1, 1};
-  return (method){false, side, side, 1};
+  if (sums->rows > 2) return (method){false, sums->rows <= 4 ? 4 : 8, 8, 1, ACCURATE_RUN};
+  return (method){false, 1, sums->columns > 2 ? 8 : 1, 1,
+                  sums->right_along_depth ? ACCURATE_RUN : STREAMED_RUN};
 }
 
 static method hardware_method(const tni_sums *sums) {
   if (sums->rows < THIN || sums->columns < THIN) {
     bool shares = sums->right_along_depth && sums->depth >= 4 * (int64_t)WARP;
-    return (method){false, sums->rows == 1 ? 1 : sums->rows <= 4 ? 4 : 8, 1, shares ? WARP : 1};
+    return (method){false,
+                    sums->rows == 1   ? 1
+                    : sums->rows <= 4 ? 4
+                                      : 8,
+                    1, shares ? WARP : 1, ACCURATE_RUN};
   }
   bool is_large = sums->batch * sums->rows * sums->columns >= 32 * (int64_t)HARDWARE_THREADS &&
                   least(sums->rows, sums->columns) > 6 * (int64_t)TILE_SIDE;
-  return (method){true, is_large ? 8 : 4, is_large ? 8 : 4, 1};
+  return (method){true, is_large ? 8 : 4, is_large ? 8 : 4, 1, ACCURATE_RUN};
 }
 
 /* How many terms of the depth go to a group, or to the strands of a block. */
@@ -54,7 +60,7 @@ static int64_t run_length(const tni_sums *sums, method method, int64_t threads, 
   int64_t terms = tni_groups_covering(sums->depth, method.strands);
   int64_t results = sums->batch * sums->rows * sums->columns * method.strands;
   int64_t runs = least(wanted / threads, terms / SHORTEST_RUN);
-  runs = most(runs, least(tni_groups_covering(terms, ACCURATE_RUN), CHEAP_PARTIALS / results));
+  runs = most(runs, least(tni_groups_covering(terms, method.run), CHEAP_PARTIALS / results));
   runs = most(runs, most(tni_groups_covering(terms, LONGEST_RUN), 1));
   return most(tni_groups_covering(terms, runs * TILE_STEP), 1) * TILE_STEP * method.strands;
 }
@@ -82,12 +88,12 @@ static tni_ending ending_of_parts(tni_plan *plan, int64_t parts, const tni_endin
   return tni_plain_ending(tni_plan_scratch(plan, dtype, (tn_ints){sizes, 2}));
 }
 
-static void add_parts(tni_plan *plan, tni_array partials, int64_t parts, const tni_ending *last) {
+void tni_plan_total(tni_plan *plan, tni_array partials, int64_t parts, const tni_ending *last) {
   int64_t count = tni_array_numel(&last->result);
-  while (parts > 1) {
+  do {
     int64_t fewer = tni_groups_covering(parts, FAN);
     tni_ending ending = ending_of_parts(plan, fewer, last);
-    tni_plan_kernel(plan, "tiles.add_parts", partials.dtype);
+    tni_plan_kernel(plan, "tiles.add_parts", tni_port_dtype(TNI_AS_VALUE, last->result.dtype));
     tni_plan_input(plan, "partials", TNI_AS_VALUE, partials);
     tni_plan_ending(plan, &ending);
     tni_plan_index(plan, "parts", parts);
@@ -96,7 +102,7 @@ static void add_parts(tni_plan *plan, tni_array partials, int64_t parts, const t
     tni_plan_for_items(plan, fewer * count);
     partials = ending.result;
     parts = fewer;
-  }
+  } while (parts > 1);
 }
 
 void tni_plan_sums(tni_plan *plan, const tni_sums *sums, const tni_ending *last) {
@@ -110,7 +116,8 @@ void tni_plan_sums(tni_plan *plan, const tni_sums *sums, const tni_ending *last)
   int64_t run = run_length(sums, method, each_run * side * side,
                            is_software ? SOFTWARE_THREADS : HARDWARE_THREADS);
   int64_t runs = most(tni_groups_covering(sums->depth, run), 1);
-  tni_ending ending = ending_of_parts(plan, runs * method.strands, last);
+  int64_t parts = runs * method.strands;
+  tni_ending ending = ending_of_parts(plan, parts, last);
 
   tni_plan_kernel(plan, method.by_tiles ? sums->by_tiles : sums->by_blocks,
                   tni_port_dtype(TNI_AS_VALUE, last->result.dtype));
@@ -132,7 +139,7 @@ void tni_plan_sums(tni_plan *plan, const tni_sums *sums, const tni_ending *last)
   tni_plan_number(plan, "left_along_depth", TNI_AS_BOOL, tn_value_bool(sums->left_along_depth));
   tni_plan_number(plan, "right_along_depth", TNI_AS_BOOL, tn_value_bool(sums->right_along_depth));
   (method.by_tiles ? tni_plan_for_groups : tni_plan_for_items)(plan, runs * each_run);
-  add_parts(plan, ending.result, runs * method.strands, last);
+  if (parts > 1) tni_plan_total(plan, ending.result, parts, last);
 }
 
 tni_address tni_address_of(const tni_array *array) {

@@ -26,6 +26,9 @@ typedef struct tni_sums {
 
 void tni_plan_sums(tni_plan *plan, const tni_sums *sums, const tni_ending *ending);
 
+/* Ends sums whose `parts` are the outermost axis of `partials`. */
+void tni_plan_total(tni_plan *plan, tni_array partials, int64_t parts, const tni_ending *ending);
+
 /* For a kernel that calls `finish`. */
 void tni_plan_ending(tni_plan *plan, const tni_ending *ending);
 

@@ -8,7 +8,40 @@
 // A thread sums a block of ROWS by COLUMNS. The last row and column stand in for those past the
 // edge. Results are [parts, batch, rows, columns], where each part covers some of the depth.
 
-alias Sums = array<array<value, COLUMNS>, ROWS>;
+alias Line = array<value, COLUMNS>;
+alias Lefts = array<value, 8>;
+
+// The rows are spelt out, since a compiler that leaves a loop over them keeps the sums in memory.
+struct Sums {
+  a: Line,
+  b: Line,
+  c: Line,
+  d: Line,
+  e: Line,
+  f: Line,
+  g: Line,
+  h: Line,
+}
+
+fn line_plus(sums: Line, left: value, right: Line) -> Line {
+  var line = sums;
+  var factors = right;
+  for (var j = 0; j < COLUMNS; j++) { line[j] = value_multiply_add(left, factors[j], line[j]); }
+  return line;
+}
+
+fn add_term(sums: ptr<function, Sums>, left: Lefts, right: Line) {
+  (*sums).a = line_plus((*sums).a, left[0], right);
+  if (ROWS == 1) { return; }
+  (*sums).b = line_plus((*sums).b, left[1], right);
+  (*sums).c = line_plus((*sums).c, left[2], right);
+  (*sums).d = line_plus((*sums).d, left[3], right);
+  if (ROWS == 4) { return; }
+  (*sums).e = line_plus((*sums).e, left[4], right);
+  (*sums).f = line_plus((*sums).f, left[5], right);
+  (*sums).g = line_plus((*sums).g, left[6], right);
+  (*sums).h = line_plus((*sums).h, left[7], right);
+}
 
 fn row_at(start: index, row: index) -> index {
   return start + min(row, given.rows - 1) * given.left_row;
@@ -28,12 +61,12 @@ fn finish_block(sums: Sums, matrix: index, row: index, column: index, apart: ind
   // Moving the sums up keeps them in registers, with one copy of the code that stores.
   for (var r = index(0); r < rows; r++) {
     let first = (matrix * given.rows + row + r) * given.columns;
-    var line = rest[0];
+    var line = rest.a;
     for (var c = column; c < end; c += apart) {
       finish(first + c, line[0]);
       for (var j = 1; j < COLUMNS; j++) { line[j - 1] = line[j]; }
     }
-    for (var i = 1; i < ROWS; i++) { rest[i - 1] = rest[i]; }
+    rest = Sums(rest.b, rest.c, rest.d, rest.e, rest.f, rest.g, rest.h, rest.h);
   }
 }
 
@@ -59,14 +92,11 @@ fn by_blocks(item: index) {
   let end = min((run + 1) * given.run, given.depth);
   for (var k = run * given.run + strand; k < end; k += given.strands) {
     let term = term_at(k);
-    var right: array<value, COLUMNS>;
+    var left: Lefts;
+    var right: Line;
+    for (var i = 0; i < ROWS; i++) { left[i] = load_left(rows[i] + term.left); }
     for (var j = 0; j < COLUMNS; j++) { right[j] = right_at(term, columns[j]); }
-    for (var i = 0; i < ROWS; i++) {
-      let left = load_left(rows[i] + term.left);
-      for (var j = 0; j < COLUMNS; j++) {
-        sums[i][j] = value_multiply_add(left, right[j], sums[i][j]);
-      }
-    }
+    add_term(&sums, left, right);
   }
   finish_block(sums, (run * given.strands + strand) * given.batch + batch, row, column, 1);
 }
@@ -128,16 +158,13 @@ fn by_tiles(group: index, lane: index) {
     }
     if (k > begin) {
       for (var t = 0; t < STEP; t++) {
-        var right: array<value, COLUMNS>;
+        var left: Lefts;
+        var right: Line;
         for (var j = 0; j < COLUMNS; j++) {
           right[j] = right_tile[index(t * RIGHT_PITCH + 16 * j) + own_column];
         }
-        for (var i = 0; i < ROWS; i++) {
-          let left = left_tile[index(t * LEFT_PITCH + i) + own_row];
-          for (var j = 0; j < COLUMNS; j++) {
-            sums[i][j] = value_multiply_add(left, right[j], sums[i][j]);
-          }
-        }
+        for (var i = 0; i < ROWS; i++) { left[i] = left_tile[index(t * LEFT_PITCH + i) + own_row]; }
+        add_term(&sums, left, right);
       }
     }
     workgroupBarrier();
@@ -152,7 +179,7 @@ fn by_tiles(group: index, lane: index) {
   finish_block(sums, run * given.batch + batch, row + own_row, column + own_column, 16);
 }
 
-// The partial sums are [parts, count], and the items [parts / FAN, count].
+// The partial sums are [parts, count], and the items [parts / fan, count].
 fn add_parts(item: index) {
   let first = over_count(item) * given.fan;
   let at = item - over_count(item) * given.count;
