@@ -49,6 +49,13 @@ static tn_error *read_starts(const writing *job, tn_value starts, const tn_tenso
   return NULL;
 }
 
+tn_error *tni_read_cache_starts(const tn_tensor *cache, const tn_tensor *input, tn_value start,
+                                int64_t **places) {
+  writing job = describe(cache, input, false);
+  *places = job.places;
+  return job.places ? read_starts(&job, start, cache) : tni_out_of_memory();
+}
+
 tn_error *tni_cpu_kv_cache_write(tn_tensor *const *results, const tn_tensor *input,
                                  tn_value start) {
   writing job = describe(results[0], input, false);
@@ -82,6 +89,13 @@ static tn_error *read_slots(const writing *job, const tn_tensor *slots, const tn
                       token, tni_describe(cache).text);
   }
   return NULL;
+}
+
+tn_error *tni_read_cache_slots(const tn_tensor *cache, const tn_tensor *input,
+                               const tn_tensor *slots, int64_t **places) {
+  writing job = describe(cache, input, true);
+  *places = job.places;
+  return job.places ? read_slots(&job, slots, cache) : tni_out_of_memory();
 }
 
 tn_error *tni_cpu_paged_cache_write(tn_tensor *const *results, const tn_tensor *input,

@@ -11,14 +11,7 @@
 #include "cpu/kernels/staging.h"
 #include "generated/natives.h"
 
-typedef struct request {
-  const tn_tensor *output, *query, *keys, *values, *mask;
-  tn_value lengths;
-  const tn_tensor *block_table, *offs; /* the first is NULL unless the caches are paged */
-  bool causal;
-  double scale;
-  int64_t window;
-} request;
+typedef tni_cache_request request;
 
 static void describe(tni_cached_call *call, const request *asked) {
   bool paged = asked->block_table;
@@ -136,9 +129,22 @@ static bool count_work(tni_cached_call *call) {
   return true;
 }
 
-static tn_error *check_and_attend(tni_cached_call *call, const request *asked, int64_t *blocks) {
-  TNI_TRY(asked->block_table ? read_paged_sequences(call, asked, blocks)
-                             : read_whole_sequences(call, asked));
+tn_error *tni_open_cached_call(tni_cached_call *call, const request *asked) {
+  describe(call, asked);
+  call->sequences = tni_allocate_zeroed((size_t)call->batch + 1, sizeof *call->sequences);
+  if (!call->sequences) return tni_out_of_memory();
+  if (!asked->block_table) return read_whole_sequences(call, asked);
+  call->blocks = tni_allocate_zeroed((size_t)asked->block_table->numel + 1, sizeof *call->blocks);
+  return call->blocks ? read_paged_sequences(call, asked, call->blocks) : tni_out_of_memory();
+}
+
+void tni_close_cached_call(tni_cached_call *call) {
+  tni_free(call->blocks);
+  tni_free(call->sequences);
+}
+
+static tn_error *check_and_attend(tni_cached_call *call, const request *asked) {
+  TNI_TRY(tni_open_cached_call(call, asked));
   if (call->form.width > INT32_MAX || !count_work(call)) return tni_out_of_memory();
   tni_attend_by_chunks(call);
   tni_attend_by_query_blocks(call);
@@ -148,14 +154,8 @@ static tn_error *check_and_attend(tni_cached_call *call, const request *asked, i
 static tn_error *attend(const request *asked) {
   if (asked->output->numel == 0) return NULL;
   tni_cached_call call;
-  describe(&call, asked);
-  call.sequences = tni_allocate_zeroed((size_t)call.batch + 1, sizeof *call.sequences);
-  const tn_tensor *table = asked->block_table;
-  int64_t *blocks = table ? tni_allocate_zeroed((size_t)table->numel + 1, sizeof *blocks) : NULL;
-  tn_error *error = call.sequences && (blocks || !table) ? check_and_attend(&call, asked, blocks)
-                                                         : tni_out_of_memory();
-  tni_free(blocks);
-  tni_free(call.sequences);
+  tn_error *error = check_and_attend(&call, asked);
+  tni_close_cached_call(&call);
   return error;
 }
 

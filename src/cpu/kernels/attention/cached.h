@@ -46,8 +46,30 @@ typedef struct tni_cached_call {
   int64_t window; /* or 0 */
   int64_t batch;
   tni_cached_sequence *sequences; /* and one more, whose counts are the totals */
+  int64_t *blocks;                /* of them all, if the caches are paged */
   atomic_bool out_of_memory;
 } tni_cached_call;
+
+typedef struct tni_cache_request {
+  const tn_tensor *output, *query, *keys, *values, *mask;
+  tn_value lengths;
+  const tn_tensor *block_table, *offs; /* the first is NULL unless the caches are paged */
+  bool causal;
+  double scale;
+  int64_t window;
+} tni_cache_request;
+
+/* Checks each sequence. Only `lengths`, `block_table` and `offs` are read, so the other tensors may
+ * be on a GPU. The call must be closed even if this fails. */
+tn_error *tni_open_cached_call(tni_cached_call *call, const tni_cache_request *asked);
+void tni_close_cached_call(tni_cached_call *call);
+
+/* The checked start of each sequence, or slot of each token, for a write. The caller frees `places`
+ * even after a failure. `cache` and `input` may be on a GPU. */
+tn_error *tni_read_cache_starts(const tn_tensor *cache, const tn_tensor *input, tn_value start,
+                                int64_t **places);
+tn_error *tni_read_cache_slots(const tn_tensor *cache, const tn_tensor *input,
+                               const tn_tensor *slots, int64_t **places);
 
 /* The keys that any of `count` tokens from `first` may see. */
 static inline tni_key_span tni_keys_seen(const tni_cached_call *call,
