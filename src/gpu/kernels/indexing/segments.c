@@ -1,4 +1,4 @@
-/* Reductions over consecutive segments of an axis, and over equal elements. Both are runs. */
+/* Reductions over consecutive segments of an axis, which are runs. */
 #include <string.h>
 
 #include "generated/natives.h"
@@ -84,35 +84,6 @@ tn_error *tni_gpu_fold_segments(tn_tensor *const *results, const tn_tensor *data
                                      : strcmp(reduce, "prod") == 0 ? TNI_MULTIPLY
                                      : strcmp(reduce, "max") == 0  ? TNI_MAXIMUM
                                                                    : TNI_MINIMUM);
-  tni_plan_fold_afresh(&plan, &runs);
-  return tni_plan_close(&plan);
-}
-
-tn_error *tni_gpu_bincount(tn_tensor *const *results, const tn_tensor *input,
-                           const tn_tensor *weights, int64_t minlength) {
-  int64_t count = input->numel, least = 0, greatest = -1;
-  tni_plan plan;
-  tni_plan_open(&plan, tni_device_of(results[0]));
-  tni_array sorted = tni_plan_scratch(&plan, input->spec.dtype, TN_INTS(count));
-  tni_array sources = tni_plan_scratch(&plan, tni_position_dtype(count), TN_INTS(count));
-  if (count && !plan.error) {
-    tni_plan_sort(&plan, tni_array_of(input), false, &sorted, sources);
-    least = tni_plan_await_element(&plan, sorted, 0).integer;
-    greatest = tni_plan_await_element(&plan, sorted, count - 1).integer;
-  }
-  if (least < 0 || greatest == INT64_MAX) {
-    tn_tensor *result = tni_plan_await_tensor(&plan, results[0]);
-    const tn_tensor *given = tni_plan_await_tensor(&plan, input);
-    if (given) tni_plan_take(&plan, tni_cpu_bincount(&result, given, NULL, minlength));
-    return tni_plan_close(&plan);
-  }
-  int64_t bins = greatest < minlength ? minlength : greatest + 1;
-  tni_plan_take(&plan, tni_settle_sizes(results[0], TN_INTS(bins)));
-  tni_runs runs = tni_runs_of(
-      tni_route_by_slices(tni_array_of(results[0]), 0, 1, sorted, tni_array_or(weights, 1)),
-      TNI_ADD);
-  runs.has_sources = weights != NULL;
-  runs.sources = sources;
   tni_plan_fold_afresh(&plan, &runs);
   return tni_plan_close(&plan);
 }
