@@ -171,6 +171,12 @@ static tn_error *check_array(const tni_plan *plan, const tni_array *array) {
   return device->gpu ? device->check_dtype(device, array->dtype) : NULL;
 }
 
+/* Bits have only a width, so all the dtypes of that width share a kernel. */
+static tn_dtype integer_as_wide_as(tn_dtype dtype) {
+  int64_t bytes = tni_element_bytes(dtype);
+  return bytes == 8 ? TN_INT64 : bytes == 4 ? TN_INT32 : bytes == 2 ? TN_INT16 : TN_UINT8;
+}
+
 static void add_array(tni_plan *plan, tni_port port, tni_array array) {
   if (plan->error) return;
   port.dtype = (uint8_t)array.dtype;
@@ -181,6 +187,7 @@ static void add_array(tni_plan *plan, tni_port port, tni_array array) {
     return;
   }
   if (!tni_plan_take(plan, check_array(plan, &array))) return;
+  if (port.type == TNI_AS_BITS) port.dtype = (uint8_t)integer_as_wide_as(array.dtype);
   int64_t numel = tni_array_numel(&array);
   if (!numel) array.rank = 0, array.offset = 0; /* nothing of it is touched */
   make_room_for(plan, numel);
