@@ -1,6 +1,7 @@
 #include "cpu/kernels/pooling/filters.h"
 
 #include <math.h>
+#include <string.h>
 
 /* One axis. As in PyTorch, positions are rounded to float32, unless the filter has weights and the
  * images are of float64 or uint8: which pixel is the nearest depends on it. Axes so long that
@@ -137,7 +138,8 @@ static bool is_identity(const tni_filter *filter, int64_t from, int64_t to, doub
                         (filter->kind == TNI_CUBIC && filter->dtype == TN_UINT8));
 }
 
-bool tni_filter_windows(tni_images *images, tni_windows *windows, const tni_filter *filter,
+/* `scale` is the factor that the caller gave, or 0 for the ratio of the sizes. */
+static bool filter_axis(tni_images *images, tni_windows *windows, const tni_filter *filter,
                         int64_t from, int64_t to, double scale) {
   if (is_identity(filter, from, to, scale))
     return tni_slide_windows(images, windows, &(tni_sliding){0}, TNI_WIDTH, from, to);
@@ -160,4 +162,30 @@ bool tni_filter_windows(tni_images *images, tni_windows *windows, const tni_filt
   }
   tni_measure_windows(windows);
   return true;
+}
+
+bool tni_filter_images(tni_images *images, tni_windows *axes, const tni_filter *filter,
+                       tn_floats scales, bool transposed) {
+  const int64_t *from = transposed ? images->to : images->from;
+  const int64_t *to = transposed ? images->from : images->to;
+  for (int32_t axis = 0; axis < TNI_IMAGE_AXES; axis++) {
+    double scale =
+        scales.count && axis >= images->first_axis ? scales.data[axis - images->first_axis] : 0;
+    if (!filter_axis(images, &axes[axis], filter, from[axis], to[axis], scale)) return false;
+  }
+  return true;
+}
+
+static tni_filter_kind kind_named(const char *mode) {
+  return strcmp(mode, "nearest") == 0         ? TNI_NEAREST
+         : strcmp(mode, "nearest-exact") == 0 ? TNI_NEAREST_EXACT
+         : strcmp(mode, "bicubic") == 0       ? TNI_CUBIC
+         : strstr(mode, "tabled")             ? TNI_TABLED_CUBIC
+         : strcmp(mode, "lanczos") == 0       ? TNI_LANCZOS
+                                              : TNI_LINEAR;
+}
+
+tni_filter tni_filter_named(const char *mode, bool align_corners, bool antialias, tn_dtype dtype) {
+  return (tni_filter){kind_named(mode), align_corners, antialias, dtype,
+                      strstr(mode, "-asymmetric") != NULL};
 }

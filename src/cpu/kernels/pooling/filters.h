@@ -20,9 +20,11 @@ typedef struct tni_filter {
   bool asymmetric; /* the first pixels of the two images meet, and not their edges */
 } tni_filter;
 
-/* `scale` is the factor that the caller gave, or 0 for the ratio of the sizes. Returns false, with
- * the failure in `images`, if there is no memory. */
-bool tni_filter_windows(tni_images *images, tni_windows *windows, const tni_filter *filter,
-                        int64_t from, int64_t to, double scale);
+tni_filter tni_filter_named(const char *mode, bool align_corners, bool antialias, tn_dtype dtype);
+
+/* The windows of each axis, from the result back to the input if `transposed`. Without `scales`,
+ * the sizes give the ratios. Returns false, with the failure in `images`, if there is no memory. */
+bool tni_filter_images(tni_images *images, tni_windows *axes, const tni_filter *filter,
+                       tn_floats scales, bool transposed);
 
 #endif

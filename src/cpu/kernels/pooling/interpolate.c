@@ -68,31 +68,15 @@ static void run_nearest(tni_images *images, const tni_windows *axes, const tn_te
   if (!images->stage.error) tni_parallel_for(job.strips.count, cost, copy_nearest, &job);
 }
 
-static tni_filter_kind kind_named(const char *mode) {
-  return strcmp(mode, "nearest") == 0         ? TNI_NEAREST
-         : strcmp(mode, "nearest-exact") == 0 ? TNI_NEAREST_EXACT
-         : strcmp(mode, "bicubic") == 0       ? TNI_CUBIC
-         : strstr(mode, "tabled")             ? TNI_TABLED_CUBIC
-         : strcmp(mode, "lanczos") == 0       ? TNI_LANCZOS
-                                              : TNI_LINEAR;
-}
-
 tn_error *tni_cpu_resample(tn_tensor *const *results, const tn_tensor *input, bool transposed,
                            const char *mode, tn_floats scales, bool align_corners, bool antialias) {
   tn_tensor *result = results[0];
   if (result->numel == 0) return NULL;
   tni_images images = tni_images_between(input, result, input->spec.rank - 2);
-  tni_filter filter = {kind_named(mode), align_corners, antialias, result->spec.dtype,
-                       strstr(mode, "-asymmetric") != NULL};
-  const int64_t *from = transposed ? images.to : images.from;
-  const int64_t *to = transposed ? images.from : images.to;
+  tni_filter filter = tni_filter_named(mode, align_corners, antialias, result->spec.dtype);
   tni_windows axes[TNI_IMAGE_AXES];
-  for (int32_t axis = 0; axis < TNI_IMAGE_AXES; axis++) {
-    double scale =
-        scales.count && axis >= images.first_axis ? scales.data[axis - images.first_axis] : 0;
-    if (!tni_filter_windows(&images, &axes[axis], &filter, from[axis], to[axis], scale))
-      return tni_images_finish(&images);
-  }
+  if (!tni_filter_images(&images, axes, &filter, scales, transposed))
+    return tni_images_finish(&images);
   if (filter.kind < TNI_LINEAR && !transposed) {
     run_nearest(&images, axes, input, result);
   } else if (filter.dtype == TN_UINT8) {

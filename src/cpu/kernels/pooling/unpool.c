@@ -139,6 +139,14 @@ tn_error *tni_cpu_unpool(tn_tensor *const *results, const tn_tensor *input,
   return run(accumulate ? ADD : PUT, results[0], input, indices, rank);
 }
 
+/* The indices say all that the windows do. */
+tn_error *tni_cpu_spread_maxima(tn_tensor *const *results, const tn_tensor *input,
+                                const tn_tensor *indices, int64_t rank, tn_ints kernel,
+                                tn_ints stride, tn_ints padding, tn_ints dilation) {
+  (void)kernel, (void)stride, (void)padding, (void)dilation;
+  return run(ADD, results[0], input, indices, rank);
+}
+
 tn_error *tni_cpu_repool(tn_tensor *const *results, const tn_tensor *input,
                          const tn_tensor *indices, int64_t rank) {
   return run(TAKE, results[0], input, indices, rank);

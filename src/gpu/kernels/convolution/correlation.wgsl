@@ -16,7 +16,7 @@ struct Term {
   x: index,
 }
 
-// A number counts [outer, z, y, x, inner]. One of those two ends has size 1, and `rest` is the other.
+// A number counts [outer, z, y, x, inner]. Its two ends together are the `rest`.
 struct Digits {
   rest: index,
   z: index,
