@@ -69,6 +69,14 @@ def test_a_large_vocabulary_with_a_common_token():
     assert_matches_cpu(F.embedding, tokens, random(50257, 3), terms=1368, layouts=["contiguous"])
 
 
+def test_renormed_rows():
+    def embed(tokens, weight):
+        return F.embedding(tokens, weight, max_norm=1.5), weight
+
+    tokens = positions(7, size=11)
+    assert_matches_cpu(embed, tokens, random(11, 5), gradients=False, layouts=["contiguous"])
+
+
 def test_gradients_of_gradients():
     def slope(x, index):
         return tn.autograd.grad(x.gather(1, index).square().sum(), x, create_graph=True)

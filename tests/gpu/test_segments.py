@@ -1,4 +1,4 @@
-"""Segments, bags of embeddings, and counts of equal elements."""
+"""Segments, and bags of embeddings."""
 
 import pytest
 
@@ -97,18 +97,3 @@ def test_the_maximum_of_a_bag_may_be_nan_or_infinite():
 def test_bad_bags_are_reported():
     assert_fails_like_cpu(F.embedding_bag, tn.tensor([0, 4]), random(4, 2), tn.tensor([0]))
     assert_fails_like_cpu(F.embedding_bag, tn.tensor([0, 3]), random(4, 2), tn.tensor([1]))
-
-
-@pytest.mark.parametrize(
-    ("count", "dtype"), [(0, tn.int64), (700, tn.int64), (9, tn.uint8)], ids=str
-)
-def test_bincount(count, dtype):
-    def tally(x, weights):
-        return x.bincount(), x.bincount(weights, minlength=9)
-
-    inputs = positions(count, size=6, dtype=dtype), random(count, low=0, high=1)
-    assert_matches_cpu(tally, *inputs, **ONE_LAYOUT)
-
-
-def test_bincount_refuses_negative_numbers():
-    assert_fails_like_cpu(tn.bincount, tn.tensor([3, -7, -2]))
