@@ -2,7 +2,7 @@
 // With several parts, it leaves a record: their peak, their total, and their weighted values.
 
 // The lanes that share a key, where they can add up without barriers.
-const KEY_TEAM = 1 + 7 * i32(UNROLLS);
+const KEY_TEAM = index(1 + 7 * i32(UNROLLS));
 
 var<workgroup> weights: array<real, LONG_PART>;
 
