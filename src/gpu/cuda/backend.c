@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "gpu/cuda/adapters.h"
 #include "gpu/cuda/compiler.h"
 #include "gpu/cuda/driver.h"
 
@@ -117,4 +118,6 @@ const tni_backend tni_cuda_backend = {.dialect = &tni_cuda_dialect,
                                       .write = write_bytes,
                                       .compile = compile,
                                       .launch = launch_kernel,
-                                      .finish = finish};
+                                      .finish = finish,
+                                      .multiply = tni_cuda_multiply,
+                                      .convolve = tni_cuda_convolve};

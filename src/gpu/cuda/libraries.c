@@ -1,5 +1,7 @@
 #include "gpu/cuda/libraries.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <tenon/device.h>
 
 #include "base/memory.h"
@@ -48,4 +50,18 @@ tn_error *tni_cuda_load(const char *title, const char *variable, const char *con
   tni_free(list);
   tni_table_free(&paths);
   return error;
+}
+
+tn_error *tni_cuda_load_optional(const char *title, const char *variable, const char *const *names,
+                                 const tni_symbol_slot *slots, size_t count, bool *is_loaded) {
+  const char *chosen = getenv(variable);
+  *is_loaded = false;
+  if (chosen && strcmp(chosen, "none") == 0) return NULL;
+  void *library;
+  tn_error *error = tni_cuda_load(title, variable, names, &library);
+  if (!error) error = tni_load_symbols(title, library, slots, count);
+  *is_loaded = !error;
+  if ((chosen && *chosen) || tn_error_status(error) == TN_ERROR_MEMORY) return error;
+  tn_error_release(error);
+  return NULL;
 }

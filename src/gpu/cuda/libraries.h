@@ -9,4 +9,9 @@
 tn_error *tni_cuda_load(const char *title, const char *variable, const char *const *names,
                         void **library);
 
+/* For a library that Tenon can do without. `*is_loaded` is false if it is absent, or if `variable`
+ * is "none"; but a file that the variable names must load. */
+tn_error *tni_cuda_load_optional(const char *title, const char *variable, const char *const *names,
+                                 const tni_symbol_slot *slots, size_t count, bool *is_loaded);
+
 #endif

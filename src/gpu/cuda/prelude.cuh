@@ -44,16 +44,11 @@ template <class T, class L, class H> __device__ inline auto clamp(T x, L low, H 
 __device__ inline u32 countLeadingZeros(u32 x) { return __clz(x); }
 __device__ inline void workgroupBarrier() { __syncthreads(); }
 
-// So many neighbouring lanes can swap values without workgroup memory; none can on a host.
-#ifndef __CUDA_ARCH__
-constexpr i32 WARP_LANES = 1;
-template <class T> __device__ inline T from_warp(T x, i32) { return x; }
-#else
+// So many neighbouring lanes can swap values without workgroup memory.
 constexpr i32 WARP_LANES = 32;
 template <class T> __device__ inline T from_warp(T x, i32 apart) {
   return __shfl_xor_sync(~0u, x, apart);
 }
-#endif
 
 // A product that the compiler does not fuse with a sum.
 #ifdef __CUDA_ARCH__
