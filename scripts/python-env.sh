@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# python-env.sh test|lint|torch|tf|mindspore|mxnet: makes that Python environment, unless it is up to
-# date, and prints its folder. They live in the user's cache, so that checkouts share them.
+# python-env.sh test|lint|cuda|torch|tf|mindspore|mxnet: makes that Python environment, unless it is up
+# to date, and prints its folder. They live in the user's cache, so that checkouts share them.
 source "$(dirname "$0")/common.sh"
 
 name=$1
