@@ -100,6 +100,8 @@ check_no_dialects() {
 
 check_cuda_stand_in() {
   scripts/cuda-stand-in.sh
+  TENON_CUBLASLT_LIBRARY=none TENON_CUDNN_LIBRARY=none \
+    scripts/cuda-stand-in.sh tests/gpu/test_{products,convolution}.py
 }
 
 check_pip() {

@@ -1,30 +1,14 @@
 """Opening CUDA on each kind of machine, as the stand-in plays it."""
 
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import tenon as tn
 
-STAND_IN = Path(tn.__file__).parents[2] / "tests/gpu/stand_in/libcuda_stand_in.so"
-LIBRARIES = [f"TENON_{name}_LIBRARY" for name in ("CUDA", "NVRTC", "CUBLASLT", "CUDNN")]
+from .stand_in import STAND_IN, outcome
+
 DOUBLING = "print((tn.tensor([1.0, 2.0]).to('cuda') * 2).tolist())"
-
-
-def outcome(code, **variables):
-    """What `code` prints in a process of its own, or the error that it ends with."""
-    environment = os.environ | dict.fromkeys(LIBRARIES, str(STAND_IN)) | variables
-    done = subprocess.run(
-        [sys.executable, "-c", f"import tenon as tn\n{code}"],
-        env={name: str(value) for name, value in environment.items()},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode in (0, 1), done.stderr
-    return done.stderr.splitlines()[-1] if done.returncode else done.stderr + done.stdout.strip()
 
 
 @pytest.mark.parametrize(

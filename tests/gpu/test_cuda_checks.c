@@ -26,6 +26,8 @@ static const char mistakes[] =
     "  if (lane < 10) { store_output(lane + select(0, 1, mistake == 7), x); }\n"
     "  if (mistake == 8) { store_output(0, 2147483647 + lane); }\n"
     "  if (mistake == 9) { store_output(0, x / lane); }\n"
+    "  if (mistake != 10 || lane != 40) { passed[lane] = from_warp(lane, 5); }\n"
+    "  if (passed[lane] != (lane ^ 5)) { store_output(3, -1); }\n"
     "}\n";
 
 static void expect(const char *text, int64_t mistake, const char *complaint) {
@@ -56,8 +58,9 @@ static void each_mistake_is_named_and_the_device_still_works(void **state) {
                                            "same barrier",
                                            "element 10 is outside the 10",
                                            "signed sum overflows",
-                                           "division has no result"};
-  for (int64_t mistake = 0; mistake < 10; mistake++)
+                                           "division has no result",
+                                           "same shuffle"};
+  for (int64_t mistake = 0; mistake <= 10; mistake++)
     expect(mistakes, mistake, complaints[mistake]);
   expect(mistakes, 0, NULL);
 }

@@ -26,7 +26,7 @@ static const int architectures[] = {75, 80, 86, 89, 90, 100, 120};
 
 typedef struct program {
   image image;
-  char log[1500];
+  char log[2000];
   char source[];
 } program;
 
@@ -81,7 +81,8 @@ static bool build(const char *stem, bool optimised, const char *path) {
   snprintf(source, sizeof source, "%s.cu", stem);
   snprintf(log, sizeof log, "%s.log", stem);
   snprintf(draft, sizeof draft, "%s.%d", stem, getpid());
-  char *arguments[] = {"g++", OPTIONS, optimised ? "-O2" : "-O0", source, "-o", draft, "-lm", NULL};
+  char *arguments[] = {"g++",   OPTIONS, optimised ? "-O2" : "-O0", source, "-o", draft, "-lm",
+                       "-lgcc", NULL};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
@@ -150,13 +151,15 @@ int nvrtcCompileProgram(void *given, int count, const char *const *options) {
   program *program = given;
   if (!take_options(&program->image, count, options)) return INVALID_OPTION;
   const char *own = strstr(program->source, "namespace tenon::kernel");
-  program->image.has_barriers = own && strstr(own, "workgroupBarrier(");
+  program->image.has_barriers =
+      own && (strstr(own, "workgroupBarrier(") || strstr(own, "from_warp("));
   if (save_source(program) && load_kernel(&program->image, false)) return 0;
   char path[LONGEST_PATH];
   snprintf(path, sizeof path, "%s.log", program->image.stem);
   FILE *log = fopen(path, "r");
   if (!log || !fread(program->log, 1, sizeof program->log - 1, log))
-    snprintf(program->log, sizeof program->log, "cannot run g++ on %s.cu", program->image.stem);
+    snprintf(program->log, sizeof program->log, "cannot build or load %s.cu. %s",
+             program->image.stem, last_refusal());
   if (log) fclose(log);
   return DOES_NOT_COMPILE;
 }

@@ -10,13 +10,10 @@
 #define FUNCTION(result, name, ...) EXPORTED result cu##name(__VA_ARGS__);
 #include "gpu/cuda/driver.def"
 
-#define TRY(call)                                                                                  \
-  do {                                                                                             \
-    if (call) return REFUSED;                                                                      \
-  } while (0)
-
 /* An address on the device is the host's with this bit, so that the host cannot follow it. */
 static const uint64_t ON_DEVICE = (uint64_t)1 << 55;
+
+enum { MOST_NESTED = 2 }; /* a library takes its workspace from within its own call */
 
 typedef struct allocation {
   struct allocation *next;
@@ -51,6 +48,10 @@ int refuse(const char *format, ...) {
   refuse_with_list(format, arguments);
   va_end(arguments);
   return REFUSED;
+}
+
+const char *last_refusal(void) {
+  return reason;
 }
 
 long long setting(const char *name, long long otherwise) {
@@ -139,7 +140,7 @@ int cuDevicePrimaryCtxRetain(void **context, int device) {
 
 int cuCtxPushCurrent_v2(void *context) {
   if (context != &the_context) return refuse("that is no context");
-  if (contexts_pushed) return refuse("the context was left current");
+  if (contexts_pushed == MOST_NESTED) return refuse("the context was left current");
   contexts_pushed++;
   return 0;
 }

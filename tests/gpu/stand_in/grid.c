@@ -7,15 +7,19 @@
 
 #include "shared_memory.h"
 
-enum { STACK_BYTES = 128 << 10 };
+enum { STACK_BYTES = 128 << 10, WARP_LANES = 32 };
+
+typedef enum stop { AT_END, AT_BARRIER, AT_SHUFFLE } stop;
 
 /* About what it takes to optimise a kernel. */
 static const double PATIENCE_SECONDS = 0.25;
 
 typedef struct fiber {
   jmp_buf place;
-  bool is_waiting;
-  const void *barrier;
+  stop stop;
+  const void *site;
+  int apart; /* in a shuffle */
+  uint64_t given, taken;
 } fiber;
 
 typedef struct window {
@@ -66,20 +70,29 @@ static void *reach(unsigned long long address, long long at, long long bytes) {
   return window->start + at * bytes;
 }
 
-static void pause_lane(bool is_waiting, const void *barrier) {
+static void pause_lane(stop stop, const void *site) {
   fiber *self = &fibers[kernel->thread.x];
-  self->is_waiting = is_waiting;
-  self->barrier = barrier;
+  self->stop = stop;
+  self->site = site;
   if (!_setjmp(self->place)) _longjmp(scheduler, 1);
 }
 
 static void barrier(const void *site) {
-  pause_lane(true, site);
+  pause_lane(AT_BARRIER, site);
+}
+
+static unsigned long long shuffle(unsigned long long bits, int apart, const void *site) {
+  if (apart < 0 || apart >= WARP_LANES) fail("a shuffle reaches %d lanes, out of its warp", apart);
+  fiber *self = &fibers[kernel->thread.x];
+  self->given = bits;
+  self->apart = apart;
+  pause_lane(AT_SHUFFLE, site);
+  return self->taken;
 }
 
 static void serve(void) {
   for (;;) {
-    pause_lane(false, NULL);
+    pause_lane(AT_END, NULL);
     kernel->run(launch->words);
   }
 }
@@ -95,28 +108,48 @@ static void start_fiber(unsigned lane) {
   if (!_setjmp(scheduler)) setcontext(&context);
 }
 
-static void resume(const fiber *lane) {
-  if (!_setjmp(scheduler)) _longjmp(((fiber *)lane)->place, 1);
+static void resume(fiber *lane) {
+  if (!_setjmp(scheduler)) _longjmp(lane->place, 1);
 }
 
-static void run_group(bool has_barriers) {
-  const fiber *last = &fibers[TNI_GROUP_LANES - 1];
+static void expect_together(const fiber *one, const fiber *other) {
+  if (one->stop == other->stop && one->site == other->site) return;
+  fail(one->stop == AT_SHUFFLE || other->stop == AT_SHUFFLE
+           ? "not all lanes of a warp reach the same shuffle"
+           : "not all lanes reach the same barrier");
+}
+
+/* Up to a barrier or the end. */
+static void run_warp(unsigned first, bool has_barriers) {
+  const fiber *last = &fibers[first + WARP_LANES - 1];
   bool has_shared = kernel->shared_end - kernel->shared_start > 1;
-  shared_begin_group(kernel);
-  do {
-    for (unsigned lane = TNI_GROUP_LANES; lane-- > 0;) {
+  for (;;) {
+    for (unsigned lane = first + WARP_LANES; lane-- > first;) {
       kernel->thread.x = lane;
       if (has_barriers)
         resume(&fibers[lane]);
       else
         kernel->run(launch->words);
-      const char *mistake = has_shared ? shared_settle() : NULL;
+      const char *mistake = has_shared ? shared_settle(lane) : NULL;
       if (mistake) fail("%s", mistake);
-      if (fibers[lane].is_waiting != last->is_waiting || fibers[lane].barrier != last->barrier)
-        fail("not all lanes reach the same barrier");
+      expect_together(&fibers[lane], last);
+    }
+    if (last->stop != AT_SHUFFLE) return;
+    for (unsigned lane = first; lane < first + WARP_LANES; lane++)
+      fibers[lane].taken = fibers[lane ^ (unsigned)fibers[lane].apart].given;
+  }
+}
+
+static void run_group(bool has_barriers) {
+  const fiber *last = &fibers[TNI_GROUP_LANES - 1];
+  shared_begin_group(kernel);
+  do {
+    for (int first = TNI_GROUP_LANES - WARP_LANES; first >= 0; first -= WARP_LANES) {
+      run_warp((unsigned)first, has_barriers);
+      expect_together(&fibers[first], last);
     }
     shared_pass_barrier();
-  } while (last->is_waiting);
+  } while (last->stop == AT_BARRIER);
 }
 
 static double now(void) {
@@ -136,6 +169,7 @@ static void adopt(module *module, stand_in_place grid) {
   kernel->reach = reach;
   kernel->touch_shared = shared_touch;
   kernel->barrier = barrier;
+  kernel->shuffle = shuffle;
   kernel->fail = fail;
 }
 

@@ -16,6 +16,7 @@ typedef struct stand_in_kernel {
   void *(*reach)(unsigned long long address, long long at, long long bytes);
   void (*touch_shared)(const char *element, unsigned long bytes);
   void (*barrier)(const void *site);
+  unsigned long long (*shuffle)(unsigned long long bits, int apart, const void *site);
   void (*fail)(const char *format, ...);
 } stand_in_kernel;
 

@@ -6,9 +6,12 @@
 
 enum { POISON = 0xFE }; /* -1.7e38 as a float, and a wild index */
 
+enum { SEVERAL = TNI_GROUP_LANES };
+
 /* Of the element that starts at a byte. */
 typedef struct history {
   uint64_t phase; /* in which it was last touched; a barrier starts another */
+  uint16_t lane;  /* that touched it then, or SEVERAL */
   bool is_written, is_pending;
 } history;
 
@@ -35,19 +38,20 @@ void shared_touch(const char *element, unsigned long bytes) {
   pending[pending_count++].bytes = (uint16_t)bytes;
 }
 
-const char *shared_settle(void) {
+const char *shared_settle(unsigned lane) {
   while (pending_count) {
     size_t offset = pending[--pending_count].offset, bytes = pending[pending_count].bytes;
     history *past = &histories[offset];
     bool writes = memcmp(memory + offset, settled + offset, bytes) != 0;
-    bool is_shared = past->phase == phase;
+    bool is_shared = past->phase == phase && past->lane != lane;
     past->is_pending = false;
     if (!writes && past->phase < first_phase)
       return "workgroup memory is read before it is written";
     if (is_shared && (writes || past->is_written))
       return "another lane uses the same workgroup memory, with a write and no barrier between";
     if (writes) memcpy(settled + offset, memory + offset, bytes);
-    *past = (history){phase, writes, false};
+    bool is_written = writes || (past->phase == phase && past->is_written);
+    *past = (history){phase, is_shared ? SEVERAL : (uint16_t)lane, is_written, false};
   }
   return NULL;
 }

@@ -9,8 +9,8 @@ enum { MOST_SHARED_BYTES = 48 << 10 };
 void shared_begin_group(const stand_in_kernel *kernel);
 void shared_touch(const char *element, unsigned long bytes);
 
-/* When a lane has come to a barrier or to its end. Gives what it did wrong, or NULL. */
-const char *shared_settle(void);
+/* When a lane has come to a barrier, a shuffle or its end. Gives what it did wrong, or NULL. */
+const char *shared_settle(unsigned lane);
 
 void shared_pass_barrier(void);
 

@@ -18,12 +18,24 @@ extern "C" __attribute__((visibility("protected"))) stand_in_kernel stand_in;
 #define isinf __builtin_isinf
 #define isfinite __builtin_isfinite
 
-// A barrier is known by where workgroupBarrier was called from, which an optimiser blurs.
+// A barrier or a shuffle is known by where the prelude's function was called from, which an optimiser
+// blurs.
 #ifdef __OPTIMIZE__
-#define __syncthreads() stand_in.barrier(nullptr)
+#define STAND_IN_SITE nullptr
 #else
-#define __syncthreads() stand_in.barrier(__builtin_return_address(0))
+#define STAND_IN_SITE __builtin_return_address(0)
 #endif
+#define __syncthreads() stand_in.barrier(STAND_IN_SITE)
+#define __shfl_xor_sync(lanes, x, apart) shuffled(lanes, x, apart, STAND_IN_SITE)
+
+template <class T> T shuffled(unsigned lanes, T x, int apart, const void *site) {
+  if (lanes != ~0u) stand_in.fail("a shuffle is of a whole warp");
+  unsigned long long bits = 0;
+  memcpy(&bits, &x, sizeof x);
+  bits = stand_in.shuffle(bits, apart, site);
+  memcpy(&x, &bits, sizeof x);
+  return x;
+}
 
 inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
 

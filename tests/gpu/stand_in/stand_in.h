@@ -15,9 +15,15 @@
 
 enum { REFUSED = 1 }; /* CUDA_ERROR_INVALID_VALUE */
 
+#define TRY(call)                                                                                  \
+  do {                                                                                             \
+    if (call) return REFUSED;                                                                      \
+  } while (0)
+
 /* Gives REFUSED, whose text is then this, which also goes to the standard error. */
 int refuse(const char *format, ...) TNI_PRINTF(1);
 int refuse_with_list(const char *format, va_list arguments);
+const char *last_refusal(void);
 
 /* The environment's TENON_STAND_IN_`name`. */
 long long setting(const char *name, long long otherwise);
