@@ -1,5 +1,7 @@
 /* Sequences and the identity matrix. Each element of a sequence is computed from its position, in
  * int64 or double precision, and rounded once. */
+#include "cpu/kernels/creation.h"
+
 #include <complex.h>
 
 #include "cpu/cast.h"
@@ -87,8 +89,7 @@ tn_error *tni_cpu_arange(tn_tensor *const *results, tn_value start, tn_value ste
 /* The first half counts up from `start` and the second back from `end`, so that both are exact. */
 static void space_evenly(double start, double end, int64_t steps, int64_t first, int count,
                          double *values) {
-  double gaps = (double)(steps - 1);
-  double step = isinf(end - start) ? end / gaps - start / gaps : (end - start) / gaps;
+  double step = tni_even_step(start, end, steps);
   int64_t early = steps / 2 - first;
   early = early < 0 ? 0 : early < count ? early : count;
   step_from(start, step, first, (int)early, values);
@@ -126,8 +127,7 @@ static void space_complex_powers(const sequence *sequence, int64_t first, int co
     made->complexes[i] = cpow(sequence->base, made->complexes[i]);
 }
 
-/* As in PyTorch, an end point of integers is cast to their dtype first. */
-static tn_error *read_end_point(const char *name, tn_value *point, tn_dtype dtype) {
+tn_error *tni_read_end_point(const char *name, tn_value *point, tn_dtype dtype) {
   if (point->tag == TN_TAG_TENSOR) TNI_TRY(tni_read_item(point->tensor, point));
   if (!tni_scalar_fits(*point, dtype))
     return tni_fail(TN_ERROR_VALUE, "%s %g does not fit in %s", name, tni_real_part(*point),
@@ -140,8 +140,8 @@ static tn_error *fill_spaced(sequence *sequence, block_maker *reals, block_maker
                              int64_t cost) {
   tn_dtype dtype = sequence->result->spec.dtype;
   if (sequence->result->numel == 0) return NULL;
-  TNI_TRY(read_end_point("start", &sequence->start, dtype));
-  TNI_TRY(read_end_point("end", &sequence->end, dtype));
+  TNI_TRY(tni_read_end_point("start", &sequence->start, dtype));
+  TNI_TRY(tni_read_end_point("end", &sequence->end, dtype));
   bool is_complex = tni_category_of(dtype) == TNI_COMPLEX;
   sequence->make = is_complex ? complexes : reals;
   sequence->made_dtype = is_complex ? TN_COMPLEX128 : TN_FLOAT64;

@@ -1,15 +1,15 @@
 /* The kernels of the random operators. Element i, in row-major order, is made from the words at a
  * fixed place after the generator's position, so neither threads nor strides change it. */
+#include "cpu/kernels/random.h"
+
 #include <inttypes.h>
 
 #include "cpu/cast.h"
 #include "cpu/copy.h"
-#include "cpu/kernels/philox.h"
 #include "cpu/threads.h"
 #include "cpu/walk.h"
 #include "generated/natives.h"
 #include "shape/random.h"
-#include "tensor/generator.h"
 #include "tensor/half.h"
 #include "tensor/scalar.h"
 
@@ -76,10 +76,6 @@ static void make_words(tni_random_chunk *chunk, tni_random_blocks blocks, int64_
                blocks.first + (uint64_t)first / 4, 0);
 }
 
-static tni_random_blocks reserve(tn_generator *generator, int64_t elements, int64_t words) {
-  return tni_generator_reserve(generator, ((uint64_t)elements * (uint64_t)words + 3) / 4);
-}
-
 /* An item is a run of elements. */
 static void fill_range(void *context, int64_t begin, int64_t end) {
   const draw *draw = context;
@@ -105,7 +101,7 @@ static void fill(tn_tensor *target, const tn_tensor *probabilities, draw draw,
   if (probabilities) tni_walk_add(&walk, probabilities, NULL);
   tni_walk_merge(&walk);
   draw.walk = &walk;
-  draw.blocks = reserve(generator, target->numel, draw.words);
+  draw.blocks = tni_reserve_words(generator, target->numel, draw.words);
   draw.store = tni_cast_between(target->spec.dtype, draw.dtype);
   tni_parallel_for((target->numel + TNI_RANDOM_RUN - 1) / TNI_RANDOM_RUN,
                    draw.words * TNI_RANDOM_RUN * WORD_COST, fill_range, &draw);
@@ -146,13 +142,15 @@ static double previous_number(tn_dtype dtype, double value) {
   return brain ? tni_bfloat16_widen(bits) : tni_float16_widen(bits);
 }
 
-tn_error *tni_cpu_uniform(tn_tensor *const *results, double from, double to,
-                          tn_generator *generator) {
-  tn_dtype dtype = tni_real_dtype(results[0]->spec.dtype);
+tni_random_scale tni_uniform_scale(tn_dtype dtype, double from, double to) {
   from = rounded_to(dtype, from);
   to = rounded_to(dtype, to);
-  /* Values that would round up to `to` stop just short of it. */
-  tni_random_scale scale = {from, to - from, from < to ? previous_number(dtype, to) : to};
+  return (tni_random_scale){from, to - from, from < to ? previous_number(dtype, to) : to};
+}
+
+tn_error *tni_cpu_uniform(tn_tensor *const *results, double from, double to,
+                          tn_generator *generator) {
+  tni_random_scale scale = tni_uniform_scale(tni_real_dtype(results[0]->spec.dtype), from, to);
   const tni_random_loops *loops = TNI_FOR_ISA(tni_random_loops);
   fill_reals(results[0], loops->uniform_floats, loops->uniform_doubles, scale, generator);
   return NULL;
@@ -174,11 +172,7 @@ tn_error *tni_cpu_exponential(tn_tensor *const *results, double mean, tn_generat
   return NULL;
 }
 
-/* Trials. Each has one word, so a probability counts to the nearest multiple of 2^-32. */
-
-static uint64_t successful_words(double probability) {
-  return (uint64_t)(int64_t)(probability * 0x1p32 + 0.5);
-}
+/* Trials. */
 
 static void shape_trials(const draw *draw, tni_random_chunk *chunk, int64_t first, int64_t count) {
   (void)first;
@@ -187,12 +181,12 @@ static void shape_trials(const draw *draw, tni_random_chunk *chunk, int64_t firs
 
 tn_error *tni_cpu_bernoulli(tn_tensor *const *results, double probability,
                             tn_generator *generator) {
-  uint64_t limit = successful_words(probability);
+  uint64_t limit = tni_successful_words(probability);
   if (limit <= UINT32_MAX) {
     draw draw = {.dtype = TN_BOOL, .words = 1, .shape = shape_trials, .limit = (uint32_t)limit};
     fill(results[0], NULL, draw, generator);
   } else {
-    reserve(generator, results[0]->numel, 1);
+    tni_reserve_words(generator, results[0]->numel, 1);
     tni_fill_elements(results[0], tn_value_int(1));
   }
   return NULL;
@@ -227,7 +221,7 @@ static void shape_varied_trials(const draw *draw, tni_random_chunk *chunk, int64
   double values[TNI_RANDOM_CHUNK];
   read_doubles(draw->walk, PROBABILITIES, draw->probabilities->spec.dtype, first, count, values);
   for (int64_t i = 0; i < count; i++)
-    chunk->flags[i] = chunk->words[i] < successful_words(values[i]);
+    chunk->flags[i] = chunk->words[i] < tni_successful_words(values[i]);
 }
 
 tn_error *tni_cpu_bernoulli_each(tn_tensor *const *results, const tn_tensor *probabilities,
@@ -301,7 +295,7 @@ tn_error *tni_cpu_permutation(tn_tensor *const *results, tn_generator *generator
   spec.dtype = TN_INT64;
   if (order->spec.dtype != TN_INT64 || !order->contiguous)
     TNI_TRY(tni_tensor_new(tni_device_of(order), &spec, NULL, &order));
-  shuffle((int64_t *)tni_data(order), order->numel, reserve(generator, order->numel, 2));
+  shuffle((int64_t *)tni_data(order), order->numel, tni_reserve_words(generator, order->numel, 2));
   if (order != results[0]) {
     tni_copy_elements(results[0], order);
     tn_release(order);

@@ -75,3 +75,10 @@ fn whole_gcd(a: whole, b: whole) -> whole {
 fn times_reciprocal(i: i32, reciprocal: u64) -> i32 {
   return i32((u64(u32(i)) * u64(u32(reciprocal))) >> u32(reciprocal >> 32u));
 }
+
+// The upper 64 bits of a product.
+fn high_product(a: u64, b: u64) -> u64 {
+  let inner = (a >> 32u) * u64(u32(b)) + ((u64(u32(a)) * u64(u32(b))) >> 32u);
+  let outer = u64(u32(a)) * (b >> 32u) + u64(u32(inner));
+  return (a >> 32u) * (b >> 32u) + (inner >> 32u) + (outer >> 32u);
+}

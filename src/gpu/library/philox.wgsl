@@ -38,3 +38,25 @@ fn philox_word(block: PhiloxBlock, at: u32) -> u32 {
 fn philox_pair(block: PhiloxBlock, at: u32) -> u64 {
   return u64(philox_word(block, 2u * at)) | (u64(philox_word(block, 2u * at + 1u)) << 32u);
 }
+
+// The rest is for kernels whose planner called tni_plan_blocks.
+
+fn drawn_block(number: index, stream: u64) -> PhiloxBlock {
+  return philox_block(u64(given.seed), u64(given.first_block) + u64(number), stream);
+}
+
+// The middle of one of 2^52 steps from 0 to 1. In f32 it may round to 1.
+fn open_fraction(pair: u64) -> real { return real((pair >> 11u) | 1lu) * 0x1p-53; }
+
+// A uniform integer less than `span`, from the `pair` of element `at`, by Lemire's method. The
+// pairs that would bias it are replaced by those at the same place in further streams.
+fn integer_below(span: u64, pair: u64, at: index) -> u64 {
+  var drawn = pair;
+  if (drawn * span < span) {
+    let biased = (0lu - span) % span;
+    for (var stream = 1lu; drawn * span < biased; stream += 1lu) {
+      drawn = philox_pair(drawn_block(at >> 1u, stream), u32(at & 1));
+    }
+  }
+  return high_product(drawn, span);
+}
