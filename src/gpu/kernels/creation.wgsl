@@ -24,7 +24,7 @@ fn with_bits(x: Double, bits: i32) -> Double {
   return Double((x.digits + nudge) >> count, x.exponent + extra);
 }
 
-// `x` over 2^count, for a count from 0 up. It is odd if that is inexact, so it rounds rightly later.
+// `x` over 2^count, for a count from 0 up. It is odd if that is inexact, so it still rounds rightly.
 fn shifted_to_odd(x: i64, count: i32) -> i64 {
   let bits = u32(min(count, 62));
   return (x >> bits) | select(1li, 0li, (x & ((1li << bits) - 1)) == 0);
@@ -35,7 +35,7 @@ fn double_times(x: Double, count: i64) -> Double {
   let a = u64(abs(x.digits)) << 11u;
   let b = u64(abs(count)) << u32(shift);
   let size = i64(high_product(a, b)) | select(1li, 0li, a * b == 0lu);
-  let digits = select(size, -size, (x.digits < 0) != (count < 0));
+  let digits = select(size, -size, (x.digits ^ count) < 0);
   return with_bits(Double(digits, x.exponent + 53 - shift), 53);
 }
 
@@ -49,9 +49,11 @@ fn double_add(a: Double, b: Double) -> Double {
 }
 
 const REAL_DIGITS = select(24, 53, REAL_BITS == 64);
+const LEAST_EXPONENT = select(-149, -1074, REAL_BITS == 64);
 
 fn real_of(x: Double) -> real {
-  let rounded = with_bits(x, REAL_DIGITS);
+  let room = bit_length(u64(abs(x.digits))) + x.exponent - LEAST_EXPONENT;
+  let rounded = with_bits(x, clamp(room, -2, REAL_DIGITS));
   return times_power_of_two(real(rounded.digits), rounded.exponent);
 }
 
@@ -62,7 +64,8 @@ fn term_at(item: index) -> Double {
     origin = Double(given.end_digits, given.end_exponent);
     count -= given.items - 1;
   }
-  return double_add(origin, double_times(Double(given.step_digits, given.step_exponent), i64(count)));
+  let step = Double(given.step_digits, given.step_exponent);
+  return double_add(origin, double_times(step, i64(count)));
 }
 
 fn space_reals(item: index) { store_output(item, real_of(term_at(item))); }
@@ -85,5 +88,6 @@ fn space_powers(item: index) {
   let drift = real_expm1(low * given.log_base + exponent * given.log_lost);
   let is_exact = !real_is_finite(power) || real_eq(power, 0.0);
   let is_complex = real_lt(given.base, 0.0) && real_ne(low, 0.0) && real_abs(low) < 0.5;
-  store_output(item, select(select(power + power * drift, power, is_exact), not_a_number(), is_complex));
+  let mended = select(power + power * drift, power, is_exact);
+  store_output(item, select(mended, not_a_number(), is_complex));
 }

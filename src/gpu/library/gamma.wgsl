@@ -122,6 +122,6 @@ fn real_polygamma(order: real, x: real) -> real {
   if (!is_count || real_is_nan(x)) { return not_a_number(); }
   if (order == 0.0) { return real_digamma(x); }
   if (order == 1.0 && real_is_infinite(x) && real_signbit(x)) { return not_a_number(); }
-  let size = hurwitz_zeta(order + 1.0, x, order);
+  let size = hurwitz_zeta(order + 1.0, x, real_minimum(order, 0x1p70));
   return select(real_neg(size), size, is_odd_number(order));
 }

@@ -55,8 +55,9 @@ fn keep_normal_pair(at: index, far: u32, around: u32) {
   let radius = real_sqrt(-2.0 * real_log(fine_fraction(far)));
   let angle = opaque(real(around >> 8u) - 8388607.5) * (0.5 * PI * 0x1p-24);
   let s = angle * angle;
-  let sine = angle * (1.0 + s * (s * (1.0 / 120.0 + s * (s / 362880.0 - 1.0 / 5040.0)) - 1.0 / 6.0));
-  var cosine = 1.0 + s * (s * (1.0 / 24.0 + s * (s / 40320.0 - 1.0 / 720.0)) - 0.5);
+  let sine_tail = 1.0 / 120.0 + s * (s * (1.0 / 362880.0) - 1.0 / 5040.0);
+  let sine = angle * (1.0 + s * (s * sine_tail - 1.0 / 6.0));
+  var cosine = 1.0 + s * (s * (1.0 / 24.0 + s * (s * (1.0 / 40320.0) - 1.0 / 720.0)) - 0.5);
   cosine = select(cosine, -cosine, (around & 1u) != 0u);
   let swaps = (around & 2u) != 0u;
   keep_real(at, opaque(select(cosine, sine, swaps) * radius) * given.scale + given.offset);
@@ -100,7 +101,7 @@ fn exponential_doubles(item: index) {
 }
 
 fn keep_like_trial(at: index, word: u32) {
-  if (at < given.count) { store_output(at, i64(word) < given.limit); }
+  if (at < given.count) { store_output(at, u64(word) < u64(given.limit)); }
 }
 
 fn like_trials(item: index) {
@@ -112,7 +113,9 @@ fn like_trials(item: index) {
 }
 
 fn keep_varied_trial(at: index, word: u32) {
-  if (at < given.count) { store_output(at, i64(word) < (i64(load_chances(at) * 0x1p33) + 1) >> 1u); }
+  if (at >= given.count) { return; }
+  let limit = (u64(load_chances(at) * 0x1p33) + 1lu) >> 1u;
+  store_output(at, u64(word) < limit);
 }
 
 fn varied_trials(item: index) {
