@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tenon as tn
+from tenon.errors import DeviceError
 
 from .harness import DEVICE, DTYPES, FLOATS, values_of
 
@@ -42,10 +43,12 @@ def test_linspace_between_extremes_and_tensors():
     assert tn.linspace(start, tn.tensor(2.0), 3, device=DEVICE).tolist() == [1, 1.5, 2]
 
 
-@pytest.mark.parametrize("base", [10, 2, np.e, 0.3, 1.0000001, -2, 0, np.inf])
+@pytest.mark.parametrize("base", [10, 2, np.e, 0.3, 1.0000001, 1e300, -2, -1.1, 0, np.inf])
 def test_logspace(base):
     for start, end, steps in [(-30, 30, 241), (-3.3, 50.7, 1001), (1e8, 2e8, 5), (2, 9, 1)]:
-        np.testing.assert_allclose(*made_on_both(tn.logspace, start, end, steps, base), rtol=6e-7)
+        np.testing.assert_allclose(
+            *made_on_both(tn.logspace, start, end, steps, base), rtol=3e-7, atol=2e-45
+        )
 
 
 @pytest.mark.parametrize(
@@ -53,11 +56,10 @@ def test_logspace(base):
     [
         (lambda: tn.linspace(0, np.inf, 3, device=DEVICE), "must be finite"),
         (lambda: tn.logspace(0, 3, 4, dtype=tn.int64, device=DEVICE), "dtype must be floating"),
-        (lambda: tn.logspace(0, 0.1, 4, 1e300, device=DEVICE), "base 1e.300 does not fit"),
     ],
 )
 def test_refusals_name_their_cause(make, words):
-    with pytest.raises(tn.DeviceError, match=words):
+    with pytest.raises(DeviceError, match=words):
         make()
 
 

@@ -56,7 +56,9 @@ def arguments_for(name, kind):
     if name == "fma":  # which need not be fused, so nothing may cancel or overflow
         return [np.minimum(np.abs(each), 1e15) for each in drawn]
     grid = np.meshgrid(*[edges(kind)] * ARITY[name])
-    both = [np.concatenate([corner.ravel(), rest]) for corner, rest in zip(grid, drawn, strict=True)]
+    both = [
+        np.concatenate([corner.ravel(), rest]) for corner, rest in zip(grid, drawn, strict=True)
+    ]
     return [both[0], np.rint(both[1])] if name == "scalb" else both
 
 
@@ -120,7 +122,7 @@ def test_a_power_that_is_a_float_is_exact():
     np.testing.assert_array_equal(values_of(a**b), (bases**exponents)[is_float])
 
 
-TEMPTING = ["x - x", "x * 0", "x + y - y", "-x + x", "x / x", "x - y + y"]
+TEMPTING = ["x - x + y", "x * 0 + y", "x + y - y", "-x + x + y", "x / x + y", "x - y + y"]
 
 
 @pytest.mark.parametrize("number", range(len(TEMPTING)), ids=TEMPTING)

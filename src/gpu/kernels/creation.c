@@ -2,8 +2,6 @@
  * these, with integers, since a GPU may have no such numbers. */
 #include "cpu/kernels/creation.h"
 
-#include <float.h>
-
 #include "generated/natives.h"
 #include "gpu/plan.h"
 #include "tensor/scalar.h"
@@ -84,16 +82,15 @@ tn_error *tni_gpu_logspace(tn_tensor *const *results, tn_value start, tn_value e
   if (!tni_is_inexact(dtype))
     return tni_fail(TN_ERROR_DEVICE, "dtype must be floating on %s, got %s", device->name,
                     tn_dtype_name(dtype));
-  bool has_digits = isfinite(base) && base != 0;
-  if (dtype != TN_FLOAT64 && has_digits && (fabs(base) < FLT_MIN || fabs(base) > FLT_MAX))
-    return tni_fail(TN_ERROR_DEVICE, "base %g does not fit in float32 on %s", base, device->name);
-  double rounded = dtype == TN_FLOAT64 ? base : (float)base;
+  bool is_special = !isfinite(base) || base == 0;
   tni_plan plan;
   tni_plan_open(&plan, device);
   tni_plan_kernel(&plan, "creation.space_powers", dtype);
-  tni_plan_real(&plan, "base", rounded);
-  tni_plan_real(&plan, "log_base", has_digits ? log(fabs(base)) : 0);
-  tni_plan_real(&plan, "log_lost", has_digits ? log(base / rounded) : 0);
+  tni_plan_real(&plan, "base", base);
+  tni_plan_number(&plan, "is_special", TNI_AS_BOOL, tn_value_bool(is_special));
+  tni_plan_number(&plan, "is_exact", TNI_AS_BOOL,
+                  tn_value_bool(dtype == TN_FLOAT64 || (float)base == base));
+  add_double(&plan, "log_digits", "log_exponent", is_special ? 0 : log(fabs(base)));
   return fill_spaced(&plan, results[0], start, end);
 }
 

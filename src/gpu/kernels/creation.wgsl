@@ -31,12 +31,12 @@ fn shifted_to_odd(x: i64, count: i32) -> i64 {
 }
 
 fn double_times(x: Double, count: i64) -> Double {
-  let shift = 62 - bit_length(u64(abs(count)));
-  let a = u64(abs(x.digits)) << 11u;
+  let shift = 63 - bit_length(u64(abs(count)));
+  let a = u64(abs(x.digits)) << 10u;
   let b = u64(abs(count)) << u32(shift);
   let size = i64(high_product(a, b)) | select(1li, 0li, a * b == 0lu);
   let digits = select(size, -size, (x.digits ^ count) < 0);
-  return with_bits(Double(digits, x.exponent + 53 - shift), 53);
+  return with_bits(Double(digits, x.exponent + 54 - shift), 53);
 }
 
 fn double_add(a: Double, b: Double) -> Double {
@@ -77,17 +77,26 @@ fn space_integers(item: index) {
   store_output(item, i64(select(size, 0lu - size, term.digits < 0)));
 }
 
-// What a `real` leaves out of the base and of the exponent is put back as a factor near 1.
+fn twofold_of(x: Double) -> Twofold {
+  let high = with_bits(x, REAL_DIGITS);
+  let negated = with_bits(Double(-high.digits, high.exponent), 53);
+  return Twofold(real_of(high), real_of(double_add(x, negated)));
+}
+
+// Unless the base and the exponent are both `real`s, this goes by the logarithm of the power.
 fn space_powers(item: index) {
   let term = term_at(item);
-  let high = with_bits(term, REAL_DIGITS);
-  let negated = with_bits(Double(-high.digits, high.exponent), 53);
-  let low = real_of(double_add(term, negated));
-  let exponent = real_of(high);
-  let power = real_pow(given.base, exponent);
-  let drift = real_expm1(low * given.log_base + exponent * given.log_lost);
-  let is_exact = !real_is_finite(power) || real_eq(power, 0.0);
-  let is_complex = real_lt(given.base, 0.0) && real_ne(low, 0.0) && real_abs(low) < 0.5;
-  let mended = select(power + power * drift, power, is_exact);
-  store_output(item, select(mended, not_a_number(), is_complex));
+  let exponent = twofold_of(term);
+  if (given.is_special != 0u || (given.is_exact != 0u && real_eq(exponent.low, 0.0))) {
+    store_output(item, real_pow(given.base, exponent.high));
+    return;
+  }
+  let scaled = Double(term.digits, term.exponent + given.log_exponent);
+  var power = times_exp(1.0, twofold_of(double_times(scaled, given.log_digits)));
+  if (real_signbit(given.base)) {
+    let is_real = is_whole_number(exponent.high) && is_whole_number(exponent.low);
+    let is_odd = is_odd_number(exponent.high) != is_odd_number(exponent.low);
+    power = select(not_a_number(), select(power, real_neg(power), is_odd), is_real);
+  }
+  store_output(item, power);
 }
