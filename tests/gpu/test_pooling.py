@@ -3,7 +3,8 @@
 import pytest
 
 import tenon as tn
-from tests.gpu.harness import FLOATS, assert_matches_cpu, placed, random
+
+from .harness import FLOATS, assert_matches_cpu, placed, random
 
 F = tn.nn.functional
 CONTIGUOUS = ["contiguous"]

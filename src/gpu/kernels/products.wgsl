@@ -1,4 +1,4 @@
-// The factors of library/tiles.wgsl, for matrices in a batch of three axes.
+// The factors of kernels/tiles.wgsl, for matrices in a batch of three axes.
 
 alias Column = index;
 

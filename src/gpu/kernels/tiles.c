@@ -2,6 +2,8 @@
  * result repeats exactly. */
 #include "gpu/kernels/tiles.h"
 
+#include <string.h>
+
 enum {
   TILE_SIDE = 16, /* in blocks */
   TILE_STEP = 8,  /* terms */
@@ -69,8 +71,16 @@ tni_ending tni_plain_ending(tni_array result) {
   return (tni_ending){result, tni_array_or(NULL, 0), tn_value_int(1), tn_value_int(1), NULL};
 }
 
+static const char *shared_text(void) {
+  const tni_shader_file *file = tni_shader_files;
+  while (strcmp(file->path, "kernels/tiles.wgsl") != 0)
+    file++;
+  return file->text;
+}
+
 void tni_plan_ending(tni_plan *plan, const tni_ending *ending) {
   const double *bounds = ending->bounds;
+  tni_plan_text(plan, shared_text());
   tni_plan_output(plan, "result", TNI_AS_VALUE, ending->result);
   tni_plan_input(plan, "addend", TNI_AS_VALUE, ending->addend);
   tni_plan_number(plan, "alpha", TNI_AS_VALUE, ending->alpha);

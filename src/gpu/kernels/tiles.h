@@ -1,5 +1,5 @@
 /* Sums of products, which matrix products and convolutions both are. The kernels are in
- * library/tiles.wgsl, and each user supplies the functions that find its factors. */
+ * kernels/tiles.wgsl, and each user supplies the functions that find its factors. */
 #ifndef TENON_GPU_KERNELS_TILES_H
 #define TENON_GPU_KERNELS_TILES_H
 
@@ -24,12 +24,12 @@ typedef struct tni_sums {
   bool left_along_depth, right_along_depth; /* their terms are nearer than their rows or columns */
 } tni_sums;
 
-void tni_plan_sums(tni_plan *plan, const tni_sums *sums, const tni_ending *ending);
+void tni_plan_sums(tni_plan *plan, const tni_sums *sums, const tni_ending *last);
 
 /* Ends sums whose `parts` are the outermost axis of `partials`. */
-void tni_plan_total(tni_plan *plan, tni_array partials, int64_t parts, const tni_ending *ending);
+void tni_plan_total(tni_plan *plan, tni_array partials, int64_t parts, const tni_ending *last);
 
-/* For a kernel that calls `finish`. */
+/* Gives a kernel `finish`, and the rest of kernels/tiles.wgsl. */
 void tni_plan_ending(tni_plan *plan, const tni_ending *ending);
 
 /* Of an array on a GPU, for an offer to its libraries. */

@@ -1,4 +1,4 @@
-// The factors of library/tiles.wgsl, for correlation.h.
+// The factors of kernels/tiles.wgsl, for correlation.h.
 
 // A column and a term each give part of a position in `right`, and part of its offset.
 struct Column {
