@@ -50,5 +50,5 @@ fn real_scalb(x: real, n: real) -> real {
 fn exponent_of(x: real) -> i32 { return ilogb(x); }
 fn times_power_of_two(x: real, n: i32) -> real { return scalbn(x, n); }
 fn exp_near_zero(r: real) -> real { return exp(r); }
-fn rounded_product(a: real, b: real) -> real { return unfused_product(a, b); }
-fn product_error(a: real, b: real) -> real { return fma(a, b, -unfused_product(a, b)); }
+fn rounded_product(a: real, b: real) -> real { return a * b; } // see --fmad in compiler.c
+fn product_error(a: real, b: real) -> real { return fma(a, b, -(a * b)); }

@@ -32,7 +32,7 @@ template <class T> __device__ inline T *global_array(u64 address) {
 }
 
 namespace tenon {
-template <class A, class B> __device__ inline auto select(A no, B yes, bool condition) {
+template <class A, class B> __device__ constexpr auto select(A no, B yes, bool condition) {
   return condition ? yes : no;
 }
 template <class A, class B> __device__ inline auto min(A a, B b) { return b < a ? b : a; }
@@ -49,17 +49,6 @@ constexpr i32 WARP_LANES = 32;
 template <class T> __device__ inline T from_warp(T x, i32 apart) {
   return __shfl_xor_sync(~0u, x, apart);
 }
-
-// A product that the compiler does not fuse with a sum.
-#ifdef __CUDA_ARCH__
-__device__ inline f32 unfused_product(f32 a, f32 b) { return __fmul_rn(a, b); }
-__device__ inline f64 unfused_product(f64 a, f64 b) { return __dmul_rn(a, b); }
-#else
-template <class T> inline T unfused_product(T a, T b) {
-  volatile T product = a * b;
-  return product;
-}
-#endif
 
 // Between f32 and the bits of the 16-bit floats, rounding to the nearest.
 #ifdef __CUDA_ARCH__
