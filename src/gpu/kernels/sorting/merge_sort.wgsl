@@ -14,6 +14,11 @@ fn store_new_keys(i: index, x: natural) {}
 fn banked(slot: i32) -> i32 { return slot ^ ((slot >> 5u) & 7); }
 fn key_at(slot: i32) -> natural { return tile_keys[banked(slot)]; }
 
+fn key_before(slot: i32, end: i32) -> natural {
+  if (slot >= end) { return LAST_KEY; }
+  return key_at(slot);
+}
+
 struct Share {
   keys: array<natural, EACH>,
   slots: array<i32, EACH>,
@@ -30,15 +35,15 @@ fn merged_share(a: i32, a_end: i32, b: i32, b_end: i32, skipped: i32) -> Share {
   }
   var i = a + low;
   var j = b + skipped - low;
-  var left = key_at(min(i, TILE - 1));
-  var right = key_at(min(j, TILE - 1));
+  var left = key_before(i, a_end);
+  var right = key_before(j, b_end);
   var share: Share;
   for (var k = 0; k < EACH; k++) {
     let takes_left = j >= b_end || (i < a_end && left <= right);
-    let slot = min(select(j, i, takes_left), TILE - 1);
+    let slot = select(j, i, takes_left);
     share.keys[k] = select(right, left, takes_left);
-    share.slots[k] = slot;
-    let next = key_at(min(slot + 1, TILE - 1));
+    share.slots[k] = select(a, slot, i < a_end || j < b_end);
+    let next = key_before(slot + 1, select(b_end, a_end, takes_left));
     if (takes_left) { i++; left = next; } else { j++; right = next; }
   }
   return share;
@@ -141,7 +146,7 @@ fn merge_tile(group: index, lane: index) {
   let row = over_parts(group);
   let begin = (group - row * given.parts) * TILE;
   let count = i32(min(given.new_length - begin, index(TILE)));
-  let pair = begin & -(2 * given.run);
+  let pair = begin - (begin & (2 * given.run - 1));
   let a_count = min(given.run, given.length - pair);
   let b_count = min(given.run, given.length - pair - a_count);
   let runs = row * given.length + pair;
