@@ -103,3 +103,8 @@ def test_a_users_formula_runs_with_two_orders_of_gradient():
         return y, *tn.autograd.grad(y.sum(), [a, b], create_graph=True)
 
     assert_matches_cpu(with_slope, random(3, 9), random(9))
+
+
+def test_a_widened_integer_keeps_its_sign_in_comparisons_with_constants():
+    narrow, wide = tn.tensor([-7, 3, -1], dtype=tn.int32), tn.tensor([2, 5, -9])
+    assert_matches_cpu(lambda a, b: (b // a, b % a, b << a, b[a[2:]]), narrow, wide)

@@ -1,5 +1,7 @@
 /* WGSL has only arrays of 32-bit words. A narrower element is written by two atomic operations,
  * since another thread may own the rest of its word. */
+#include <string.h>
+
 #include "emit/c_text.h"
 #include "gpu/source.h"
 
@@ -85,21 +87,61 @@ static void declare(tni_text *out, const tni_signature *signature) {
       "}\n");
 }
 
-/* A subscript of 64 bits is valid WGSL, but what wgpu-native makes of it crashes the driver. */
-static void write_item(tni_text *out, tni_item item) {
-  const char *copied = item.text, *end = item.text + item.length;
-  for (const char *at = item.text; at < end; at = tni_token_end(at)) {
-    if (*at != '[' && *at != ']') continue;
-    OUT(out, "%.*s%s", (int)(at - copied), copied, *at == '[' ? "[i32(" : ")]");
-    copied = at + 1;
+static bool starts(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Whether the token at `name` is i64, or an alias of it among the first `count` items. */
+static bool means_i64(const char *name, const tni_item *items, size_t count) {
+  size_t length = (size_t)(tni_token_end(name) - name);
+  for (size_t i = 0; i < count; i++) {
+    if (!starts(items[i].text, "alias ")) continue;
+    const char *alias = items[i].text + strlen("alias ");
+    if (strncmp(alias, name, length) == 0 && starts(alias + length, " = "))
+      return means_i64(alias + length + strlen(" = "), items, i);
+  }
+  return length == strlen("i64") && starts(name, "i64");
+}
+
+static bool converts_to_i64(const char *at, const tni_item *items, size_t count) {
+  const char *open = tni_token_end(at);
+  if (!tni_starts_name(*at) || *open != '(') return false;
+  bool of_literal = open[1] >= '0' && open[1] <= '9' && *tni_token_end(open + 1) == ')';
+  return !of_literal && means_i64(at, items, count);
+}
+
+/* Two things that are valid WGSL go wrong further down. What wgpu-native makes of a subscript of 64
+ * bits crashes the driver, so each is narrowed. Mesa 22 gives the wrong answer when it compares a
+ * constant with an i64 that it can see was widened, so a zero that it cannot see is added. */
+static void write_item(tni_text *out, const tni_item *items, size_t which, const char *suffix) {
+  const char *copied = items[which].text, *end = copied + items[which].length;
+  uint64_t conversions = 0; /* a bit for each open parenthesis, the innermost lowest */
+  bool converts = false, is_constant = false;
+  for (const char *at = copied; at < end; at = tni_token_end(at)) {
+    is_constant = (is_constant && *at != ';') || starts(at, "const ");
+    if (*at == '[' || *at == ']') {
+      OUT(out, "%.*s%s", (int)(at - copied), copied, *at == '[' ? "[i32(" : ")]");
+      copied = at + 1;
+    } else if (*at == '(') {
+      conversions = conversions << 1 | converts;
+    } else if (*at == ')') {
+      if (conversions & 1) {
+        OUT(out, "%.*s) + i64(given%s.zero))", (int)(at - copied), copied, suffix);
+        copied = at + 1;
+      }
+      conversions >>= 1;
+    }
+    converts = !is_constant && converts_to_i64(at, items, which);
+    if (!converts) continue;
+    OUT(out, "%.*s(", (int)(at - copied), copied);
+    copied = at;
   }
   OUT(out, "%.*s", (int)(end - copied), copied);
 }
 
 static void write_items(tni_text *out, const tni_item *items, size_t count, const char *suffix) {
-  (void)suffix;
   for (size_t i = 0; i < count; i++)
-    write_item(out, items[i]);
+    write_item(out, items, i, suffix);
 }
 
 const tni_dialect tni_wgsl_dialect = {.name = "wgsl",

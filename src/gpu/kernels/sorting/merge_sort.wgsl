@@ -146,7 +146,7 @@ fn merge_tile(group: index, lane: index) {
   let row = over_parts(group);
   let begin = (group - row * given.parts) * TILE;
   let count = i32(min(given.new_length - begin, index(TILE)));
-  let pair = begin - (begin & (2 * given.run - 1));
+  let pair = begin & -(2 * given.run);
   let a_count = min(given.run, given.length - pair);
   let b_count = min(given.run, given.length - pair - a_count);
   let runs = row * given.length + pair;
