@@ -25,7 +25,7 @@ fn inverse_of_total(sum: real) -> real {
 fn is_dropped(head: index, query: index, key: index) -> bool {
   let run = u64(query >> 5u) * u64(given.keys) + u64(key);
   let block = philox_block(u64(load_seed(0)), run * 8lu + u64((query & 31) >> 2u), u64(head));
-  return i64(philox_word(block, u32(query & 3))) < given.limit;
+  return philox_word(block, u32(query & 3)) < u32(given.limit);
 }
 
 // What dropout multiplies a weight by.
