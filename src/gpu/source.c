@@ -176,6 +176,8 @@ tn_error *tni_write_kernel(tni_text *out, const tni_dialect *dialect,
   index_own_file(&linker, signature->kernel);
   index_folder(&linker, dialect->folder);
   index_folder(&linker, "library/");
+  /* A literal is a `real`, although it does not say so. */
+  if (!linker.failed) reach(&linker, referent(&linker, "real"));
   if (!linker.failed) reach(&linker, referent(&linker, "main("));
   bool is_whole = !linker.failed && write_items(&linker, out, dialect, suffix);
   for (size_t i = 0; i < linker.names.count; i++)

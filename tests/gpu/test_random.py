@@ -89,6 +89,13 @@ def test_a_generator_of_ones_own():
     assert_same_draws(lambda on: tn.rand(9, generator=tn.Generator().manual_seed(3), device=on))
 
 
+def test_draws_that_a_key_decides():
+    def draw(device):
+        return tn.call("mindspore::UniformExt", tn.empty(99, device=device), -1.0, 2.0, 7, 3)
+
+    assert_same_draws(draw)
+
+
 @pytest.mark.parametrize("name", ["dropout", "alpha_dropout", "dropout1d"])
 def test_dropout(name):
     assert_matches_cpu(lambda x: getattr(tn.nn.functional, name)(x, 0.3, True), random(4, 9, 7))
@@ -150,6 +157,12 @@ def test_rejection_methods(draw, parameters):
     got, wanted = map(values_of, drawn_on_both(lambda on: draw(inputs.to(on))))
     differing = ~np.isclose(got, wanted, rtol=1e-5, atol=0)
     assert differing.sum(0).max() <= 2
+
+
+@pytest.mark.skipif(tn.float64 not in FLOATS, reason="the slope is computed in float64")
+def test_the_gradient_of_a_gamma_variable():
+    shapes = tn.tensor([0, 0.01, 0.3, 1, 2.5, 40, 300, 1e6, 1e10], dtype=tn.float64)
+    assert_matches_cpu(tn._standard_gamma, shapes.repeat(300, 1))
 
 
 @pytest.mark.parametrize(

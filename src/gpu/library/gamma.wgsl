@@ -97,7 +97,8 @@ fn hurwitz_zeta(s: real, q: real, n: real) -> real {
   let is_positive = real_lt(0.0, q);
   if (!is_positive && is_whole_number(q)) { return infinity(); }
   if (!is_positive && !is_whole_number(s)) { return not_a_number(); }
-  let to_right = q - real_floor(q);
+  let gap = twofold_sum(q, -real_floor(q));
+  let to_right = gap.high;
   let to_left = real_ceil(q) - q;
   let is_odd = is_odd_number(s);
   let count = select(3, 1, is_positive || (is_odd && to_left == to_right));
@@ -108,7 +109,9 @@ fn hurwitz_zeta(s: real, q: real, n: real) -> real {
   if (real_is_infinite(sums[1]) || real_is_infinite(sums[2])) {
     return select(infinity(), real_neg(infinity()), is_odd && to_left < to_right);
   }
-  return sums[1] + select(1.0, -1.0, is_odd) * opaque(sums[2] - sums[0]);
+  // The power magnifies the rounding of that gap.
+  let right = sums[1] - sums[1] * (s * gap.low / to_right);
+  return right + select(1.0, -1.0, is_odd) * opaque(sums[2] - sums[0]);
 }
 
 fn real_zeta(s: real, q: real) -> real {

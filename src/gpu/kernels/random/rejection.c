@@ -42,3 +42,15 @@ tn_error *tni_gpu_gamma(tn_tensor *const *results, const tn_tensor *shapes, doub
   tni_plan_real(&plan, "least", least);
   return sample(&plan, results[0], generator);
 }
+
+tn_error *tni_gpu_gamma_quantile_slope(tn_tensor *const *results, const tn_tensor *shapes,
+                                       const tn_tensor *values) {
+  tni_plan plan;
+  tni_plan_open(&plan, tni_device_of(results[0]));
+  tni_plan_kernel(&plan, "gamma_slopes.find_slope", TN_FLOAT64);
+  tni_plan_input(&plan, "shapes", TNI_AS_REAL, tni_array_of(shapes));
+  tni_plan_input(&plan, "values", TNI_AS_REAL, tni_array_of(values));
+  tni_plan_output(&plan, "slopes", TNI_AS_REAL, tni_array_of(results[0]));
+  tni_plan_for_items(&plan, results[0]->numel);
+  return tni_plan_close(&plan);
+}
