@@ -4,7 +4,7 @@ import pytest
 
 import tenon as tn
 
-from .harness import DEVICE, random
+from .harness import DEVICE, assert_close, random
 
 
 def positions(*shape, size, low=0, dtype=tn.int64):
@@ -19,4 +19,5 @@ def assert_fails_like_cpu(function, *inputs):
     with pytest.raises(expected.type) as actual:
         function(*moved)
     assert str(actual.value) == str(expected.value)
-    assert all(tn.equal(there.cpu(), here) for there, here in zip(moved, inputs, strict=True))
+    for there, here in zip(moved, inputs, strict=True):
+        assert_close(there, here)

@@ -82,3 +82,30 @@ def test_gradients_of_gradients():
         return tn.autograd.grad(x.gather(1, index).square().sum(), x, create_graph=True)
 
     assert_matches_cpu(slope, random(3, 4), positions(3, 9, size=4), layouts=["contiguous"])
+
+
+def test_a_dialect_that_counts_from_the_end():
+    def gather(x, index):
+        return tn.call("mindspore::GatherD", x, 1, index)
+
+    assert_matches_cpu(
+        gather, random(3, 4), positions(3, 9, low=-4, size=4), layouts=["contiguous"]
+    )
+    assert_fails_like_cpu(gather, random(1, 4), tn.tensor([[-4, -5]]))
+
+
+@pytest.mark.parametrize("bad", [3.0, -1.0, float("nan"), float("inf")])
+def test_rows_that_are_given_as_floats_are_checked(bad):
+    def replace(x, rows):
+        return tn.call("mxnet::_contrib_index_copy", x, rows, x[:2] * 2)
+
+    assert_matches_cpu(replace, random(3), tn.tensor([2.5, -0.5]), gradients=False)
+    assert_fails_like_cpu(replace, random(3), tn.tensor([1.0, bad]))
+
+
+def test_a_check_on_elements():
+    def last(x, lengths):
+        return tn.call("mxnet::SequenceLast", x, lengths, use_sequence_length=True)
+
+    assert_matches_cpu(last, random(3, 2), tn.tensor([1, 3]), layouts=["contiguous"])
+    assert_fails_like_cpu(last, random(3, 2), tn.tensor([1, 4]))

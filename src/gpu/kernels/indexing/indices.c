@@ -9,7 +9,9 @@ tni_array tni_without_repeats(tni_array array, int32_t kept) {
 }
 
 static bool is_any_outside(tni_plan *plan, tni_array indices, int64_t least, int64_t size) {
-  tni_plan_kernel(plan, "indices.check", TN_INT64);
+  bool are_floats = tni_is_inexact(indices.dtype);
+  tni_plan_kernel(plan, are_floats ? "indices.check_float" : "indices.check", indices.dtype);
+  if (are_floats) tni_plan_input(plan, "floats", TNI_AS_REAL, indices);
   tni_plan_input(plan, "indices", TNI_AS_I64, indices);
   tni_plan_number(plan, "least", TNI_AS_I64, tn_value_int(least));
   tni_plan_number(plan, "size", TNI_AS_I64, tn_value_int(size));
