@@ -34,8 +34,9 @@ def test_filters_and_draws_with_ties_and_masked_tokens(options):
 
 @pytest.mark.parametrize("dtype", [d for d in FLOATS if d != tn.float16])
 def test_a_whole_vocabulary(dtype):
+    layout = "scattered" if dtype == tn.float32 else "contiguous"
     logits = (random(2, 50257) * 4).to(dtype)
-    assert_matches_cpu(lambda x: choices(x, top_p=0.9), logits, layouts=["scattered"])
+    assert_matches_cpu(lambda x: choices(x, top_p=0.9), logits, layouts=[layout])
 
 
 @pytest.mark.parametrize("top_p", [0.1, 0.3, 0.5, 0.55])

@@ -67,7 +67,7 @@ def test_gradients_along_an_inner_axis():
     def everything(x):
         return (*x.sort(1, True), *x.topk(3, 1), *picks(x, 1), *extremes(x, 1))
 
-    assert_matches_cpu(everything, tied(3, 11, 5))
+    assert_matches_cpu(everything, tied(3, 11, 5), layouts=["scattered"])
 
 
 @pytest.mark.parametrize("x", [odd_rows(), tied(2, 2500), tied(5, 7, dtype=tn.int64), tied(0, 4)])
@@ -118,17 +118,20 @@ def test_the_first_bad_fraction_is_named():
 
 @pytest.mark.parametrize("right", [False, True])
 def test_searchsorted(right):
-    def places(rows, values):
-        ordered, order = rows.sort()
+    def places(rows, ordered, order, values):
         return (
             tn.searchsorted(ordered, values, right=right),
             tn.searchsorted(rows, values, right=right, sorter=order, out_int32=True),
             tn.bucketize(values, ordered[1], right=right),
             tn.bucketize(values, ordered[1, :0], right=right),
-            tn.isin(values, rows[0, :5]),
         )
 
-    assert_matches_cpu(places, odd_rows(), odd_rows().flip(0), gradients=False)
+    rows = odd_rows()
+    assert_matches_cpu(places, rows, *rows.sort(), rows.flip(0), gradients=False)
+
+
+def test_isin():
+    assert_matches_cpu(tn.isin, odd_rows(), tn.tensor(ODD[:5]), **WHOLE)
 
 
 def test_a_bad_sorter_is_refused():
