@@ -91,7 +91,8 @@ def test_a_generator_of_ones_own():
 
 def test_draws_that_a_key_decides():
     def draw(device):
-        return tn.call("mindspore::UniformExt", tn.empty(99, device=device), -1.0, 2.0, 7, 3)
+        key = tn.tensor(7, device=device), tn.tensor(3)
+        return tn.call("mindspore::UniformExt", tn.empty(99, device=device), -1.0, 2.0, *key)
 
     assert_same_draws(draw)
 

@@ -24,7 +24,7 @@ fn with_bits(x: Double, bits: i32) -> Double {
   return Double((x.digits + nudge) >> count, x.exponent + extra);
 }
 
-// `x` over 2^count, for a count from 0 up. It is odd if that is inexact, so it still rounds rightly.
+// `x` over 2^count, for a count from 0 up. If inexact it is odd, so it still rounds rightly.
 fn shifted_to_odd(x: i64, count: i32) -> i64 {
   let bits = u32(min(count, 62));
   return (x >> bits) | select(1li, 0li, (x & ((1li << bits) - 1)) == 0);
