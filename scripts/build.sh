@@ -11,6 +11,9 @@ for argument in "$@"; do
   if [[ $argument == -D* ]]; then options+=("$argument"); else targets+=("$argument"); fi
 done
 
+mkdir -p "$folder"
+exec {lock}>"$folder/build.lock"
+flock "$lock"
 if [[ ! -f $folder/CMakeCache.txt ]]; then
   options=(-G Ninja -DCMAKE_BUILD_TYPE=Release -DTENON_PYTHON=OFF -DTENON_TESTS=OFF "${options[@]}")
 fi

@@ -55,3 +55,25 @@ add_total() {
   passed=$((passed + step_passed))
   failed=$((failed + step_failed))
 }
+
+# add_totals 'COMMAND'...: the same for several that each keep one core busy, $JOBS at a time. Their
+# outputs are shown in order once all have ended.
+add_totals() {
+  local logs number=0 command
+  logs=$(mktemp -d)
+  for command in "$@"; do
+    while (($(jobs -pr | wc -l) >= JOBS)); do wait -n || true; done
+    number=$((number + 1))
+    { bash -c "$command" &>"$logs/$number" || touch "$logs/$number.failed"; } &
+  done
+  wait
+  for number in $(seq $#); do
+    add_total show_log "$logs/$number"
+  done
+  rm -r "$logs"
+}
+
+show_log() {
+  cat "$1"
+  [[ ! -e $1.failed ]]
+}

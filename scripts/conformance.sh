@@ -10,12 +10,13 @@ if (($#)) && [[ $1 != mindspore::* ]]; then exec scripts/beside.sh torch tests.c
 
 passed=0
 failed=0
-add_total scripts/beside.sh mindspore tests.dialects.mindspore real "$@"
-add_total scripts/beside.sh torch tests.dialects.mindspore rendered "$@"
-if (($# == 0)); then
-  add_total scripts/beside.sh tf tests.dialects.tf
-  add_total scripts/beside.sh mxnet tests.dialects.mxnet
-  add_total scripts/beside.sh mxnet tests.dialects.mxnet.models
+if (($#)); then
+  add_total scripts/beside.sh mindspore tests.dialects.mindspore real "$@"
+  add_total scripts/beside.sh torch tests.dialects.mindspore rendered "$@"
+else
+  add_totals "scripts/beside.sh "{"mindspore tests.dialects.mindspore real","tf tests.dialects.tf"} \
+    "scripts/beside.sh mxnet tests.dialects.mxnet"{,.models} \
+    "scripts/beside.sh torch tests.dialects.mindspore rendered"
   add_total scripts/beside.sh torch tests.conformance
 fi
 echo "$passed passed, $failed failed"

@@ -30,7 +30,7 @@ if ! "$folder/bin/python" -m pip --version &>/dev/null ||
   ! cmp -s "$requirements" "$folder/requirements.txt"; then
   create >&2
   say "Installing $requirements into $folder"
-  PIP_ROOT_USER_ACTION=ignore "$folder/bin/python" -m pip install --quiet \
+  PIP_ROOT_USER_ACTION=ignore "$folder/bin/python" -m pip install --quiet --no-compile \
     --disable-pip-version-check --requirement "$requirements" >&2
   cp "$requirements" "$folder/requirements.txt"
 fi

@@ -13,7 +13,8 @@ function(add_job target ranks)
   add_test(NAME ${target}_${ranks}
            COMMAND ${PROJECT_SOURCE_DIR}/scripts/mpirun-local.sh ${ranks} $<TARGET_FILE:${target}>
                    ${ARGN})
-  set_tests_properties(${target}_${ranks} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 330)
+  set_tests_properties(${target}_${ranks} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 330
+                                                     PROCESSORS 2)
 endfunction()
 
 add_job(test_group 3)

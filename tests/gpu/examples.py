@@ -43,6 +43,8 @@ class Example:
         )
         self.params = {param["name"]: param for param in overload["params"]}
         self.arguments = {key: _decode(arg, self.tensors) for key, arg in example["args"].items()}
+        takes_device = any(param["type"].startswith("Device") for param in overload["params"])
+        self.can_be_placed = takes_device or bool(self.tensors)
 
     def __call__(self, device, *tensors):
         """The results as a list, in which a number is a tensor. What is written is copied first."""

@@ -55,7 +55,7 @@ def compare(example, tensors, layout, gradients=True):
             assert (got is None) == (wanted is None), what
             if got is None:
                 continue
-            assert got.device.type == DEVICE or not got.ndim, what
+            assert got.device.type == DEVICE or not got.ndim or not example.can_be_placed, what
             if "empty" in example.name.lower():  # its elements are not set
                 got, wanted = tn.zeros_like(got), tn.zeros_like(wanted)
             assert_close(got, wanted.to_dense(), what=what)
