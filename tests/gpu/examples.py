@@ -46,6 +46,9 @@ class Example:
         takes_device = any(param["type"].startswith("Device") for param in overload["params"])
         self.can_be_placed = takes_device or bool(self.tensors)
 
+    def asks_for(self, dtype):
+        return dtype in self.text or any(dtype in str(tensor.dtype) for tensor in self.tensors)
+
     def __call__(self, device, *tensors):
         """The results as a list, in which a number is a tensor. What is written is copied first."""
         arguments = {key: _filled(arg, tensors) for key, arg in self.arguments.items()}

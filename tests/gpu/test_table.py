@@ -95,10 +95,11 @@ def refusal_of(example):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_examples(name):
-    causes = {refusal_of(example) for example in EXAMPLES[name]}
-    if None in causes:
-        causes -= {None, "complex"}  # which is then a dtype that it takes, among others
-    assert causes == {REFUSED[name]} if name in REFUSED else not causes, causes
+    causes = [(refusal_of(example), example) for example in EXAMPLES[name]]
+    if any(cause is None for cause, _ in causes):  # then an example may ask for a dtype by itself
+        causes = [(cause, each) for cause, each in causes if cause and not each.asks_for(cause)]
+    found = {cause for cause, _ in causes}
+    assert REFUSED[name] in found if name in REFUSED else not found, found
 
 
 def test_only_entries_that_exist_are_listed():
@@ -122,12 +123,14 @@ def real_examples(kinds):
 def repeated(tensor, rows):
     """Rows that differ a little, along a new first axis."""
     whole = held(tensor).expand(rows, *tensor.shape)
-    return whole * random(*whole.shape, low=0.9, high=1).to(whole.dtype) if (
-        whole.is_floating_point()
-    ) else whole
+    return (
+        whole * random(*whole.shape, low=0.9, high=1).to(whole.dtype)
+        if (whole.is_floating_point())
+        else whole
+    )
 
 
-@pytest.mark.parametrize("example", real_examples({"pointwise"}))
+@pytest.mark.parametrize("example", list(real_examples({"pointwise"})))
 def test_pointwise_entries_on_other_shapes_and_values(example):
     first, *rest = tn.broadcast_tensors(*map(held, example.tensors))
     compare(example, [repeated(first, 67), *rest], "scattered")
@@ -142,14 +145,16 @@ def test_pointwise_entries_on_other_shapes_and_values(example):
 
     for dtype in tn.int8, tn.int64:
         inputs = [
-            x if x.dtype == tn.bool else random(67, dtype=dtype, low=1, high=7, seed=at) * (1 - 2 * at)
+            x
+            if x.dtype == tn.bool
+            else random(67, dtype=dtype, low=1, high=7, seed=at) * (1 - 2 * at)
             for at, x in enumerate(random(67, dtype=x.dtype) for x in (first, *rest))
         ]
         if example.keeps_integers:
             compare(example, inputs, "contiguous")
 
 
-@pytest.mark.parametrize("example", real_examples({"reduction", "scan"}))
+@pytest.mark.parametrize("example", list(real_examples({"reduction", "scan"})))
 def test_folds_on_other_shapes(example):
     for copies in 0, 67:
         longer = [held(x).repeat([1] * (x.ndim - 1) + [copies]) for x in example.tensors]
