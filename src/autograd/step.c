@@ -33,24 +33,40 @@ static tn_error *filled(tni_context *context, tn_value number, const tni_spec *s
   return error;
 }
 
-static tn_error *fit_sizes(tni_context *context, tn_value gradient, const tni_spec *spec,
-                           const tni_device *device, tn_tensor **fitted) {
-  if (gradient.tag != TN_TAG_TENSOR) return filled(context, gradient, spec, device, fitted);
-  const tni_spec *own = &gradient.tensor->spec;
-  if (own->dtype == spec->dtype && tni_identical_sizes(own, spec)) {
-    *fitted = tn_keep(gradient.tensor);
+static tn_error *fit_sizes(tni_context *context, tn_tensor *gradient, const tni_spec *spec,
+                           tn_dtype dtype, tn_tensor **fitted) {
+  if (gradient->spec.dtype == dtype && tni_identical_sizes(&gradient->spec, spec)) {
+    *fitted = tn_keep(gradient);
     return NULL;
   }
-  return tni_apply(
-      context, &tni_entry_fit_gradient,
-      TNI_VALUES(gradient, tn_value_ints(spec->sizes, spec->rank), tn_value_dtype(spec->dtype)),
-      fitted);
+  return tni_apply(context, &tni_entry_fit_gradient,
+                   TNI_VALUES(tn_value_tensor(gradient), tn_value_ints(spec->sizes, spec->rank),
+                              tn_value_dtype(dtype)),
+                   fitted);
+}
+
+/* A CPU tensor without axes goes with a GPU's tensors, so a gradient may arise on the wrong side.
+ * It is summed where it is, and cast as it crosses, since the GPU may lack the dtype. */
+static tn_error *fit_tensor(tni_context *context, tn_tensor *gradient, const tni_spec *spec,
+                            const tni_device *device, tn_tensor **fitted) {
+  const tni_device *own = tni_device_of(gradient);
+  if (own == device || !(own->gpu || device->gpu))
+    return fit_sizes(context, gradient, spec, spec->dtype, fitted);
+  tn_tensor *summed;
+  TNI_TRY(fit_sizes(context, gradient, spec, gradient->spec.dtype, &summed));
+  tn_error *error = tni_apply(context, &tni_entry_to_device,
+                              TNI_VALUES(tn_value_tensor(summed), tn_value_string(device->name),
+                                         tn_value_dtype(spec->dtype)),
+                              fitted);
+  tn_release(summed);
+  return error;
 }
 
 tn_error *tni_fit_gradient(tni_context *context, tn_value gradient, const tni_spec *spec,
                            const tni_device *device, tn_tensor **fitted) {
   tn_tensor *sized;
-  TNI_TRY(fit_sizes(context, gradient, spec, device, &sized));
+  TNI_TRY(gradient.tag == TN_TAG_TENSOR ? fit_tensor(context, gradient.tensor, spec, device, &sized)
+                                        : filled(context, gradient, spec, device, &sized));
   tn_error *error = tni_rename(context, &sized, spec);
   if (error)
     tn_release(sized);

@@ -26,7 +26,7 @@ static inline const tni_spec *tni_edge_spec(const tni_edge *edge) {
   return edge->node ? &edge->node->outputs[edge->output].spec : &edge->leaf->spec;
 }
 
-/* Makes a tensor or a number into a gradient of `spec`, summing over broadcast axes. */
+/* Makes a tensor or a number into a gradient of `spec` on `device`, summing over broadcast axes. */
 tn_error *tni_fit_gradient(tni_context *context, tn_value gradient, const tni_spec *spec,
                            const tni_device *device, tn_tensor **fitted);
 

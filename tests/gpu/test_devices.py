@@ -96,6 +96,33 @@ def test_tensors_on_two_devices_are_refused():
         tn.ones(2, device=DEVICE) + tn.ones(2)
 
 
+@pytest.mark.parametrize("dtype", [tn.float32, tn.float64])
+def test_a_cpu_number_gets_its_gradients_on_the_cpu(dtype):
+    def gradients(device):
+        x = random(5).to(device).requires_grad_()
+        number = tn.tensor(0.5, dtype=dtype, requires_grad=True)
+        loss = (x * number.exp()).square().sum()
+        (slope,) = tn.autograd.grad(loss, number, create_graph=True)
+        return slope, *tn.autograd.grad(slope, [number, x])
+
+    found = gradients(DEVICE)
+    assert [(each.device.type, each.dtype) for each in found[:2]] == [("cpu", dtype)] * 2
+    for got, wanted in zip(found, gradients("cpu"), strict=True):
+        assert_close(got.float(), wanted.float())
+
+
+def test_a_gradient_comes_back_from_a_dtype_that_it_lacks():
+    x = tn.ones(3, device=DEVICE, requires_grad=True)
+    (x.to("cpu", tn.float64) * 2).sum().backward()
+    (x.to("cpu", tn.complex64) * (3 + 1j)).real.sum().backward()
+    assert (x.grad.device.type, x.grad.tolist()) == (DEVICE, [5.0] * 3)
+
+
+def test_gradcheck_says_that_it_needs_the_cpu():
+    with pytest.raises(DeviceError, match=f"^gradcheck: input 0 must be on cpu, got {DEVICE}"):
+        tn.autograd.gradcheck(tn.sin, tn.ones(2, device=DEVICE, requires_grad=True))
+
+
 def test_an_operator_without_a_kernel_is_refused_by_name():
     before = tn.cpu_fallback_count()
     with pytest.raises(DeviceError, match=rf"^linalg\.det: .*no kernel .* {DEVICE}.*fallback"):

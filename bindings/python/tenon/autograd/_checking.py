@@ -7,7 +7,7 @@ from typing import Any
 from .. import _core, autograd
 from .._core import Tensor, call
 from .._creation import from_dlpack
-from ..errors import AutogradError, InvalidValueError
+from ..errors import AutogradError, DeviceError, InvalidValueError
 
 _Tensors = Sequence[Tensor]
 
@@ -65,6 +65,8 @@ class _Comparison:
         if not self.tracked:
             raise InvalidValueError("gradcheck: no input requires a gradient")
         for index, tensor in self.tracked.items():
+            if tensor.device.type != "cpu":
+                raise DeviceError(f"gradcheck: input {index} must be on cpu, got {tensor.device}")
             if tensor.dtype not in (_core.float64, _core.complex128):
                 message = f"gradcheck: input {index} is {tensor.dtype}, too coarse for differences"
                 warnings.warn(message, stacklevel=3)
