@@ -2,6 +2,7 @@
 
 #include <tenon/device.h>
 
+#include "gpu/gpu.h"
 #include "tensor/transfer.h"
 
 static atomic_bool falls_back;
@@ -69,8 +70,11 @@ static tn_error *run_through_cpu(tni_call *call, const tni_device *gpu, tn_value
 tn_error *tni_run_gpu_kernel(tni_call *call, const tni_device *gpu, tn_value *values,
                              tn_tensor *const *outputs) {
   if (call->form->gpu_kernel) {
+    /* After the GPU's own failure, the operands may be wrong and the targets half-written. */
+    int64_t failures = gpu->gpu->failures;
     tn_error *error = call->form->gpu_kernel((void *)outputs, values);
-    if (tn_error_status(error) != TN_ERROR_DEVICE || !falls_back) return error;
+    bool is_refusal = tn_error_status(error) == TN_ERROR_DEVICE && gpu->gpu->failures == failures;
+    if (!is_refusal || !falls_back) return error;
     tn_error_release(error);
   }
   TNI_TRY(tni_fall_back(gpu));

@@ -68,6 +68,7 @@ tn_error *tni_gpu_enter(const tni_device *device) {
 }
 
 tn_error *tni_gpu_leave(const tni_device *device, tn_error *error) {
+  if (error) device->gpu->failures++;
   pthread_mutex_unlock(&device->gpu->mutex);
   return error;
 }

@@ -19,8 +19,9 @@ enum { TNI_BUFFER_CLASSES = 256, TNI_KERNEL_BUCKETS = 1024 };
 typedef struct tni_gpu {
   const tni_backend *backend;
   pthread_mutex_t mutex;
-  _Atomic long owner; /* the process that opened it, or 0 */
-  tni_gpu_facts facts;
+  _Atomic long owner;       /* the process that opened it, or 0 */
+  _Atomic int64_t failures; /* its own, as against a planner's refusals */
+  tni_gpu_facts facts;      /* this and the next two do not change once it is open */
   bool always_wide;
   tni_storage alarm; /* see library/loop_watch.wgsl; without memory unless it cuts loops */
   tni_buffer *spare[TNI_BUFFER_CLASSES];
@@ -31,7 +32,7 @@ typedef struct tni_gpu {
 /* Opens the GPU if need be, and gives this thread the use of it and of its back end. */
 tn_error *tni_gpu_enter(const tni_device *device);
 
-/* Ends that use, and passes `error` on. */
+/* Ends that use, and passes `error` on, which counts as a failure. */
 tn_error *tni_gpu_leave(const tni_device *device, tn_error *error);
 
 /* Between those two: the caching allocator. There is one queue, so a buffer can be used again as

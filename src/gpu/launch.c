@@ -56,6 +56,13 @@ static tn_error *write_source(tni_plan *plan) {
   return tni_write_kernel(plan->source, plan->dialect, &plan->signature, plan->suffix);
 }
 
+static tn_error *compile_and_queue(tni_plan *plan, tni_gpu *gpu) {
+  void *kernel;
+  TNI_TRY(tni_kernel_for(gpu, &plan->signature, &kernel));
+  return gpu->backend->launch(kernel, &plan->signature, &plan->launch);
+}
+
+/* The GPU is open, since the kernel's output is on it. */
 static tn_error *queue(tni_plan *plan, tni_gpu *gpu, int64_t groups) {
   plan->signature.wide |= gpu->always_wide;
   plan->signature.watches_loops = gpu->facts.cuts_loops;
@@ -64,18 +71,14 @@ static tn_error *queue(tni_plan *plan, tni_gpu *gpu, int64_t groups) {
   if (plan->error) return NULL;
   TNI_TRY(place_slots(plan, &gpu->facts));
   TNI_TRY(shape_grid(plan, &gpu->facts, groups));
-  void *kernel;
-  TNI_TRY(tni_kernel_for(gpu, &plan->signature, &kernel));
-  return gpu->backend->launch(kernel, &plan->signature, &plan->launch);
+  TNI_TRY(tni_gpu_enter(plan->device));
+  return tni_gpu_leave(plan->device, compile_and_queue(plan, gpu));
 }
 
 static void launch(tni_plan *plan, int64_t groups, int64_t items) {
   if (plan->error || !groups) return;
   plan->launch.words[TNI_WORD_ITEMS] = (uint64_t)items;
-  if (plan->source)
-    plan->error = write_source(plan);
-  else if (tni_plan_take(plan, tni_gpu_enter(plan->device)))
-    tni_plan_take(plan, tni_gpu_leave(plan->device, queue(plan, plan->device->gpu, groups)));
+  tni_plan_take(plan, plan->source ? write_source(plan) : queue(plan, plan->device->gpu, groups));
 }
 
 void tni_plan_for_items(tni_plan *plan, int64_t count) {

@@ -73,6 +73,7 @@ bool tni_may_overlap(const tn_tensor *a, const tn_tensor *b) {
 }
 
 bool tni_same_elements(const tn_tensor *a, const tn_tensor *b) {
+  if (tni_device_of(a)->gpu && a->storage != b->storage) return false; /* it has no addresses */
   if (tni_device_of(a) != tni_device_of(b) || tni_data(a) != tni_data(b) ||
       a->spec.dtype != b->spec.dtype || !tni_same_sizes(&a->spec, &b->spec))
     return false;
