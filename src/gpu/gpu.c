@@ -53,8 +53,10 @@ static tn_error *open_gpu(const tni_device *device) {
   return NULL;
 }
 
+/* A fork in the midst of opening has the mutex locked for good. */
 static bool is_inherited(const tni_gpu *gpu) {
-  return gpu->owner && gpu->owner != tni_process_id();
+  long process = gpu->owner ? gpu->owner : gpu->opener;
+  return process && process != tni_process_id();
 }
 
 tn_error *tni_gpu_enter(const tni_device *device) {
@@ -62,9 +64,12 @@ tn_error *tni_gpu_enter(const tni_device *device) {
   if (is_inherited(gpu))
     return tni_fail(TN_ERROR_DEVICE, "%s cannot be used in a fork of the process that opened it",
                     device->name);
+  if (!gpu->owner) gpu->opener = tni_process_id();
   pthread_mutex_lock(&gpu->mutex);
   tn_error *error = gpu->owner ? NULL : open_gpu(device);
-  return error ? tni_gpu_leave(device, error) : NULL;
+  if (!error) return NULL;
+  gpu->opener = 0;
+  return tni_gpu_leave(device, error);
 }
 
 tn_error *tni_gpu_leave(const tni_device *device, tn_error *error) {

@@ -20,6 +20,7 @@ typedef struct tni_gpu {
   const tni_backend *backend;
   pthread_mutex_t mutex;
   _Atomic long owner;       /* the process that opened it, or 0 */
+  _Atomic long opener;      /* the process that has begun to, or 0 */
   _Atomic int64_t failures; /* its own, as against a planner's refusals */
   tni_gpu_facts facts;      /* this and the next two do not change once it is open */
   bool always_wide;
