@@ -30,6 +30,12 @@ if(TENON_SANITIZE)
   set(CMAKE_C_FLAGS_RELEASE "-O1 -g1")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+  # Each test is then over 100 MB, which links four times as fast this way.
+  include(CheckLinkerFlag)
+  check_linker_flag(C -fuse-ld=gold TENON_HAS_GOLD)
+  if(TENON_HAS_GOLD)
+    string(APPEND CMAKE_EXE_LINKER_FLAGS " -fuse-ld=gold -no-pie")
+  endif()
 endif()
 
 find_package(PkgConfig REQUIRED)

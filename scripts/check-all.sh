@@ -7,7 +7,7 @@ build_and_test() {
   local folder=$BUILD/$1
   shift
   scripts/build.sh "$folder" -DTENON_TESTS=ON -DTENON_WERROR=ON "$@"
-  ctest --test-dir "$folder" --no-tests=error --output-on-failure
+  ctest --test-dir "$folder" --parallel "$JOBS" --no-tests=error --output-on-failure
 }
 
 build_and_test_with_python() {
@@ -104,6 +104,10 @@ check_cuda_stand_in() {
     scripts/cuda-stand-in.sh tests/gpu/test_{products,convolution}.py
 }
 
+check_analysis() {
+  ANALYSER_NODES=225000 scripts/lint.sh clang-tidy
+}
+
 check_pip() {
   local checkout=$PWD
   elsewhere=$(mktemp -d)
@@ -145,4 +149,6 @@ check_aarch64() {
 }
 
 scripts/install-packages.sh library dataset python test
-run_checks "headers clang no-onednn no-dialects avx512 new-operator own-operators cuda-stand-in pip aarch64" "$@"
+TENON_WGPU_LIBRARY=$(scripts/wgpu-library.sh)
+export TENON_WGPU_LIBRARY
+run_checks "headers analysis clang no-onednn no-dialects avx512 new-operator own-operators cuda-stand-in pip aarch64" "$@"

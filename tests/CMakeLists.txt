@@ -6,8 +6,8 @@ list(FILTER tests EXCLUDE REGEX "/tests/dist/[^/]*$")
 if(NOT TENON_DIALECT_MXNET)
   list(FILTER tests EXCLUDE REGEX "/tests/mxnet/[^/]*$")
 endif()
-if(CMAKE_CROSSCOMPILING) # the stand-in for CUDA runs what the host's compiler makes
-  list(FILTER tests EXCLUDE REGEX "/test_cuda_checks.c$")
+if(CMAKE_CROSSCOMPILING) # the drivers, and the stand-in's compiler, are the host's
+  list(FILTER tests EXCLUDE REGEX "/tests/gpu/[^/]*$")
 endif()
 foreach(test IN LISTS tests)
   cmake_path(GET test STEM target)
