@@ -220,3 +220,29 @@ def test_squares_neither_overflow_nor_underflow(unit):
     x = random(3, 40) * unit
     for measure in (lambda x: x.norm(dim=1), lambda x: x.std(1)):
         assert_close(measure(placed(x)).cpu() / unit, measure(x) / unit)
+
+
+@pytest.mark.parametrize("length", [3, 40, 9001])
+@pytest.mark.parametrize("name", ["layer", "rms", "batch", "group"])
+def test_norms_of_vast_deviations(name, length):
+    """Rows whose sums of squares, variances, and last of all differences overflow float32."""
+    units = tn.tensor([[1], [1e17], [1e19], [1e20], [1e30], [3.4e38]])
+    x = random(6, length, low=-1, high=1) * units
+    x[3] += 1e24
+    norm = {
+        "layer": lambda x, w: F.layer_norm(x, [length], w),
+        "rms": lambda x, w: F.rms_norm(x, [length], w),
+        "batch": lambda x, w: F.batch_norm(x.T, None, None, w, training=True).T,
+        "group": lambda x, w: F.group_norm(x, 1, w),
+    }[name]
+
+    def with_slopes(x, weight):
+        """Those of the input are in its units, as they would otherwise pass for zero."""
+        output = norm(x.requires_grad_(), weight.requires_grad_())
+        of_x, of_weight = tn.autograd.grad(output, [x, weight], random(6, length).to(x))
+        return output.detach(), (of_x * units.to(x.device))[:-1], of_weight
+
+    weight = random(6 if name == "batch" else length, seed=1)
+    expected = with_slopes(x.double(), weight.double())
+    for got, wanted in zip(with_slopes(placed(x), placed(weight)), expected, strict=True):
+        assert_close(got, wanted.float(), terms=length)

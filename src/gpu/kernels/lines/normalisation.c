@@ -114,17 +114,17 @@ static tn_error *normalise(norm *job, tn_tensor *const *results, const tn_tensor
   return tni_plan_close(&job->plan);
 }
 
-/* `terms` has three numbers for each set, which standardise it. */
+/* `terms` has four numbers for each set, which standardise it. */
 static void sum_for_parameters(norm *job, tn_tensor *const *results, tni_array upstream,
                                tni_array terms) {
-  static const char *const names[] = {"means", "residues", "scales"};
+  static const char *const names[] = {"means", "residues", "scales", "shrinkages"};
   tni_plan *plan = &job->plan;
   tni_sweep sweep = tni_sweep_over(job->result, ~job->parameter_axes);
   do {
     tni_plan_kernel(plan, "parameter_sums.add_up", job->dtype);
     tni_plan_input(plan, "input", TNI_AS_REAL, tni_swept(&sweep, job->input));
     tni_plan_input(plan, "upstream", TNI_AS_REAL, tni_swept(&sweep, upstream));
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 4; i++) {
       tni_array term = {terms.storage, .dtype = job->dtype, .offset = i * terms.sizes[1]};
       tni_plan_input(plan, names[i], TNI_AS_REAL,
                      tni_swept(&sweep, laid_along(job, term, ~job->set_axes)));
@@ -134,6 +134,23 @@ static void sum_for_parameters(norm *job, tn_tensor *const *results, tni_array u
   } while (tni_plan_sweep(plan, &sweep, TNI_WRITES_LINES));
 }
 
+/* The variances that overflowed, found again in the units of library/vast.wgsl. */
+static tni_array measure_vast_sets(norm *job, const tn_tensor *means, const tn_tensor *variances) {
+  tni_plan *plan = &job->plan;
+  tni_array shrunk = tni_plan_scratch(plan, job->dtype, (tn_ints){&means->numel, 1});
+  if (job->given) return shrunk;
+  tni_sweep sweep = tni_sweep_over(job->result, job->set_axes);
+  do {
+    tni_plan_kernel(plan, "normalise.measure_vast", job->dtype);
+    tni_plan_flag(plan, "CENTRED", job->centred);
+    tni_plan_input(plan, "input", TNI_AS_REAL, tni_swept(&sweep, job->input));
+    tni_plan_input(plan, "means", TNI_AS_REAL, tni_array_of(means));
+    tni_plan_input(plan, "variances", TNI_AS_REAL, tni_array_of(variances));
+    tni_plan_output(plan, "shrunk_variances", TNI_AS_REAL, shrunk);
+  } while (tni_plan_sweep(plan, &sweep, TNI_WRITES_LINES));
+  return shrunk;
+}
+
 static tn_error *differentiate(norm *job, tn_tensor *const *results, const tn_tensor *upstream,
                                const tn_tensor *weight, const tn_tensor *means,
                                const tn_tensor *variances, bool affine) {
@@ -141,7 +158,8 @@ static tn_error *differentiate(norm *job, tn_tensor *const *results, const tn_te
   tni_plan *plan = &job->plan;
   bool pooled = !(job->set_axes & job->parameter_axes) && !job->groups;
   tni_array slopes = grouped(job, tni_array_of(upstream));
-  tni_array terms = tni_plan_scratch(plan, job->dtype, (tn_ints){(int64_t[]){3, means->numel}, 2});
+  tni_array terms = tni_plan_scratch(plan, job->dtype, (tn_ints){(int64_t[]){4, means->numel}, 2});
+  tni_array shrunk = measure_vast_sets(job, means, variances);
   tni_sweep sweep = tni_sweep_over(job->result, job->set_axes);
   do {
     start_kernel(job, "normalise_backward.differentiate", &sweep, weight);
@@ -149,6 +167,7 @@ static tn_error *differentiate(norm *job, tn_tensor *const *results, const tn_te
     tni_plan_input(plan, "upstream", TNI_AS_REAL, tni_swept(&sweep, slopes));
     tni_plan_input(plan, "means", TNI_AS_REAL, tni_array_of(means));
     tni_plan_input(plan, "variances", TNI_AS_REAL, tni_array_of(variances));
+    tni_plan_input(plan, "shrunk_variances", TNI_AS_REAL, shrunk);
     tni_plan_output(plan, "terms", TNI_AS_REAL, terms);
     tni_plan_output(plan, "of_weight", TNI_AS_REAL, pooled ? tni_array_of(results[1]) : terms);
     tni_plan_output(plan, "of_bias", TNI_AS_REAL, pooled ? tni_array_of(results[2]) : terms);

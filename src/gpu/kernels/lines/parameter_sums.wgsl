@@ -2,7 +2,8 @@
 
 fn tally_of(share: Share, k: index, origin: real) -> Tally {
   let at = along(share, k);
-  let standard = (opaque(load_input(at) - load_means(at)) - load_residues(at)) * load_scales(at);
+  let deviation = opaque(load_input(at) * load_shrinkages(at) - load_means(at));
+  let standard = (deviation - load_residues(at)) * load_scales(at);
   return Tally(load_upstream(at) * standard, load_upstream(at), 0.0);
 }
 
