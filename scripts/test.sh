@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs the C tests, plain and under ASan and UBSan, then the Python tests, and prints one total.
+# Runs the C tests, plain and under ASan and UBSan, then the Python tests, compiles the CUDA kernels,
+# and prints one total.
 source "$(dirname "$0")/common.sh"
 
 scripts/install-packages.sh library mpi dataset python test
@@ -9,10 +10,11 @@ environment=$(scripts/python-env.sh test)
 
 TENON_WGPU_LIBRARY=$(scripts/wgpu-library.sh)
 export TENON_WGPU_LIBRARY
+scripts/cuda-toolkit.sh >/dev/null
 
 results=$BUILD/results
 rm -rf "$results"
-mkdir "$results"
+mkdir -p "$results/kernels"
 status=0
 
 # The cases are counted from each program's output, so none of that may be cut off.
@@ -29,8 +31,13 @@ ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=halt_on_error=1:print_sta
   run_c_tests "$BUILD/sanitize" "$results/sanitize.xml" || status=1
 
 say "Python tests"
+export TENON_GPU_SOURCES=$results/kernels
 PYTHONPATH=$BUILD/python TENON_PROGRAM=$BUILD/tenon "$environment/bin/python" -m pytest -q \
   tests/python tests/reference tests/cli tests/dist tests/gpu --junit-xml "$results/python.xml" || status=1
 
-"$environment/bin/python" scripts/count_tests.py "$results"/{c,sanitize,python}.xml || status=1
+say "The CUDA twins of the kernels that those ran"
+PYTHONPATH=$BUILD/python "$environment/bin/python" -m pytest -q tests/gpu/compile_all.py \
+  --junit-xml "$results/cuda.xml" || status=1
+
+"$environment/bin/python" scripts/count_tests.py "$results"/{c,sanitize,python,cuda}.xml || status=1
 exit "$status"

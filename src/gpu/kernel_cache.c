@@ -1,9 +1,10 @@
 /* Compiled kernels, by signature. */
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/writer.h"
 #include "gpu/gpu.h"
 
 typedef struct tni_compiled {
@@ -29,10 +30,16 @@ static tn_error *write_source(tni_text *source, const tni_dialect *dialect,
   return tni_write_kernel(source, dialect, signature, "");
 }
 
+/* A test run saves thousands, so they do not wait for the disk, as a tni_writer would. The name
+ * tells the text, so a file that is there is left be. */
 static tn_error *save_text(const char *path, const tni_text *text) {
-  tni_writer writer;
-  TNI_TRY(tni_writer_open(&writer, path));
-  return tni_writer_close(&writer, tni_writer_write(&writer, TNI_NEXT, text->data, text->length));
+  FILE *file = fopen(path, "wx");
+  if (!file && errno == EEXIST) return NULL;
+  bool is_written = file && fwrite(text->data, 1, text->length, file) == text->length;
+  if (file && fclose(file) == 0 && is_written) return NULL;
+  tn_error *error = tni_fail(TN_ERROR_FILE, "cannot write %s: %s", path, strerror(errno));
+  if (file) remove(path);
+  return error;
 }
 
 static tn_error *save_source(const char *folder, const tni_dialect *dialect,
@@ -50,12 +57,26 @@ static tn_error *save_source(const char *folder, const tni_dialect *dialect,
   return error ? tni_error_about("TENON_GPU_SOURCES", error) : NULL;
 }
 
+/* The same kernel with 64-bit indices and, in place of any other float, float64. */
+static tni_signature widest(const tni_signature *signature) {
+  tni_signature wider = *signature;
+  wider.wide = true;
+  if (!tni_is_inexact(wider.dtype)) return wider;
+  wider.dtype = TN_FLOAT64;
+  for (tni_port *port = wider.ports; port < wider.ports + wider.port_count; port++)
+    if (tni_is_inexact(port->dtype) && port->type <= TNI_AS_REAL) port->dtype = TN_FLOAT64;
+  return wider;
+}
+
 /* In CUDA too, so that a machine without that device can still try its compiler on them. */
 static tn_error *save_sources(const tni_gpu *gpu, const tni_signature *signature) {
   const char *folder = getenv("TENON_GPU_SOURCES");
   if (!folder || !*folder) return NULL;
-  if (gpu->backend->dialect != &tni_cuda_dialect)
+  if (gpu->backend->dialect != &tni_cuda_dialect) {
+    tni_signature wider = widest(signature);
     TNI_TRY(save_source(folder, &tni_cuda_dialect, signature));
+    TNI_TRY(save_source(folder, &tni_cuda_dialect, &wider));
+  }
   return save_source(folder, gpu->backend->dialect, signature);
 }
 

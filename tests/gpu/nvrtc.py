@@ -5,16 +5,22 @@ import functools
 import os
 import re
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+from .toolkit import cuda_library
 
 OPTIONS = [b"--gpu-architecture=sm_90", b"--std=c++20", b"--fmad=false"]
 KERNEL_START = "namespace tenon::kernel"
+ENTRY_POINT = re.compile(r'extern "C" __global__.*?\n\}\n', re.DOTALL)
 BATCH = 40  # kernels, which share the compiler's start
 
 
 @functools.cache
 def library():
-    return ctypes.CDLL(os.environ.get("TENON_NVRTC_LIBRARY") or "libnvrtc.so.13")
+    path = cuda_library("nvrtc")
+    ctypes.CDLL(cuda_library("nvrtc-builtins"))  # which it would not find beside itself
+    return ctypes.CDLL(path)
 
 
 def complaint(source):
@@ -27,32 +33,56 @@ def complaint(source):
     log = ctypes.create_string_buffer(size.value)
     nvrtc.nvrtcGetProgramLog(program, log)
     nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
-    return log.value.decode() if failed else None
+    return log.value.decode() or f"status {failed}" if failed else None
+
+
+def split(source):
+    """A source for each of its kernels. Those that differ only in their number come out equal."""
+    prelude, *kernels = source.split(KERNEL_START)
+    for kernel in kernels:
+        text = KERNEL_START + kernel[: ENTRY_POINT.search(kernel).end()] + "}\n"
+        yield prelude[prelude.index("typedef") :] + renumbered(text, "")
+
+
+def renumbered(text, suffix):
+    return re.sub(r"\b(tenon::kernel|tenon_main)\w*", rf"\1{suffix}", text)
+
+
+def without_entry_point(source):
+    """The front end still checks all of it, but no code is made, which is most of the work."""
+    return ENTRY_POINT.sub("", source)
 
 
 def joined(sources):
     """One file with the kernels of several, each of which has one."""
-    prelude = sources[0].partition(KERNEL_START)[0]
     kernels = (
-        re.sub(r"\b(tenon::kernel|tenon_main)\w*", rf"\1_{number}", source[len(prelude) :])
+        renumbered(source[source.index(KERNEL_START) :], f"_{number}")
         for number, source in enumerate(sources)
     )
-    return prelude + "".join(kernels)
+    return sources[0].partition(KERNEL_START)[0] + "".join(kernels)
 
 
-def complaints(sources):
+def complaints_of_batch(batch):
+    if not complaint(joined([source for _, source in batch])):
+        return []
+    alone = [(name, log) for name, source in batch if (log := complaint(source))]
+    return alone or [(batch[0][0], "it compiles alone, but not with the rest of its batch")]
+
+
+def complaints(sources, batch=BATCH):
     """For each of the named sources that does not compile, its name and the log."""
-    names = list(sources)
-    for first in range(0, len(names), BATCH):
-        batch = names[first : first + BATCH]
-        if complaint(joined([sources[name] for name in batch])):
-            yield from ((name, log) for name in batch if (log := complaint(sources[name])))
+    named = list(sources.items())
+    count = -(-len(named) // batch)
+    library()
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        found = pool.map(complaints_of_batch, [named[first::count] for first in range(count)])
+        return [failure for failures in found for failure in failures]
 
 
 def main():
     given = [Path(argument) for argument in sys.argv[1:]]
     paths = [p for path in given for p in (sorted(path.glob("*.cu")) if path.is_dir() else [path])]
-    failures = list(complaints({path: path.read_text() for path in paths}))
+    failures = complaints({path: path.read_text() for path in paths})
     for path, log in failures:
         print(f"{path}:\n{log}")
     print(f"{len(paths) - len(failures)} passed, {len(failures)} failed")

@@ -35,10 +35,10 @@ namespace tenon {
 template <class A, class B> __device__ constexpr auto select(A no, B yes, bool condition) {
   return condition ? yes : no;
 }
-template <class A, class B> __device__ inline auto min(A a, B b) { return b < a ? b : a; }
-template <class A, class B> __device__ inline auto max(A a, B b) { return a < b ? b : a; }
-template <class T> __device__ inline T abs(T x) { return x < 0 ? -x : x; }
-template <class T, class L, class H> __device__ inline auto clamp(T x, L low, H high) {
+template <class A, class B> __device__ constexpr auto min(A a, B b) { return b < a ? b : a; }
+template <class A, class B> __device__ constexpr auto max(A a, B b) { return a < b ? b : a; }
+template <class T> __device__ constexpr T abs(T x) { return x < 0 ? -x : x; }
+template <class T, class L, class H> __device__ constexpr auto clamp(T x, L low, H high) {
   return min(max(x, low), high);
 }
 __device__ inline u32 countLeadingZeros(u32 x) { return __clz(x); }
