@@ -24,7 +24,7 @@ def read_refused():
     causes, cause = {}, None
     for line in Path(__file__).with_name("refused.txt").read_text().splitlines():
         if line.startswith("["):
-            cause = line.strip("[]")
+            cause = line.strip("[]").split()[0 if DEVICE == "webgpu" else -1]
         elif not line.startswith("#") and (cause != "float64" or DEVICE == "webgpu"):
             causes |= dict.fromkeys(line.split(), cause)
     return causes
