@@ -19,7 +19,7 @@ status=0
 
 # The cases are counted from each program's output, so none of that may be cut off.
 run_c_tests() {
-  ctest --test-dir "$1" --output-junit "$2" --no-tests=error --output-on-failure \
+  ctest --test-dir "$1" --output-junit "$2" --parallel "$JOBS" --no-tests=error --output-on-failure \
     --test-output-size-passed 100000000 --test-output-size-failed 100000000 --timeout 600
 }
 
@@ -28,16 +28,25 @@ run_c_tests "$BUILD" "$results/c.xml" || status=1
 
 say "C tests under ASan and UBSan"
 ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
+  LSAN_OPTIONS=suppressions=$PWD/tests/gpu/driver_leaks.txt \
   run_c_tests "$BUILD/sanitize" "$results/sanitize.xml" || status=1
 
-say "Python tests"
+# run_pytest NAME PATH...
+run_pytest() {
+  PYTHONPATH=$BUILD/python TENON_PROGRAM=$BUILD/tenon "$environment/bin/python" -m pytest -q \
+    -p no:cacheprovider --junit-xml "$results/$1.xml" "${@:2}"
+}
+
+say "Python tests, and beside them those of the GPUs"
 export TENON_GPU_SOURCES=$results/kernels
-PYTHONPATH=$BUILD/python TENON_PROGRAM=$BUILD/tenon "$environment/bin/python" -m pytest -q \
-  tests/python tests/reference tests/cli tests/dist tests/gpu --junit-xml "$results/python.xml" || status=1
+run_pytest gpu tests/gpu &>"$results/gpu.log" &
+run_pytest python tests/python tests/reference tests/cli tests/dist || status=1
+wait $! || status=1
+cat "$results/gpu.log"
 
 say "The CUDA twins of the kernels that those ran"
-PYTHONPATH=$BUILD/python "$environment/bin/python" -m pytest -q tests/gpu/compile_all.py \
-  --junit-xml "$results/cuda.xml" || status=1
+run_pytest cuda tests/gpu/compile_all.py || status=1
 
-"$environment/bin/python" scripts/count_tests.py "$results"/{c,sanitize,python,cuda}.xml || status=1
+"$environment/bin/python" scripts/count_tests.py "$results"/{c,sanitize,python,gpu,cuda}.xml ||
+  status=1
 exit "$status"

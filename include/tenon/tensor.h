@@ -61,10 +61,11 @@ TN_API const char *tn_tensor_layout(const tn_tensor *tensor);
 /* Whether operators refuse to write to the tensor, as they do to a packed one. */
 TN_API bool tn_tensor_is_immutable(const tn_tensor *tensor);
 
-/* "cpu", or "meta" for a tensor without data, whose sizes may not be numbers: see infer.h. */
+/* "cpu", "webgpu", "cuda", or "meta" for a tensor without data, whose sizes may not be numbers: see
+ * infer.h. */
 TN_API const char *tn_tensor_device(const tn_tensor *tensor);
 
-/* The address of the first element; NULL if there is no data, or the layout is not strided.
+/* The address of the first element; NULL unless the tensor is strided and on the CPU.
  * Autograd does not see writes made through it. */
 TN_API void *tn_tensor_data(const tn_tensor *tensor);
 

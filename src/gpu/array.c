@@ -32,7 +32,7 @@ int64_t tni_array_numel(const tni_array *array) {
   return count;
 }
 
-tni_array tni_broadcast(tni_array array, tn_ints sizes) {
+tni_array tni_expanded(tni_array array, tn_ints sizes) {
   int32_t added = sizes.count - array.rank;
   tni_array whole = array;
   whole.rank = sizes.count;

@@ -26,7 +26,7 @@ tni_array tni_array_or(const tn_tensor *tensor, double otherwise);
 int64_t tni_array_numel(const tni_array *array);
 
 /* Each gives another view of the same elements. That of a number is the number. */
-tni_array tni_broadcast(tni_array array, tn_ints sizes);
+tni_array tni_expanded(tni_array array, tn_ints sizes);
 tni_array tni_permuted(tni_array array, const int32_t *order); /* axis i is the old order[i] */
 tni_array tni_axis_moved(tni_array array, int32_t from, int32_t to); /* from the end, if negative */
 tni_array tni_narrowed(tni_array array, int32_t axis, int64_t start, int64_t length);

@@ -10,7 +10,7 @@ void tni_plan_copy(tni_plan *plan, tni_array to, tni_array from) {
   tni_port_type type = from.dtype == to.dtype ? TNI_AS_BITS : TNI_AS_VALUE;
   tni_plan_kernel(plan, "copy.copy", from.dtype);
   tni_plan_input(plan, "input", type,
-                 tni_permuted(tni_broadcast(from, (tn_ints){to.sizes, to.rank}), order));
+                 tni_permuted(tni_expanded(from, (tn_ints){to.sizes, to.rank}), order));
   tni_plan_output(plan, "output", type, tni_permuted(to, order));
   tni_plan_for_items(plan, tni_array_numel(&to));
 }

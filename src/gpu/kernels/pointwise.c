@@ -9,7 +9,7 @@ void tni_plan_operands(tni_plan *plan, const tni_bound_kernel *formula, tn_ints 
   for (int32_t i = 0; i < (kernel ? kernel->operand_count : 1); i++)
     tni_plan_input(
         plan, tni_operand_ports[i], kernel && kernel->masks >> i & 1 ? TNI_AS_BOOL : TNI_AS_VALUE,
-        tni_permuted(tni_broadcast(tni_array_of_value(formula->operands[i]), sizes), order));
+        tni_permuted(tni_expanded(tni_array_of_value(formula->operands[i]), sizes), order));
 }
 
 void tni_plan_await_division(tni_plan *plan) {

@@ -197,7 +197,7 @@ static void run_kernels(tni_plan *plan, job *job) {
 static tni_array in_batch(tni_array matrices, tni_array result) {
   result.sizes[result.rank - 2] = size_of(&matrices, 2);
   result.sizes[result.rank - 1] = size_of(&matrices, 1);
-  return tni_broadcast(matrices, (tn_ints){result.sizes, result.rank});
+  return tni_expanded(matrices, (tn_ints){result.sizes, result.rank});
 }
 
 void tni_plan_product(tni_plan *plan, const tni_product *product) {
@@ -214,8 +214,8 @@ void tni_plan_product(tni_plan *plan, const tni_product *product) {
   job.arrays[RESULT] = result;
   job.arrays[LEFT] = in_batch(left, result);
   job.arrays[RIGHT] = in_batch(right, result);
-  job.arrays[ADDEND] = tni_broadcast(job.has_addend ? *product->addend : tni_array_or(NULL, 0),
-                                     (tn_ints){result.sizes, result.rank});
+  job.arrays[ADDEND] = tni_expanded(job.has_addend ? *product->addend : tni_array_or(NULL, 0),
+                                    (tn_ints){result.sizes, result.rank});
   if (size_of(&result, 1) == 1 || (stride_of(&result, 2) == 1 && !lies_by_rows(&result)))
     transpose_job(&job);
   simplify(&job);
@@ -234,7 +234,7 @@ static tn_error *multiply(const tn_tensor *result, tni_product product, const tn
   tni_plan plan;
   tni_plan_open(&plan, tni_device_of(result));
   product.result = tni_array_of(result);
-  tni_array added = tni_broadcast(tni_array_or(addend, 0), tni_spec_sizes(&result->spec));
+  tni_array added = tni_expanded(tni_array_or(addend, 0), tni_spec_sizes(&result->spec));
   if (product.right.rank == 1) {
     product.right = with_axis(product.right, 0);
     product.result = with_axis(product.result, 0);

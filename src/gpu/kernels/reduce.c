@@ -22,7 +22,7 @@ static tni_array leading_operand(const tni_fold *fold) {
       leader = fold->map.operands[i];
   }
   if (fold->map.kernel && !fold->map.kernel->operand_count) leader = tn_value_int(0);
-  return tni_broadcast(tni_array_of_value(leader), tni_spec_sizes(&fold->input));
+  return tni_expanded(tni_array_of_value(leader), tni_spec_sizes(&fold->input));
 }
 
 /* The kept axes stay in their order, and the reduced ones go by memory. */

@@ -11,8 +11,8 @@ tn_error *tni_gpu_rotated(tn_tensor *const *results, const tn_tensor *input,
   tni_plan_open(&plan, tni_device_of(results[0]));
   tni_plan_kernel(&plan, "rotary.turn", input->spec.dtype);
   tni_plan_input(&plan, "input", TNI_AS_REAL, rows);
-  tni_plan_input(&plan, "cosines", TNI_AS_REAL, tni_broadcast(tni_array_of(cosines), sizes));
-  tni_plan_input(&plan, "sines", TNI_AS_REAL, tni_broadcast(tni_array_of(sines), sizes));
+  tni_plan_input(&plan, "cosines", TNI_AS_REAL, tni_expanded(tni_array_of(cosines), sizes));
+  tni_plan_input(&plan, "sines", TNI_AS_REAL, tni_expanded(tni_array_of(sines), sizes));
   tni_plan_output(&plan, "output", TNI_AS_REAL, tni_array_of(results[0]));
   int64_t width = rows.sizes[rows.rank - 1];
   tni_plan_index(&plan, "pairs", pairs);

@@ -118,7 +118,7 @@ static void deliver(tni_plan *plan, const job *job, tni_array array, tni_array p
   else if (tni_array_numel(&array) != tni_array_numel(&plain))
     add_up(plan, array, tni_array_or(NULL, 0), plain);
   else
-    tni_plan_copy(plan, tni_broadcast(array, (tn_ints){plain.sizes, plain.rank}), plain);
+    tni_plan_copy(plan, tni_expanded(array, (tn_ints){plain.sizes, plain.rank}), plain);
 }
 
 static void make_operands_plain(tni_plan *plan, job *job) {

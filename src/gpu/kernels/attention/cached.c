@@ -30,7 +30,7 @@ static int64_t last_size(const tni_array *array) {
 static tni_array mask_for(const tni_cache_request *asked) {
   tni_array mask = tni_array_or(asked->mask, 0), shape = tni_array_of(asked->output);
   shape.sizes[shape.rank - 1] = last_size(&mask);
-  return tni_broadcast(mask, (tn_ints){shape.sizes, shape.rank});
+  return tni_expanded(mask, (tn_ints){shape.sizes, shape.rank});
 }
 
 static void give_operands(tni_plan *plan, const tni_cache_request *asked,

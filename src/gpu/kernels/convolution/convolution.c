@@ -122,7 +122,7 @@ static job describe(const tn_tensor *const *tensors, tni_offered_role wanted, se
   job.ending = tni_plain_ending(job.arrays[wanted]);
   job.ending.bounds = settings.bounds;
   tni_array across = tni_axis_moved(job.arrays[wanted], 1, -1);
-  tni_array bias = tni_broadcast(tni_array_or(settings.bias, 0), (tn_ints){across.sizes, 5});
+  tni_array bias = tni_expanded(tni_array_or(settings.bias, 0), (tn_ints){across.sizes, 5});
   job.ending.addend = tni_axis_moved(bias, -1, 1);
   return job;
 }

@@ -9,7 +9,7 @@ int64_t tni_elements_in(const tni_array *array, int32_t first, int32_t end) {
 
 static tni_array with_an_axis(const tn_tensor *tensor) {
   tni_array array = tni_array_of(tensor);
-  return array.rank ? array : tni_broadcast(array, TN_INTS(1));
+  return array.rank ? array : tni_expanded(array, TN_INTS(1));
 }
 
 tni_route tni_route_by_elements(const tni_indices *indices, const tn_tensor *plain) {
@@ -40,6 +40,6 @@ tni_route tni_route_by_slices(tni_array indexed, int32_t first, int32_t count, t
 }
 
 tni_array tni_along_route(const tni_route *route, tni_array vector) {
-  vector = tni_broadcast(vector, TN_INTS(route->outer, route->inner, route->length));
+  vector = tni_expanded(vector, TN_INTS(route->outer, route->inner, route->length));
   return tni_axis_moved(vector, 2, 1);
 }

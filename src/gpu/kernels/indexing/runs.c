@@ -25,8 +25,8 @@ tni_runs tni_plan_sorted_runs(tni_plan *plan, const tni_route *route, tni_action
   tni_array sorted_rows = tni_axis_moved(sorted, route->axis, -1);
   tni_plan_sort(plan, tni_axis_moved(keys, route->axis, -1), false, &sorted_rows,
                 tni_axis_moved(sources, route->axis, -1));
-  runs.route.indices = tni_broadcast(sorted, all);
-  runs.sources = tni_broadcast(sources, all);
+  runs.route.indices = tni_expanded(sorted, all);
+  runs.sources = tni_expanded(sources, all);
   runs.has_sources = true;
   return runs;
 }

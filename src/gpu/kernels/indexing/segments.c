@@ -79,7 +79,7 @@ tn_error *tni_gpu_fold_segments(tn_tensor *const *results, const tn_tensor *data
       tni_plan_rows(&plan, tni_position_dtype(route.size), route.outer, route.length);
   tni_plan_segment_numbers(&plan, numbers, tni_array_of(bounds));
   route.indices =
-      tni_axis_moved(tni_broadcast(numbers, TN_INTS(route.inner, route.outer, route.length)), 0, 2);
+      tni_axis_moved(tni_expanded(numbers, TN_INTS(route.inner, route.outer, route.length)), 0, 2);
   tni_runs runs = tni_runs_of(route, strcmp(reduce, "sum") == 0    ? TNI_ADD
                                      : strcmp(reduce, "prod") == 0 ? TNI_MULTIPLY
                                      : strcmp(reduce, "max") == 0  ? TNI_MAXIMUM

@@ -51,7 +51,7 @@ static tni_array combine_indices(tni_plan *plan, const selection *selection, int
     tni_indices own = indices_at(selection, i);
     tni_plan_kernel(plan, "indices.combine", TN_INT64);
     tni_plan_input(plan, "indices", TNI_AS_INDEX,
-                   tni_broadcast(selection->positions[i], tni_spec_sizes(common)));
+                   tni_expanded(selection->positions[i], tni_spec_sizes(common)));
     tni_plan_updated(plan, "combined", TNI_AS_INDEX, combined);
     tni_plan_number(plan, "is_first", TNI_AS_BOOL, tn_value_bool(i == 0));
     tni_plan_index(plan, "limit", size); /* so that an index can hold any position */
@@ -99,7 +99,7 @@ static void transfer(tni_plan *plan, const selection *selection, tni_action acti
     tni_plan_take(plan, tni_fail(TN_ERROR_SHAPE, "the selected %s has too many elements",
                                  tni_spec_phrase(selected).text));
   if (plan->error || tni_spec_numel(&selection->layout.common) == 0) return;
-  tni_array plain = tni_broadcast(tni_array_of(tensor), tni_spec_sizes(selected));
+  tni_array plain = tni_expanded(tni_array_of(tensor), tni_spec_sizes(selected));
   if (action == TNI_READ && read_by_lone_index(plan, selection, plain)) return;
   for (int32_t i = 0; i < selection->indices.count; i++) {
     tni_indices own = indices_at(selection, i);

@@ -77,7 +77,7 @@ tni_sweep tni_sweep_over(tni_array leader, uint32_t axes) {
 }
 
 tni_array tni_swept(const tni_sweep *sweep, tni_array array) {
-  return tni_permuted(tni_broadcast(array, (tn_ints){sweep->sizes, sweep->rank}), sweep->order);
+  return tni_permuted(tni_expanded(array, (tn_ints){sweep->sizes, sweep->rank}), sweep->order);
 }
 
 /* A kernel without parts never reaches its port of tallies, so these stand for it. */

@@ -87,7 +87,7 @@ tn_error *tni_gpu_bernoulli_each(tn_tensor *const *results, const tn_tensor *pro
   tni_plan_require(&plan, probabilities, TNI_PROBABILITY, "probabilities must be from 0 to 1");
   tni_plan_kernel(&plan, "draws.varied_trials", chances.dtype);
   tni_plan_input(&plan, "chances", TNI_AS_REAL,
-                 tni_broadcast(chances, tni_spec_sizes(&results[0]->spec)));
+                 tni_expanded(chances, tni_spec_sizes(&results[0]->spec)));
   return finish(&plan, results[0], TNI_AS_BOOL, 1, generator);
 }
 

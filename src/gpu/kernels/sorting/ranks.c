@@ -26,7 +26,7 @@ tn_error *tni_gpu_kthvalue(tn_tensor *const *results, const tn_tensor *input, in
   tni_plan plan;
   tni_plan_open(&plan, tni_device_of(results[0]));
   tni_array ranks =
-      tni_broadcast(tni_array_of_value(tn_value_int(k - 1)), TN_INTS(results[1]->numel));
+      tni_expanded(tni_array_of_value(tn_value_int(k - 1)), TN_INTS(results[1]->numel));
   tni_plan_pick(&plan, tni_array_of(results[1]), plan_order(&plan, rows, k), ranks);
   return finish_with_values(&plan, results, rows);
 }
