@@ -35,8 +35,8 @@ TN_API const char *tn_library_version(int32_t index);
 /* Bytes of tensor data that Tenon has allocated and that are still in use. */
 TN_API int64_t tn_live_bytes(void);
 
-/* Bytes of freed tensor data that are kept for reuse, on the CPU; and a way to return them, and those
- * of the GPUs, to the system. */
+/* Bytes of freed tensor data that are kept for reuse, on the CPU; and a way to return them, and
+ * those of the GPUs, to the system. */
 TN_API int64_t tn_cached_bytes(void);
 TN_API void tn_empty_cache(void);
 

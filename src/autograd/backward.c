@@ -290,7 +290,7 @@ static tn_error *accumulate(pass *pass, tn_tensor *keeper, tn_tensor **grad) {
 static tn_error *deliver(pass *pass, tn_tensor **grads) {
   tn_tensors inputs = pass->options->inputs;
   for (int32_t i = 0; i < inputs.count; i++) {
-    tn_tensor **grad;
+    tn_tensor **grad = NULL;
     TNI_TRY(find_input(pass, inputs.data[i], &grad));
     if (!grads)
       TNI_TRY(accumulate(pass, inputs.data[i], grad));

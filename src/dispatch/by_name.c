@@ -176,7 +176,7 @@ static tni_guess guess_keyword(const tn_op *op, const given *given) {
 }
 
 static void explain(tni_text *text, const tni_entry *entry, const given *given) {
-  match match;
+  match match = {0};
   problem found = try_overload(entry, given, true, &match);
   int32_t positional = 0;
   while (positional < entry->param_count && !(entry->params[positional].flags & TNI_KEYWORD_ONLY))

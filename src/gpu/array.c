@@ -54,7 +54,7 @@ tni_array tni_permuted(tni_array array, const int32_t *order) {
 }
 
 tni_array tni_axis_moved(tni_array array, int32_t from, int32_t to) {
-  int32_t order[TN_MAX_RANK];
+  int32_t order[TN_MAX_RANK] = {0};
   from += from < 0 ? array.rank : 0;
   to += to < 0 ? array.rank : 0;
   for (int32_t axis = 0, other = 0; axis < array.rank; axis++) {

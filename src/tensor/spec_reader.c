@@ -114,7 +114,7 @@ static tn_error *read_symbol_or_call(reader *reader, tni_size *size) {
   }
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
     if (strcmp(word.text, functions[i].name) != 0) continue;
-    tni_size other;
+    tni_size other = 0;
     TNI_TRY(read_size(reader, size));
     if (!take(reader, ",")) return expected(reader, "',' and a second operand");
     TNI_TRY(read_size(reader, &other));
@@ -148,7 +148,7 @@ static tn_error *read_product(reader *reader, tni_size *size) {
   TNI_TRY(read_factor(reader, size));
   for (char sign = peek(reader); take(reader, "*") || take(reader, "//") || take(reader, "%");
        sign = peek(reader)) {
-    tni_size other;
+    tni_size other = 0;
     TNI_TRY(read_factor(reader, &other));
     tni_size result = sign == '*' ? tni_size_multiply(*size, other) : tni_size_divide(*size, other);
     *size = sign == '%' ? tni_size_subtract(*size, tni_size_multiply(result, other)) : result;
@@ -164,7 +164,7 @@ static tn_error *read_size(reader *reader, tni_size *size) {
                   tni_fail(TN_ERROR_VALUE, "a size nests at most %d deep", MAX_NESTING));
   TNI_TRY(read_product(reader, size));
   for (char sign = peek(reader); take(reader, "+") || take(reader, "-"); sign = peek(reader)) {
-    tni_size other;
+    tni_size other = 0;
     TNI_TRY(read_product(reader, &other));
     *size = sign == '+' ? tni_size_add(*size, other) : tni_size_subtract(*size, other);
   }

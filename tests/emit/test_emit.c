@@ -96,7 +96,8 @@ static void what_cannot_be_emitted_is_refused(void **state) {
                          "c", NULL));
   assert_failed(state, TN_ERROR_VALUE, "it is a composite of flip, cumsum and +");
   assert_null(tn_op_emit(tn_op_find("add"), "fortran", NULL));
-  assert_failed(state, TN_ERROR_VALUE, "the target must be \"c\", got \"fortran\"");
+  assert_failed(state, TN_ERROR_VALUE,
+                "the target must be \"c\", \"wgsl\" or \"cuda\", got \"fortran\"");
   assert_null(tn_op_emit(NULL, "c", NULL));
   assert_failed(state, TN_ERROR_ARGUMENT, "op is NULL");
 }

@@ -52,7 +52,7 @@ static void store_numbers(const tni_panel *to, int64_t at, int64_t stride, const
   int64_t i = 0;
   if (to->dtype == TN_FLOAT64) {
     for (double *wide = (double *)to->data + at; i < count; i++)
-      wide[i * stride] = numbers[i * step];
+      wide[i * stride] = numbers[i * step]; // NOLINT(*.uninitialized.*): the caller fills them
     return;
   }
   float *narrow = (float *)to->data + at;
@@ -60,7 +60,7 @@ static void store_numbers(const tni_panel *to, int64_t at, int64_t stride, const
     *(half_part *)(narrow + i) =
         __builtin_convertvector(*(const f64_part_unaligned *)(numbers + i), half_part);
   for (; i < count; i++)
-    narrow[i * stride] = (float)numbers[i * step];
+    narrow[i * stride] = (float)numbers[i * step]; // NOLINT(*.uninitialized.*): likewise
 }
 
 /* In a condensed list, the position of a pair is this plus its later row. */
