@@ -37,10 +37,11 @@ run_pytest() {
     -p no:cacheprovider --junit-xml "$results/$1.xml" "${@:2}"
 }
 
-say "Python tests, and beside them those of the GPUs"
+# Compiling shaders for the table takes about as long as all the rest.
+say "Python tests, and beside them the table on a GPU"
 export TENON_GPU_SOURCES=$results/kernels
-run_pytest gpu tests/gpu &>"$results/gpu.log" &
-run_pytest python tests/python tests/reference tests/cli tests/dist || status=1
+run_pytest gpu tests/gpu/test_table.py &>"$results/gpu.log" &
+run_pytest python tests/{python,reference,cli,dist,gpu} --ignore tests/gpu/test_table.py || status=1
 wait $! || status=1
 cat "$results/gpu.log"
 
