@@ -31,9 +31,26 @@ list(TRANSFORM table_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE table_
 add_custom_command(
   OUTPUT ${generated}/stamp
   BYPRODUCTS ${generated_headers} ${generated_sources} ${generated_simd_sources}
-  COMMAND tenon-gen --output ${PROJECT_BINARY_DIR} ${table_files}
+  COMMAND tenon-gen --library ${PROJECT_BINARY_DIR} ${table_files}
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/stamp
   DEPENDS tenon-gen ${table_paths}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMENT "Generating code from the table")
 add_custom_target(tenon_table DEPENDS ${generated}/stamp)
+
+# Adds the target tenon_LANGUAGE_sources, which writes that binding's generated half in `folder`.
+# The remaining arguments are the files there that other rules depend on.
+function(tenon_generate_binding language folder)
+  set(stamp ${generated}/${language}.stamp)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  add_custom_command(
+    OUTPUT ${stamp}
+    BYPRODUCTS ${ARGN}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+    COMMAND tenon-gen --${language} ${folder} ${table_files}
+    COMMAND ${CMAKE_COMMAND} -E touch ${stamp}
+    DEPENDS tenon-gen ${table_paths}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMENT "Generating the ${language} binding from the table")
+  add_custom_target(tenon_${language}_sources DEPENDS ${stamp})
+endfunction()

@@ -8,9 +8,11 @@ set(shared c_interface.c c_text.c c_types.c emit_c_api.c files.c)
 add_library(tenon_gen_shared OBJECT ${shared})
 target_link_libraries(tenon_gen_shared PUBLIC tenon_internal)
 
-file(GLOB emitters CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+file(GLOB emitters CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     *.c python/*.c typescript/*.c haskell/*.c)
 list(REMOVE_ITEM emitters ${shared})
 add_executable(tenon-gen ${emitters})
+target_include_directories(tenon-gen PRIVATE .)
 target_link_libraries(tenon-gen PRIVATE tenon_gen_shared tenon_front_end)
 
 # A user's text is compiled against the built-in entries, so this one holds the library.

@@ -1,11 +1,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bindings.h"
 #include "files.h"
 #include "generator.h"
 
 static const char usage[] = "usage: tenon-gen --check FILE.ops...\n"
-                            "       tenon-gen --output FOLDER FILE.ops...\n";
+                            "       tenon-gen --library FOLDER FILE.ops...\n"
+                            "       tenon-gen --python|--typescript|--haskell FOLDER FILE.ops...\n";
 
 static tni_text start_file(void) {
   tni_text text = {0};
@@ -51,7 +53,7 @@ static void generate_family(job *job, const family *family) {
   save(job, compiler, tni_make_text(compiler, "reference/%s.md", family->stem), &page);
 }
 
-static void generate(tni_compiler *compiler, void *context) {
+static void generate_library(job *job, tni_compiler *compiler) {
   static const struct {
     const char *name;
     void (*emit)(tni_text *, tni_compiler *);
@@ -61,9 +63,6 @@ static void generate(tni_compiler *compiler, void *context) {
                  {"generated/c_functions.c", emit_c_functions},
                  {"include/tenon/ops.h", emit_ops_header},
                  {"include/tenon/keywords.h", emit_keywords_header}};
-  job *job = context;
-  check_public_names(compiler);
-  if (!job->folder) return;
   family *families = tni_make(compiler, (size_t)job->count, sizeof *families);
   for (int32_t i = 0; i < job->count; i++) {
     families[i] = family_of(compiler, &job->sources[i]);
@@ -79,13 +78,40 @@ static void generate(tni_compiler *compiler, void *context) {
   }
 }
 
+typedef struct product {
+  const char *option;
+  void (*generate)(job *, tni_compiler *);
+} product;
+
+static const product *product_of(const char *option) {
+  static const product products[] = {{"--library", generate_library},
+                                     {"--python", generate_python},
+                                     {"--typescript", generate_typescript},
+                                     {"--haskell", generate_haskell}};
+  for (size_t i = 0; i < sizeof products / sizeof *products; i++)
+    if (strcmp(products[i].option, option) == 0) return &products[i];
+  return NULL;
+}
+
+typedef struct request {
+  job job; /* first, since it is what a task gets */
+  const product *product;
+} request;
+
+static void generate(tni_compiler *compiler, void *context) {
+  request *request = context;
+  check_public_names(compiler);
+  if (request->product) request->product->generate(&request->job, compiler);
+}
+
 int main(int argc, char **argv) {
-  bool writes = argc > 3 && strcmp(argv[1], "--output") == 0;
-  if (!writes && (argc < 3 || strcmp(argv[1], "--check") != 0)) {
+  const product *product = argc > 3 ? product_of(argv[1]) : NULL;
+  if (!product && (argc < 3 || strcmp(argv[1], "--check") != 0)) {
     (void)fputs(usage, stderr);
     return 2;
   }
-  int first = writes ? 3 : 2;
-  job job = {"tenon-gen", .folder = writes ? argv[2] : NULL, .count = argc - first};
-  return run_job(&job, argv + first, generate);
+  int first = product ? 3 : 2;
+  request request = {{"tenon-gen", .folder = product ? argv[2] : NULL, .count = argc - first},
+                     product};
+  return run_job(&request.job, argv + first, generate);
 }

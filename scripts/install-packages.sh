@@ -6,15 +6,18 @@ declare -A groups=(
   [library]="build-essential cmake ninja-build pkg-config libdnnl-dev libopenblas-openmp-dev
              liblapacke-dev libsleef-dev libjansson-dev libzip-dev zlib1g-dev
              libturbojpeg0-dev libpng-dev libpcre2-dev"
+  [haskell]="ghc cabal-install"
   [mpi]="libopenmpi-dev openmpi-bin"
   [download]="curl ca-certificates"
   [dataset]="dataset-fashion-mnist"
+  [node]="nodejs npm libnode-dev"
   [photo]="python-matplotlib-data"
   [python]="python3-dev python3-venv ca-certificates"
   [test]="git libcmocka-dev"
   [webgpu]="libvulkan1 mesa-vulkan-drivers"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck"
   [clang]="clang libomp-dev"
+  [packaging]="ccache dpkg-dev file"
   [simde]="libsimde-dev"
   [aarch64]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
 )

@@ -101,7 +101,9 @@ typedef struct tni_declaration {
   const char *param_types[TNI_MAX_PARAMS];
   const tni_place *param_places[TNI_MAX_PARAMS];
   tni_list aliases, examples;
-  tni_list sparse_form_of; /* the tokens of that clause */
+  tni_list sparse_form_of;          /* the tokens of that clause */
+  tni_list typed;                   /* those clauses: each a tni_typed_clause */
+  const struct tni_typing *typings; /* for each result, once the generator has derived them */
   tni_layer layer;
   bool in_place, only_method, only_function, is_attribute, is_wrapped, is_surrogate;
   bool infers_kind;

@@ -1,0 +1,6 @@
+#include "bindings.h"
+
+void generate_python(job *job, tni_compiler *compiler) {
+  (void)job;
+  (void)compiler;
+}
