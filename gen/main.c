@@ -4,6 +4,7 @@
 #include "bindings.h"
 #include "files.h"
 #include "generator.h"
+#include "typing.h"
 
 static const char usage[] = "usage: tenon-gen --check FILE.ops...\n"
                             "       tenon-gen --library FOLDER FILE.ops...\n"
@@ -101,6 +102,7 @@ typedef struct request {
 static void generate(tni_compiler *compiler, void *context) {
   request *request = context;
   check_public_names(compiler);
+  derive_typings(compiler);
   if (request->product) request->product->generate(&request->job, compiler);
 }
 

@@ -305,6 +305,8 @@ static void parse_entry_clause(tni_parser *parser, tni_declaration *declaration)
       tni_append(parser->compiler, &declaration->sparse_form_of,
                  tni_expect_kind(parser, TNI_TOKEN_NAME, "an operator"));
     } while (tni_accept(parser, ","));
+  } else if (tni_accept(parser, "typed")) {
+    tni_parse_typed(parser, declaration, &token->place);
   } else if (tni_accept(parser, "unify")) {
     parse_dtype_sharing(parser, entry);
   } else if (!parse_case_clause(parser, &declaration->own)) {

@@ -16,7 +16,7 @@ static const tni_expr *parse_match(tni_parser *parser, const tni_place *place) {
                                                     .name = "broadcast_names", .place = place});
 }
 
-static int32_t parse_result_label(tni_parser *parser) {
+int32_t tni_parse_result_label(tni_parser *parser) {
   if (!tni_token_is(tni_peek(parser, 1), ":")) return TNI_NO_PARAM;
   const tni_token *label = tni_expect_kind(parser, TNI_TOKEN_NAME, "a result");
   tni_expect(parser, ":");
@@ -41,7 +41,7 @@ bool tni_parse_naming(tni_parser *parser, tni_naming *naming) {
     return true;
   }
   if (tni_accept(parser, "names"))
-    *naming = (tni_naming){.role = TNI_NAMES, .slot = parse_result_label(parser)};
+    *naming = (tni_naming){.role = TNI_NAMES, .slot = tni_parse_result_label(parser)};
   else if (tni_accept(parser, "lookup"))
     *naming = (tni_naming){.role = TNI_LOOKUP, .slot = parse_dim_label(parser)};
   else

@@ -77,4 +77,10 @@ void tni_parse_layer(tni_parser *parser, tni_declaration *declaration);
 /* Reads a `match`, `names` or `lookup` clause, if one comes next. */
 bool tni_parse_naming(tni_parser *parser, tni_naming *naming);
 
+/* The result that "name:" picks, if that is next; otherwise TNI_NO_PARAM. */
+int32_t tni_parse_result_label(tni_parser *parser);
+
+/* What follows the word `typed`, which stands at `place`. */
+void tni_parse_typed(tni_parser *parser, tni_declaration *declaration, const tni_place *place);
+
 #endif

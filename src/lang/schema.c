@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lang/compiler.h"
+#include "lang/typing.h"
 
 static const char *const kinds[] = {"", "pointwise", "reduction", "scan", "composite", "native"};
 
@@ -109,28 +110,40 @@ static json_t *layer_json(const tni_layer *layer) {
                    "training", layer->takes_mode);
 }
 
-static json_t *results_json(const tni_entry *entry) {
-  json_t *list = json_array();
-  for (const tni_result *result = entry->results; result < entry->results + entry->result_count;
-       result++)
-    json_array_append_new(
-        list,
-        json_pack("{sssoss*}", "name", result->name, "tags", tags_json(result->types), "is",
-                  result->written == TNI_NO_PARAM ? NULL : entry->params[result->written].name));
-  return list;
+static json_t *shape_typing_json(const tni_entry *entry, const tni_typing *typing) {
+  if (!typing || !typing->shape.rule) return NULL;
+  json_t *params = json_array();
+  for (int32_t i = 0; i < typing->shape.count; i++)
+    json_array_append_new(params, json_string(entry->params[typing->shape.params[i]].name));
+  return json_pack("{ssso}", "rule", tni_shape_rule_names[typing->shape.rule], "params", params);
 }
 
-static const char *rule_name(const tni_case *form) {
-  if (form->kind >= TNI_COMPOSITE) return NULL;
-  switch (form->rule & ~(TNI_RULE_UNROUNDED | TNI_RULE_NUMBERS)) {
-  case TNI_RULE_SAME: return "same";
-  case TNI_RULE_FLOAT: return "float";
-  case TNI_RULE_WIDEN: return "widen";
-  case TNI_RULE_BOOL: return "bool";
-  case TNI_RULE_REAL: return "real";
-  case TNI_RULE_FLOAT | TNI_RULE_REAL: return "float real";
-  default: return "promote";
+static json_t *dtype_typing_json(const tni_entry *entry, const tni_typing *typing) {
+  if (!typing || !tni_knows_dtype(typing->dtype)) return NULL;
+  tni_dtype_typing dtype = typing->dtype;
+  json_t *params = dtype.params ? json_array() : NULL;
+  for (int32_t i = 0; i < entry->param_count; i++)
+    if (dtype.params >> i & 1) json_array_append_new(params, json_string(entry->params[i].name));
+  return json_pack("{ss* ss* ss* so*}", "override",
+                   dtype.override == TNI_NO_PARAM ? NULL : entry->params[dtype.override].name,
+                   "fixed", dtype.fixed ? tn_dtype_name(dtype.fixed) : NULL, "rule",
+                   dtype.params ? tni_dtype_rule_name(dtype.rule) : NULL, "params", params);
+}
+
+static json_t *results_json(const tni_declaration *declaration) {
+  const tni_entry *entry = &declaration->entry;
+  json_t *list = json_array();
+  for (int32_t i = 0; i < entry->result_count; i++) {
+    const tni_result *result = &entry->results[i];
+    const tni_typing *typing = declaration->typings ? &declaration->typings[i] : NULL;
+    json_array_append_new(
+        list,
+        json_pack("{sssoss*so*so*}", "name", result->name, "tags", tags_json(result->types), "is",
+                  result->written == TNI_NO_PARAM ? NULL : entry->params[result->written].name,
+                  "shape", shape_typing_json(entry, typing), "dtype",
+                  dtype_typing_json(entry, typing)));
   }
+  return list;
 }
 
 static json_t *case_json(const tni_entry *entry, const tni_case *form) {
@@ -150,7 +163,8 @@ static json_t *case_json(const tni_entry *entry, const tni_case *form) {
   }
   const tni_expr *rule = form->view.arguments ? form->view.arguments : form->shape.arguments;
   return json_pack("{sssoss*ss*sbso}", "kind", kinds[form->kind], "dtypes", dtypes, "dtype_rule",
-                   rule_name(form), "shape_rule", rule ? rule->name : NULL, "view",
+                   form->kind >= TNI_COMPOSITE ? NULL : tni_dtype_rule_name(form->rule),
+                   "shape_rule", rule ? rule->name : NULL, "view",
                    form->view.arguments || entry->returns_views, "differentiable", differentiable);
 }
 
@@ -180,7 +194,7 @@ const char *tni_entry_schema(tni_compiler *compiler, const tni_declaration *decl
       kinds[entry->kind ? entry->kind : entry->cases[0].kind], "signature", declaration->signature,
       "doc", declaration->doc, "aliases",
       strings_json((const char *const *)declaration->aliases.items, declaration->aliases.count),
-      "params", params_json(declaration), "results", results_json(entry), "receiver",
+      "params", params_json(declaration), "results", results_json(declaration), "receiver",
       entry->roles.receiver ? entry->params[entry->roles.receiver].name : NULL, "random", is_random,
       "surrogate", declaration->is_surrogate ? json_true() : NULL, "module",
       layer_json(&declaration->layer), "cases", cases, "examples", examples, "source",

@@ -24,7 +24,8 @@ typedef enum tni_shape_rule {
   TNI_SHAPE_REVERSE,   /* input: all its axes in reverse */
   TNI_SHAPE_ADJOINT,   /* input: its last two axes swapped */
   TNI_SHAPE_UNSQUEEZE, /* input, dim: with an axis of 1 there */
-  TNI_SHAPE_LOSS,      /* reduction: no axes, unless that is "none" */
+  /* reduction, and perhaps reduce: no axes, unless the first is "none" or the second is false */
+  TNI_SHAPE_LOSS,
   TNI_SHAPE_RULE_COUNT
 } tni_shape_rule;
 
@@ -47,12 +48,22 @@ typedef struct tni_dtype_typing {
   uint8_t rule;    /* 0, or TNI_RULE_FLOAT, _WIDEN, _REAL, or _FLOAT with _REAL */
 } tni_dtype_typing;
 
-/* "promote", "float", "widen", "real" or "float real". */
+/* As the table spells it: "promote", "float real" and so on. */
 const char *tni_dtype_rule_name(uint8_t rule);
 
 typedef struct tni_typing {
   tni_shape_typing shape;
   tni_dtype_typing dtype;
 } tni_typing;
+
+/* A `typed` clause. What it leaves unknown is derived. */
+typedef struct tni_typed_clause {
+  int32_t result; /* or TNI_NO_PARAM for all */
+  tni_typing typing;
+} tni_typed_clause;
+
+static inline bool tni_knows_dtype(tni_dtype_typing dtype) {
+  return dtype.override != TNI_NO_PARAM || dtype.fixed || dtype.params;
+}
 
 #endif
