@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lang/op.h"
+
 int32_t param_of(const tni_expr *expr) {
   expr = tni_behind_lets(expr);
   return expr->kind == TNI_PARAM ? expr->slot : TNI_NO_PARAM;
@@ -12,7 +14,35 @@ const tni_expr *argument_of(tni_compiler *compiler, const tni_expr *call, int32_
   return tni_make_literal(compiler, call->place, call->callee->params[at].fallback);
 }
 
+/* The call that a symbol makes when it is given tensors; any other expression as it is. */
+static const tni_expr *as_call(tni_compiler *compiler, const tni_expr *expr) {
+  static const char *const names[TNI_OPERATOR_COUNT] = {
+      [TNI_OR] = "logical_or",       [TNI_AND] = "logical_and",
+      [TNI_NOT] = "logical_not",     [TNI_EQUAL] = "eq",
+      [TNI_NOT_EQUAL] = "ne",        [TNI_LESS] = "lt",
+      [TNI_LESS_EQUAL] = "le",       [TNI_GREATER] = "gt",
+      [TNI_GREATER_EQUAL] = "ge",    [TNI_ADD] = "add",
+      [TNI_SUBTRACT] = "sub",        [TNI_MULTIPLY] = "mul",
+      [TNI_DIVIDE] = "div",          [TNI_FLOOR_DIVIDE] = "floor_divide",
+      [TNI_REMAINDER] = "remainder", [TNI_NEGATE] = "neg"};
+  const char *name = expr->kind == TNI_OPERATOR ? names[expr->code]
+                     : expr->kind == TNI_SELECT ? "where"
+                                                : NULL;
+  const tn_op *op = name ? tni_find_op(compiler, name) : NULL;
+  if (!op || expr->types != TNI_TYPE_TENSOR) return expr;
+  const tni_entry *callee = op->overloads[0].entry;
+  const tni_expr *items[TNI_MAX_PARAMS] = {0};
+  memcpy(items, expr->items, expr->count * sizeof(const tni_expr *));
+  return tni_make_expr(compiler, (tni_expr){TNI_CALL, .count = (uint16_t)callee->param_count,
+                                            .items = items, .callee = callee});
+}
+
+bool is_branch(const tni_expr *expr) {
+  return expr->kind == TNI_SELECT && !(expr->items[0]->types & TNI_TYPE_TENSOR);
+}
+
 const tni_expr *call_behind(tni_compiler *compiler, const tni_expr *expr, tni_typing *typing) {
+  expr = as_call(compiler, expr);
   int64_t index = 0;
   bool is_item = expr->kind == TNI_OPERATOR && expr->code == TNI_INDEX;
   if (is_item) {
@@ -30,7 +60,7 @@ const tni_expr *call_behind(tni_compiler *compiler, const tni_expr *expr, tni_ty
 static const tni_expr *item_of(tni_compiler *compiler, const tni_expr *list, int32_t index) {
   list = tni_behind_lets(list);
   if (list->kind == TNI_LIST) return list->items[index];
-  if (list->kind == TNI_SELECT)
+  if (is_branch(list))
     return tni_make_expr(
         compiler, (tni_expr){TNI_SELECT,
                              TNI_ITEMS(list->items[0], item_of(compiler, list->items[1], index),

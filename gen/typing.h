@@ -24,6 +24,9 @@ int32_t param_of(const tni_expr *expr);
 /* What `call` passes for parameter `at` of its callee, which may be that one's default. */
 const tni_expr *argument_of(tni_compiler *compiler, const tni_expr *call, int32_t at);
 
+/* Whether `expr` takes one of two arms as a whole, and not element by element. */
+bool is_branch(const tni_expr *expr);
+
 /* If `expr` is one result of a call that writes nothing: that call, with the result's typing in
  * `typing`. Otherwise NULL. */
 const tni_expr *call_behind(tni_compiler *compiler, const tni_expr *expr, tni_typing *typing);

@@ -182,7 +182,7 @@ static tni_dtype_typing dtype_of(const walk *walk, const tni_expr *expr) {
     return is_plain_operand(walk->entry, expr->slot)
                ? (tni_dtype_typing){TNI_NO_PARAM, .params = 1U << expr->slot}
                : unknown;
-  if (expr->kind == TNI_SELECT)
+  if (is_branch(expr))
     return common(walk->entry, dtype_of(walk, expr->items[1]), dtype_of(walk, expr->items[2]));
   tni_typing typing;
   const tni_expr *call = call_behind(walk->compiler, expr, &typing);

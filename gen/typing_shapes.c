@@ -86,7 +86,7 @@ static tni_shape_typing shape_of(const walk *walk, const tni_expr *expr) {
   if (expr->types & TNI_TYPE_LIST) return unknown;
   if (!(expr->types & TNI_TYPE_TENSOR)) return (tni_shape_typing){.rule = TNI_SHAPE_SCALAR};
   if (expr->kind == TNI_PARAM) return broadcast_of(walk->entry, 1U << expr->slot);
-  if (expr->kind == TNI_SELECT)
+  if (is_branch(expr))
     return common(shape_of(walk, expr->items[1]), shape_of(walk, expr->items[2]));
   tni_typing typing;
   const tni_expr *call = call_behind(walk->compiler, expr, &typing);

@@ -86,7 +86,8 @@ def fits(value, param):
 
 def reaches(overload, leading, keywords):
     params = {param["name"]: param for param in overload["params"]}
-    arguments = dict(zip(params, leading, strict=False)) | keywords
+    places = (name for name, param in params.items() if not param["keyword_only"])
+    arguments = dict(zip(places, leading, strict=False)) | keywords
     if len(arguments) < len(leading) + len(keywords):
         return False
     return arguments.keys() <= params.keys() and all(
