@@ -7,6 +7,7 @@ declare -A groups=(
              liblapacke-dev libsleef-dev libjansson-dev libzip-dev zlib1g-dev
              libturbojpeg0-dev libpng-dev libpcre2-dev"
   [haskell]="ghc cabal-install"
+  [hlint]="hlint"
   [mpi]="libopenmpi-dev openmpi-bin"
   [download]="curl ca-certificates"
   [dataset]="dataset-fashion-mnist"
