@@ -16,3 +16,13 @@ target_compile_definitions(tenon_cli PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(tenon_cli PRIVATE tenon PkgConfig::JANSSON m)
 set_target_properties(tenon_cli PROPERTIES OUTPUT_NAME tenon
                                            RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+set(program ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:tenon_cli>)
+add_custom_command(
+  OUTPUT ${PROJECT_BINARY_DIR}/tenon.1
+  COMMAND ${CMAKE_COMMAND} "-DPROGRAM=${program}" -DOUTPUT=${PROJECT_BINARY_DIR}/tenon.1
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/man_page.cmake
+  DEPENDS tenon_cli man_page.cmake tenon.1.in
+  COMMENT "Writing the man page from the program's help"
+  VERBATIM)
+add_custom_target(tenon_man_page DEPENDS ${PROJECT_BINARY_DIR}/tenon.1)

@@ -4,8 +4,9 @@
 add_library(tenon_math STATIC EXCLUDE_FROM_ALL
             "$<FILTER:${objects},INCLUDE,src/cpu/math/[^/]*$>")
 set_target_properties(tenon_math PROPERTIES LINKER_LANGUAGE C TENON_ISAS "${tenon_isas}")
-target_include_directories(tenon_math SYSTEM INTERFACE src)
-target_link_libraries(tenon_math INTERFACE ${SLEEF_LINK_LIBRARIES} m)
+target_include_directories(tenon_math SYSTEM INTERFACE
+                           "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>")
+target_link_libraries(tenon_math INTERFACE "$<BUILD_INTERFACE:${SLEEF_LINK_LIBRARIES}>" m)
 foreach(isa IN LISTS tenon_isas)
   set_target_properties(tenon_math PROPERTIES TENON_FLAGS_${isa} "${tenon_${isa}_flags}")
 endforeach()
@@ -24,7 +25,6 @@ endforeach()
 set_source_files_properties(src/cpu/compiled.c PROPERTIES
                             COMPILE_DEFINITIONS TNI_MATH_DIGEST="${math_digest}")
 
-add_library(tenon::tenon ALIAS tenon)
 add_library(tenon::math ALIAS tenon_math)
 add_executable(tenon::aot ALIAS tenon-aot)
 include(${CMAKE_CURRENT_LIST_DIR}/operators.cmake)

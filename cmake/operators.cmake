@@ -5,7 +5,12 @@
 #
 # It runs in other projects' folders, so it knows Tenon only through the targets tenon::tenon,
 # tenon::math and tenon::aot.
+cmake_policy(VERSION 3.20)
+
 function(tenon_add_operators name)
+  if(NOT CMAKE_C_COMPILER_LOADED)
+    message(FATAL_ERROR "tenon_add_operators writes C, so add C to the project's LANGUAGES")
+  endif()
   cmake_parse_arguments(PARSE_ARGV 1 given "STATIC;SHARED" PREFIX FILES)
   if(given_UNPARSED_ARGUMENTS OR given_KEYWORDS_MISSING_VALUES OR NOT given_FILES
      OR (given_STATIC AND given_SHARED))

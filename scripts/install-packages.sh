@@ -18,7 +18,8 @@ declare -A groups=(
   [webgpu]="libvulkan1 mesa-vulkan-drivers"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck"
   [clang]="clang libomp-dev"
-  [packaging]="ccache dpkg-dev file"
+  [packaging]="ccache dpkg-dev file git groff-base libopenblas0"
+  [bare-root]="debootstrap"
   [simde]="libsimde-dev"
   [aarch64]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
 )

@@ -27,7 +27,6 @@ endforeach()
 
 # A wheel holds the library beside the extension, under its soname since wheels have no links.
 if(SKBUILD)
-  install(TARGETS tenon_python LIBRARY DESTINATION tenon COMPONENT python)
-  install(PROGRAMS "$<TARGET_FILE:tenon>" RENAME "$<TARGET_SONAME_FILE_NAME:tenon>"
-    DESTINATION tenon COMPONENT python)
+  set_property(TARGET tenon PROPERTY VERSION)
+  install(TARGETS tenon tenon_python LIBRARY DESTINATION tenon COMPONENT python NAMELINK_SKIP)
 endif()

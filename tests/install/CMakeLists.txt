@@ -1,0 +1,36 @@
+# A user's project, which scripts/packages.sh builds outside the checkout. It fetches Tenon from
+# REPOSITORY if that is given, and otherwise finds it installed.
+cmake_minimum_required(VERSION 3.20)
+project(user LANGUAGES C CXX)
+enable_testing()
+
+function(add_program name source library)
+  add_executable(${name} ${source})
+  target_compile_options(${name} PRIVATE -Wall -Wextra -pedantic -Werror)
+  target_link_libraries(${name} PRIVATE ${library})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+if(DEFINED REPOSITORY)
+  include(fetch.cmake)
+else()
+  find_package(tenon 99 QUIET)
+  if(tenon_FOUND)
+    message(FATAL_ERROR "A version that is too old was accepted")
+  endif()
+  find_package(tenon QUIET COMPONENTS absent)
+  if(tenon_FOUND)
+    message(FATAL_ERROR "A component that does not exist was found")
+  endif()
+  find_package(tenon 0.1 REQUIRED COMPONENTS mpi)
+  add_program(one_rank one_rank.c tenon::mpi)
+endif()
+
+foreach(language IN ITEMS c cpp)
+  add_program(${language}_shared training_step.${language} tenon::tenon)
+  add_program(${language}_static training_step.${language} tenon::static)
+endforeach()
+install(TARGETS c_static)
+
+tenon_add_operators(own FILES own.ops)
+add_program(own_operators own_operators.c own)
