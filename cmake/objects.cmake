@@ -1,18 +1,19 @@
 # Compiles the library's sources. Lists the results in `objects`, and what they need in `dependencies`.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+tenon_drop_unbuilt_sources(sources)
 set(simd_sources ${sources})
 list(FILTER simd_sources INCLUDE REGEX "\\.simd\\.c$")
 list(FILTER sources EXCLUDE REGEX "\\.simd\\.c$|/src/(base|lang|emit|dist)/[^/]*$")
-if(NOT TENON_DIALECT_MXNET)
-  list(FILTER sources EXCLUDE REGEX "/src/mxnet/[^/]*$")
-endif()
 tenon_compile_per_isa(tenon objects ${simd_sources} ${generated_simd_sources})
 
 # LAPACKE's few wrappers are linked in, and hidden. Its shared library would also load whichever
 # liblapack.so.3 the host finds first, which in a conda environment is all of MKL.
 find_library(LAPACKE_LIBRARY NAMES liblapacke.a lapacke REQUIRED)
 set(dependencies OpenMP::OpenMP_C ${LAPACKE_LIBRARY} PkgConfig::OPENBLAS PkgConfig::SLEEF
-                 PkgConfig::JANSSON PkgConfig::LIBZIP tenon_internal)
+                 PkgConfig::JANSSON tenon_internal)
+if(TENON_ZIP)
+  list(APPEND dependencies PkgConfig::LIBZIP)
+endif()
 add_library(tenon_objects OBJECT ${sources} ${generated_sources})
 if(TENON_ONEDNN)
   find_path(ONEDNN_INCLUDE_DIR dnnl.h REQUIRED)

@@ -1,5 +1,8 @@
 # Embeds the GPU kernels' files. Included, it adds the rule; run as a script, it is that rule.
 if(NOT CMAKE_SCRIPT_MODE_FILE)
+  if(NOT TENON_GPU)
+    return()
+  endif()
   file(GLOB_RECURSE shader_files CONFIGURE_DEPENDS src/gpu/*.wgsl src/gpu/*.cuh)
   add_custom_command(
     OUTPUT ${generated}/shaders.c

@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "generator.h"
+#include "selection.h"
 
 typedef struct writer {
   tni_text *out;
   tni_compiler *compiler;
   const tni_declaration *declaration;
   const char *name;
+  bool without_tuning;
   tni_list exprs, addresses; /* of this entry, so far */
   tni_list *defined;         /* the initialisers of the file's expressions */
 } writer;
@@ -110,9 +112,13 @@ static const char *loop_table(writer *writer, const tni_formula *formula, const 
     const char *name =
         tni_make_text(writer->compiler, "%s%s_%s", stem, ending, tni_compute_names[type]);
     if (formula->programs[type]) OUT(writer->out, "TNI_DECLARE_PER_ISA(%s, %s);\n", c_type, name);
-    table = formula->programs[type]
-                ? tni_make_text(writer->compiler, "%s{TNI_EACH_ISA(%s)}, ", table, name)
-                : tni_make_text(writer->compiler, "%s{NULL}, ", table);
+    const char *loops =
+        !formula->programs[type] ? "NULL"
+        : writer->without_tuning && type != TNI_F32
+            ? tni_make_text(writer->compiler, "%s_baseline, %s_baseline, %s_baseline", name, name,
+                            name)
+            : tni_make_text(writer->compiler, "TNI_EACH_ISA(%s)", name);
+    table = tni_make_text(writer->compiler, "%s{%s}, ", table, loops);
   }
   return table;
 }
@@ -278,16 +284,14 @@ static void emit_entry(writer *writer) {
   for (int32_t i = 0; i < entry->result_count; i++)
     OUT(out, "{\"%s\", 0x%x, %d}, ", entry->results[i].name, entry->results[i].types,
         entry->results[i].written);
-  OUT(out, "},\n    .schema = ");
-  const char *c_name = tni_make_text(writer->compiler, "tn_%s",
-                                     tni_entry_c_name(writer->compiler, writer->declaration));
-  tni_emit_string(out, entry->is_private
-                           ? ""
-                           : tni_entry_schema(writer->compiler, writer->declaration, c_name));
-  OUT(out, "};\n");
+  OUT(out, "},\n    .schema = \"\"};\n");
 }
 
 void emit_entries(tni_text *out, const family *family) {
+  if (!family->declarations.count) {
+    OUT(out, "typedef int there_are_no_entries;\n");
+    return;
+  }
   OUT(out, "#include \"cpu/loops.h\"\n#include \"generated/entries.h\"\n"
            "#include \"generated/natives.h\"\n");
   tni_list defined = {0};
@@ -295,6 +299,7 @@ void emit_entries(tni_text *out, const family *family) {
     writer writer = {.out = out,
                      .compiler = family->compiler,
                      .declaration = family->declarations.items[i],
+                     .without_tuning = family->selection->without_tuning,
                      .defined = &defined};
     writer.name = tni_make_text(writer.compiler, "op_%s",
                                 tni_entry_c_name(writer.compiler, writer.declaration));

@@ -1,5 +1,6 @@
 /* The loops of a family, in a file that is built for each instruction set. */
 #include "generator.h"
+#include "selection.h"
 
 void emit_loops(tni_text *out, const family *family) {
   size_t start_length = out->length;
@@ -12,7 +13,11 @@ void emit_loops(tni_text *out, const family *family) {
         if (out->length == start_length) tni_emit_c_includes(out);
         tni_c_loop loop = tni_plan_c_loop(family->compiler, &declaration->entry, formula, type);
         loop.name = formula_name(family->compiler, declaration, formula);
+        loop.without_half = family->selection->without_half;
+        bool is_built_once = family->selection->without_tuning && type != TNI_F32;
+        if (is_built_once) OUT(out, "\n#ifdef TNI_ISA_BASELINE");
         tni_emit_c_loop(out, &loop);
+        if (is_built_once) OUT(out, "#endif\n");
       }
     }
   }

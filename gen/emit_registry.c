@@ -16,7 +16,7 @@ static void emit_sparse_form(tni_text *out, tni_compiler *compiler, const tni_de
   for (int32_t i = 0; i < form->sparse_form_of.count; i++) {
     const tn_op *op =
         tni_find_op(compiler, ((const tni_token *)form->sparse_form_of.items[i])->text);
-    for (int32_t at = 0; at < op->overload_count; at++)
+    for (int32_t at = 0; op && at < op->overload_count; at++) /* a small build may lack it */
       OUT(out, "    {&tni_entry_%s, &tni_entry_%s},\n",
           tni_entry_c_name(compiler, tni_declaration_of(op->overloads[at].entry)),
           tni_entry_c_name(compiler, form));

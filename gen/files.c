@@ -21,6 +21,18 @@ static bool read_file(const char *path, tni_text *text) {
   return whole;
 }
 
+const char *load_text(tni_compiler *compiler, const char *path) {
+  tni_text text = {0};
+  const char *cause = !read_file(path, &text)            ? strerror(errno)
+                      : strlen(text.data) != text.length ? "it is not text in UTF-8"
+                                                         : NULL;
+  const char *kept = cause ? NULL : tni_arena_copy(&compiler->arena, text.data, text.length);
+  free(text.data);
+  if (cause) tni_escape(compiler, tni_fail(TN_ERROR_FILE, "cannot read %s: %s", path, cause));
+  if (!kept) tni_escape(compiler, tni_out_of_memory());
+  return kept;
+}
+
 static bool write_file(const char *path, const tni_text *text) {
   FILE *file = fopen(path, "wb");
   if (!file) return false;

@@ -17,6 +17,9 @@ typedef struct job {
  * failure, and returns the exit status. */
 int run_job(job *job, char **paths, tni_compiler_task *task);
 
+/* The text of a file, in the arena. Gives up if it cannot be read, or holds a zero byte. */
+const char *load_text(tni_compiler *compiler, const char *path);
+
 /* Writes and frees `text`. A file that has not changed is left alone, so that nothing is compiled
  * again for it. */
 void save(job *job, tni_compiler *compiler, const char *name, tni_text *text);

@@ -10,6 +10,7 @@ typedef struct family {
   tni_compiler *compiler;
   const char *stem, *text; /* of the file's name; and what it holds */
   tni_list declarations;
+  const struct selection *selection;
 } family;
 
 void emit_loops(tni_text *out, const family *family);
@@ -18,6 +19,7 @@ void emit_entries(tni_text *out, const family *family);
 void emit_entries_header(tni_text *out, tni_compiler *compiler);
 void emit_natives_header(tni_text *out, tni_compiler *compiler);
 void emit_registry(tni_text *out, tni_compiler *compiler);
+void emit_schemas(tni_text *out, tni_compiler *compiler);
 void emit_ops_header(tni_text *out, tni_compiler *compiler);
 void emit_keywords_header(tni_text *out, tni_compiler *compiler);
 void emit_c_functions(tni_text *out, tni_compiler *compiler);

@@ -3,6 +3,7 @@
 #include "cpu/cast.h"
 #include "base/dtype.h"
 #include "cpu/cast_kernels.h"
+#include "cpu/tuning.h"
 #include <stdalign.h>
 #include <stdbool.h>
 #include <string.h>
@@ -24,19 +25,25 @@ static tn_dtype dtype_between(tn_dtype to, tn_dtype from) {
   return goes_through_float(to) || goes_through_float(from) ? TN_FLOAT32 : TN_FLOAT64;
 }
 
+/* NULL if the way is through a third dtype. */
+static inline tni_cast_kernel *kernel_between(tn_dtype to, tn_dtype from) {
+  bool is_float32 = to == TN_FLOAT32 || from == TN_FLOAT32;
+  return (is_float32 ? TNI_FOR_ISA(tni_casts) : TNI_FOR_OTHER_DTYPE(tni_casts))->kernels[to][from];
+}
+
 /* Converts `count` contiguous elements: whole chunks, and no more than a block. */
 static void convert_block(tn_dtype to_dtype, tn_dtype from_dtype, char *to, const char *from,
                           int64_t count) {
-  const tni_cast_table *table = TNI_FOR_ISA(tni_casts);
-  if (table->kernels[to_dtype][from_dtype]) {
-    table->kernels[to_dtype][from_dtype](to, from, count);
+  tni_cast_kernel *direct = kernel_between(to_dtype, from_dtype);
+  if (direct) {
+    direct(to, from, count);
     return;
   }
   alignas(64) char middle[BLOCK * sizeof(double)];
   tn_dtype between = dtype_between(to_dtype, from_dtype);
   /* NOLINTBEGIN(clang-analyzer-core.CallAndMessage): `between` has kernels to and from both. */
-  table->kernels[between][from_dtype](middle, from, count);
-  table->kernels[to_dtype][between](to, middle, count);
+  kernel_between(between, from_dtype)(middle, from, count);
+  kernel_between(to_dtype, between)(to, middle, count);
   /* NOLINTEND(clang-analyzer-core.CallAndMessage) */
 }
 
@@ -47,7 +54,7 @@ static __attribute__((noinline)) void convert(char *to, int64_t to_step, const c
   tn_dtype from_dtype = (tn_dtype)(pair % TNI_CAST_DTYPES);
   int64_t to_size = tni_element_bytes(to_dtype);
   int64_t from_size = tni_element_bytes(from_dtype);
-  tni_cast_kernel *kernel = (TNI_FOR_ISA(tni_casts))->kernels[to_dtype][from_dtype];
+  tni_cast_kernel *kernel = kernel_between(to_dtype, from_dtype);
   if (kernel && to_step == to_size && from_step == from_size && count >= TNI_CAST_CHUNK) {
     /* The last chunk may go over part of the one before it. */
     int64_t last = count - TNI_CAST_CHUNK;

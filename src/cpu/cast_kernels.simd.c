@@ -1,6 +1,7 @@
 #include "cpu/cast_kernels.h"
 #include "cpu/loops.h"
 #include "cpu/math/narrow.h"
+#include "cpu/tuning.h"
 #include <math.h>
 
 typedef uint8_t element_BOOL, element_UINT8;
@@ -127,7 +128,9 @@ static void copy_plane_16(char *to, const int64_t *to_steps, const char *from,
     copy_16(to + row * to_steps[1], to_steps[0], from + row * from_steps[1], from_steps[0], length);
 }
 
-#define KERNEL(TO, FROM, ...) [TN_##TO][TN_##FROM] = TO##_from_##FROM,
+#define KERNEL(TO, FROM, ...)                                                                      \
+  [TN_##TO][TN_##FROM] =                                                                           \
+      TNI_TUNED_ITEM(TN_##TO == TN_FLOAT32 || TN_##FROM == TN_FLOAT32, TO##_from_##FROM),
 #define PAIR_KERNEL KERNEL
 #define LONG_KERNEL KERNEL
 

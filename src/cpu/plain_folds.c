@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cpu/tuning.h"
 #include "lang/op.h"
 
 static bool calls(const tni_expr *expr, const char *name) {
@@ -38,6 +39,7 @@ tni_plain_folds tni_plain_folds_of(const tni_case *form, bool maps, tn_dtype sto
                                                                     : TNI_PLAIN_COMBINES;
   tni_compute expected = stored == TN_BOOL ? TNI_I64 : tni_compute_type(stored);
   if (combine == TNI_PLAIN_COMBINES || type != expected) return (tni_plain_folds){0};
-  if (stored < TN_FLOAT16) return (*TNI_FOR_ISA(tni_plain_integer_folds))[stored][combine];
-  return (*TNI_FOR_ISA(tni_plain_folds))[stored - TN_FLOAT16][combine];
+  if (stored < TN_FLOAT16) return (*TNI_FOR_OTHER_DTYPE(tni_plain_integer_folds))[stored][combine];
+  return (*(type == TNI_F32 ? TNI_FOR_ISA(tni_plain_folds)
+                            : TNI_FOR_OTHER_DTYPE(tni_plain_folds)))[stored - TN_FLOAT16][combine];
 }

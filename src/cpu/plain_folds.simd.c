@@ -1,6 +1,8 @@
 #include "cpu/plain_folds.h"
 
+#include "base/left_out.h"
 #include "cpu/math/narrow.h"
+#include "cpu/tuning.h"
 
 #define UNROLLED _Pragma("GCC unroll 4")
 
@@ -126,7 +128,10 @@ EACH_REDUCTION(DEFINE_REDUCTIONS)
 EACH_SCAN(DEFINE_SCANS)
 
 #define LIST(loop, stored, combine)                                                                \
-  [TN_##stored - TN_FLOAT16][TNI_PLAIN_##combine].loop = loop##_##stored##_##combine,
+  [TN_##stored - TN_FLOAT16][TNI_PLAIN_##combine].loop =                                           \
+      !TNI_IS_BUILT(TN_##stored)                                                                   \
+          ? NULL                                                                                   \
+          : TNI_TUNED_ITEM(TN_##stored <= TN_FLOAT32, loop##_##stored##_##combine),
 #define LIST_REDUCTIONS(type, ...) LIST(reduce_rows, __VA_ARGS__) LIST(reduce_columns, __VA_ARGS__)
 #define LIST_SCANS(type, ...) LIST(scan_rows, __VA_ARGS__) LIST(scan_columns, __VA_ARGS__)
 

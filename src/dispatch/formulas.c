@@ -1,6 +1,7 @@
 /* Calls of pointwise, reduction and scan entries. */
 #include "dispatch/formulas.h"
 
+#include "base/left_out.h"
 #include "dispatch/laws.h"
 #include "dispatch/precedent.h"
 #include "dispatch/writing.h"
@@ -98,6 +99,7 @@ inline __attribute__((always_inline)) tn_error *tni_bind_kernel(tni_frame *frame
                                                                 const tni_kernel *kernel,
                                                                 tn_dtype common, uint8_t rule,
                                                                 tni_bound_kernel *bound) {
+  TNI_TRY(tni_check_dtype_is_built(common));
   bound->kernel = kernel;
   bound->type = tni_compute_type(common);
   bound->produced = tni_result_dtype(rule, tni_compute_dtype(bound->type));

@@ -135,6 +135,11 @@ const char *tn_op_result_name(const tn_op *op, int32_t overload, int32_t index) 
   return named ? entry->results[index].name : NULL;
 }
 
+static const char *schema_of(const tn_op *op, int32_t overload) {
+  const char *own = op->overloads[overload].entry->schema;
+  return *own ? own : tni_op_schemas[op - tni_ops][overload];
+}
+
 /* The front end has written the JSON of each entry, and names need no escaping. */
 static void write_op(tni_text *text, const tn_op *op) {
   static const char *const truth[] = {"false", "true"};
@@ -143,7 +148,7 @@ static void write_op(tni_text *text, const tn_op *op) {
                op->name, truth[(op->flags & TN_OP_FUNCTION) != 0],
                truth[(op->flags & TN_OP_METHOD) != 0], truth[(op->flags & TN_OP_IN_PLACE) != 0]);
   for (int32_t i = 0; i < op->overload_count; i++)
-    tni_text_add(text, "%s%s", i ? "," : "", op->overloads[i].entry->schema);
+    tni_text_add(text, "%s%s", i ? "," : "", schema_of(op, i));
   tni_text_add(text, "]}");
 }
 

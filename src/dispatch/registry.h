@@ -10,6 +10,9 @@
 extern const tn_op tni_ops[];
 extern const int32_t tni_op_count;
 
+/* For each of those, the JSON of each overload. A built-in entry's own `schema` is empty. */
+extern const char *const *const tni_op_schemas[];
+
 bool tni_is_built_in(const char *full_name);
 
 /* As tn_op_find, among the built-in names. */

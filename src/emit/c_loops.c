@@ -348,8 +348,9 @@ static void emit_loop(const writer *writer) {
   static const char *const narrow_integers[] = {"TN_UINT8", "TN_INT8", "TN_INT16"};
   tni_text *out = writer->out;
   const char *name = writer->loop->name, *type = tni_compute_names[writer->type];
-  bool is_copied = writer->type == TNI_I32 ||
-                   (writer->type == TNI_F32 && writer->formula->kernel.cost < LEAST_UNCOPIED_COST);
+  bool is_plain = writer->type == TNI_F32 && writer->loop->without_half;
+  bool is_short = !is_plain && writer->formula->kernel.cost < LEAST_UNCOPIED_COST;
+  bool is_copied = writer->type == TNI_I32 || (writer->type == TNI_F32 && is_short);
   if (has_vectors(writer)) emit_complex_vectors(*writer);
   if (is_copied) {
     OUT(out, "\nTNI_LOOP_BODY bool %s_%s_as(%s, int64_t stored) {\n", name, type, params);
@@ -358,7 +359,8 @@ static void emit_loop(const writer *writer) {
   OUT(out, "\n%sbool ", writer->loop->is_static ? "static " : "");
   tni_emit_c_loop_name(out, writer->loop, "");
   OUT(out, "(%s) {\n", params);
-  if (converts(writer)) OUT(out, "  const int64_t stored = repeated >> TNI_STORED_SHIFT;\n");
+  if (converts(writer))
+    OUT(out, "  const int64_t stored = %s;\n", is_plain ? "0" : "repeated >> TNI_STORED_SHIFT");
   if (!is_copied) {
     emit_body(writer);
     return;

@@ -12,6 +12,7 @@ typedef struct tni_c_loop {
   tni_compute type;
   const char *name; /* to which the type, and any instruction set, are added */
   bool is_static, has_sweep;
+  bool without_half;        /* for a library that has no 16-bit floats */
   bool *needed, *invariant; /* for each instruction */
   tni_stages stages;        /* of a vector type */
 } tni_c_loop;

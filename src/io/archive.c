@@ -20,14 +20,6 @@ struct tni_archive {
   zip_error_t refusal; /* the same, as libzip is told it */
 };
 
-/* The length of a safetensors header could spell the same, but its brace is no method of zip's. */
-bool tni_is_archive(const tni_raw_file *raw) {
-  if (raw->start[8] == '{') return false;
-  size_t length = raw->start_length < 4 ? raw->start_length : 4;
-  return length >= 2 &&
-         (memcmp(raw->start, "PK\3\4", length) == 0 || memcmp(raw->start, "PK\5\6", length) == 0);
-}
-
 static zip_int64_t serve_bytes(tni_archive *archive, void *data, zip_uint64_t wanted) {
   int64_t left = archive->raw->size - archive->position;
   int64_t bytes = wanted < (uint64_t)left ? (int64_t)wanted : left;

@@ -2,6 +2,8 @@
 #ifndef TENON_IO_ARCHIVE_H
 #define TENON_IO_ARCHIVE_H
 
+#include <string.h>
+
 #include "io/raw_file.h"
 
 typedef struct tni_archive tni_archive;
@@ -13,8 +15,14 @@ typedef struct tni_member {
   bool has_checksum; /* torch.save can be told to write zeros instead */
 } tni_member;
 
-/* Whether a file starts as a zip archive does, as far as it goes. */
-bool tni_is_archive(const tni_raw_file *raw);
+/* Whether a file starts as a zip archive does, as far as it goes. The length of a safetensors
+ * header could spell the same, but its brace is no method of zip's. */
+static inline bool tni_is_archive(const tni_raw_file *raw) {
+  if (raw->start[8] == '{') return false;
+  size_t length = raw->start_length < 4 ? raw->start_length : 4;
+  return length >= 2 &&
+         (memcmp(raw->start, "PK\3\4", length) == 0 || memcmp(raw->start, "PK\5\6", length) == 0);
+}
 
 /* `raw` must outlast the archive. Refuses repeated names, encryption, methods other than storing
  * and deflating, and sizes that the file could not hold: so a member's size is safe to allocate. */

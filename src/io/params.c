@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/left_out.h"
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "dispatch/call.h"
@@ -272,7 +273,7 @@ static tn_error *assemble(const array *array, tn_tensor *const *parts, tn_tensor
   tn_value sizes = tn_value_ints(array->spec.sizes, array->spec.rank);
   tni_context context = {0};
   if (array->storage == TNI_PARAMS_ROW_SPARSE)
-    return tni_apply(&context, &tni_entry_row_sparse_tensor,
+    return tni_apply(&context, TNI_IF_KEPT(row_sparse_tensor),
                      TNI_VALUES(tn_value_tensor(parts[1]), values, sizes), tensor);
   tn_tensor *zeros = NULL;
   if (!array->blocks[0].bytes && !array->blocks[1].bytes && array->spec.rank == 2 &&
@@ -280,7 +281,7 @@ static tn_error *assemble(const array *array, tn_tensor *const *parts, tn_tensor
     TNI_TRY(tni_apply(&context, &tni_entry_new_zeros,
                       TNI_VALUES(tn_value_tensor(parts[1]), tn_value_int(array->spec.sizes[0] + 1)),
                       &zeros));
-  tn_error *error = tni_apply(&context, &tni_entry_sparse_csr_tensor,
+  tn_error *error = tni_apply(&context, TNI_IF_KEPT(sparse_csr_tensor),
                               TNI_VALUES(tn_value_tensor(zeros ? zeros : parts[1]),
                                          tn_value_tensor(parts[2]), values, sizes),
                               tensor);

@@ -2,9 +2,10 @@
 #include "io/pytorch.h"
 
 #include <string.h>
-#include <tenon/call.h>
 
 #include "base/memory.h"
+#include "dispatch/call.h"
+#include "generated/entries.h"
 #include "tensor/meta.h"
 
 enum { NO_MEMBER = -1, LONGEST_KEY = 255 };
@@ -185,13 +186,13 @@ static tn_error *read_view(tn_file *file, const tni_view *view, int64_t member,
 }
 
 /* Replaces `*tensor` with the result, or after a failure with NULL. */
-static tn_error *apply(const char *name, tn_tensor **tensor) {
-  tn_value argument = tn_value_tensor(*tensor);
-  tn_result result;
-  tn_status status = tn_call(tn_op_find(name), &argument, NULL, 1, NULL, &result);
+static tn_error *apply(const tni_entry *entry, tn_tensor **tensor) {
+  tn_tensor *result = NULL;
+  tn_error *error =
+      tni_apply(&(tni_context){0}, entry, TNI_VALUES(tn_value_tensor(*tensor)), &result);
   tn_release(*tensor);
-  *tensor = status == TN_OK ? result.value.tensor : NULL;
-  return result.error;
+  *tensor = result;
+  return error;
 }
 
 static tn_error *read_tensor(tn_file *file, const tni_listing *listing, tn_tensor **tensor) {
@@ -199,8 +200,8 @@ static tn_error *read_tensor(tn_file *file, const tni_listing *listing, tn_tenso
   if (viewer->member == NO_MEMBER)
     return tni_meta_twin(tn_dict_find(file->contents, listing->name), tensor);
   TNI_TRY(read_view(file, &listing->view, viewer->member, tensor));
-  if (viewer->conjugated) TNI_TRY(apply("conj_physical", tensor));
-  return viewer->negated ? apply("neg", tensor) : NULL;
+  if (viewer->conjugated) TNI_TRY(apply(&tni_entry_conj_physical, tensor));
+  return viewer->negated ? apply(&tni_entry_neg, tensor) : NULL;
 }
 
 static void close_checkpoint(void *opened) {

@@ -1,6 +1,7 @@
 /* New parameters, with the initialisers of torch.nn.init. */
 #include <string.h>
 
+#include "base/left_out.h"
 #include "base/memory.h"
 #include "base/spelling.h"
 #include "dispatch/bind.h"
@@ -29,10 +30,11 @@ static tn_error *fill_normal(tn_tensor *tensor, const settings *s) {
 }
 
 static tn_error *fill_truncated(tn_tensor *tensor, const settings *s) {
-  return TNI_UNTRACKED(NULL, trunc_normal_, tn_value_tensor(tensor),
-                       tn_value_float(or_else(s->mean, 0)), tn_value_float(or_else(s->std, 1)),
-                       tn_value_float(or_else(s->a, -2)), tn_value_float(or_else(s->b, 2)),
-                       tn_value_generator(s->generator));
+  return tni_apply_untracked(
+      NULL, TNI_IF_KEPT(trunc_normal_),
+      TNI_VALUES(tn_value_tensor(tensor), tn_value_float(or_else(s->mean, 0)),
+                 tn_value_float(or_else(s->std, 1)), tn_value_float(or_else(s->a, -2)),
+                 tn_value_float(or_else(s->b, 2)), tn_value_generator(s->generator)));
 }
 
 /* A weight is [outputs, inputs, ...window]. */

@@ -4,21 +4,23 @@
 #include <strings.h>
 #include <tenon/call.h>
 
+#include "base/left_out.h"
 #include "base/memory.h"
+#include "lang/op.h"
 #include "nn/calls.h"
 
-#define ADAM(name, weight_decay)                                                                   \
+#define ADAM(name, entry, weight_decay)                                                            \
   {                                                                                                \
-    name, name "_step", {{"lr", 1e-3},   {"weight_decay", weight_decay},                           \
-                         {"beta1", 0.9}, {"beta2", 0.999},                                         \
-                         {"eps", 1e-8},  {"amsgrad", 0},                                           \
-                         {"maximize", 0}},                                                         \
+    name, entry, {{"lr", 1e-3},   {"weight_decay", weight_decay},                                  \
+                  {"beta1", 0.9}, {"beta2", 0.999},                                                \
+                  {"eps", 1e-8},  {"amsgrad", 0},                                                  \
+                  {"maximize", 0}},                                                                \
         {{"exp_avg", NULL}, {"exp_avg_sq", NULL}, {"max_exp_avg_sq", "amsgrad"}}, "step"           \
   }
 
 static const tni_method methods[] = {
     {"sgd",
-     "sgd_step",
+     TNI_IF_KEPT(sgd_step),
      {{"lr", 1e-3},
       {"weight_decay", 0},
       {"momentum", 0},
@@ -27,10 +29,10 @@ static const tni_method methods[] = {
       {"maximize", 0}},
      {{"momentum_buffer", "momentum"}},
      "first_step"},
-    ADAM("adam", 0),
-    ADAM("adamw", 0.01),
+    ADAM("adam", TNI_IF_KEPT(adam_step), 0),
+    ADAM("adamw", TNI_IF_KEPT(adamw_step), 0.01),
     {"rmsprop",
-     "rmsprop_step",
+     TNI_IF_KEPT(rmsprop_step),
      {{"lr", 1e-2},
       {"weight_decay", 0},
       {"alpha", 0.99},
@@ -41,7 +43,7 @@ static const tni_method methods[] = {
      {{"square_avg", NULL}, {"grad_avg", "centered"}, {"momentum_buffer", "momentum"}},
      NULL},
     {"adagrad",
-     "adagrad_step",
+     TNI_IF_KEPT(adagrad_step),
      {{"lr", 1e-2},
       {"weight_decay", 0},
       {"lr_decay", 0},
@@ -216,9 +218,10 @@ tn_error *tni_take_step(const tni_method *method, tni_slot *slot, tn_tensor *par
          strcmp(method->progress, "step") == 0 ? tn_value_int(slot->steps + 1)
                                                : tn_value_bool(slot->unused != 0));
   tn_context context = {.field_count = TN_CONTEXT_FIELDS, .grad_mode = TN_GRAD_OFF};
+  /* Looking its name up would bring every operator into a static program. */
+  tn_op op = {method->entry->name, TN_OP_FUNCTION, 1, &(tni_overload){.entry = method->entry}};
   tn_result result;
-  if (tn_call(tn_op_find(method->entry), args.values, args.keywords, args.count, &context, &result))
-    return result.error;
+  if (tn_call(&op, args.values, args.keywords, args.count, &context, &result)) return result.error;
   tn_result_release(&result);
   slot->steps++;
   slot->unused = 0;

@@ -10,7 +10,7 @@ enum { TNI_MOST_SETTINGS = 7, TNI_MOST_STATES = 3 };
 
 typedef struct tni_method {
   const char *name;
-  const char *entry;
+  const struct tni_entry *entry;
   struct {
     const char *name; /* NULL after the last */
     double fallback;

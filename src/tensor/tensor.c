@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/left_out.h"
 #include "tensor/storage_block.h"
 
 static bool is_row_major(const tn_tensor *tensor) {
@@ -103,6 +104,7 @@ __attribute__((noinline)) static tn_error *give_storage(tn_tensor *header, const
 
 tn_error *tni_tensor_new(const tni_device *device, const tni_spec *spec, const int64_t *strides,
                          tn_tensor **tensor) {
+  TNI_TRY(tni_check_dtype_is_built(spec->dtype));
   tni_free_list *lists = tni_pool();
   tn_tensor *made = start_header(lists, spec);
   if (!made) return tni_out_of_memory();
@@ -202,6 +204,7 @@ static inline bool view_plainly(tn_tensor *header, const tni_storage *storage,
 }
 
 tn_error *tni_tensor_over(tni_storage *storage, const tni_view *view, tn_tensor **tensor) {
+  TNI_TRY(tni_check_dtype_is_built(view->spec.dtype));
   tn_tensor *header = start_header(tni_pool(), &view->spec);
   if (header && !view_plainly(header, storage, view)) {
     tn_error *error = lay_out(header, storage->device, view->strides);

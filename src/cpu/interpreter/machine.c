@@ -5,7 +5,7 @@
 void tni_machine_start(tni_machine *machine, const tni_script *script, tni_compute type,
                        char *scratch) {
   machine->script = script;
-  machine->handlers = tni_repertoire_of(type)->handlers;
+  machine->handlers = script->repertoire_of(type)->handlers;
   machine->lanes = tni_lanes(type);
   machine->wanted = UINT32_MAX;
   machine->fault = false;

@@ -193,7 +193,7 @@ static const tni_script *write_with(tni_arena *arena, tni_arena *scratch, writer
 
 const tni_script *tni_write_script(tni_arena *arena, const tni_formula *formula, tni_compute type) {
   int32_t outputs = formula->kernel.output_count;
-  tni_script draft = {type, outputs, formula->kernel.operand_count,
+  tni_script draft = {type, outputs, formula->kernel.operand_count, tni_repertoire_of,
                       .register_count = outputs > 1 ? outputs : 0};
   tni_arena scratch = {0};
   const tni_script *script =

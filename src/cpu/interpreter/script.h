@@ -58,6 +58,8 @@ typedef struct tni_order {
 struct tni_script {
   tni_compute type;
   int32_t output_count, operand_count;
+  /* tni_repertoire_of, so that a static program which writes no script has no handlers. */
+  const struct tni_repertoire *(*repertoire_of)(tni_compute type);
   int32_t invariant_count, order_count; /* the invariant orders come first */
   const tni_order *orders;
   const char *constants;

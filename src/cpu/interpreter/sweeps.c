@@ -127,7 +127,7 @@ static tni_plain_sweeps plain_sweeps_of(const tni_script *script) {
   int32_t code = order->code % TNI_ORDER_ON_COMPLEX;
   if (script->order_count > 1 || banks != (1u << LEFT | 1u << RIGHT) || code >= TNI_PLAIN_SWEEPS)
     return (tni_plain_sweeps){0};
-  return tni_repertoire_of(script->type)->sweeps[code];
+  return script->repertoire_of(script->type)->sweeps[code];
 }
 
 tni_sweeper tni_interpreted_sweeper(const tni_case *form, tni_compute type) {

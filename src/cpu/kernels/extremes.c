@@ -7,6 +7,7 @@
 #include "cpu/kernels/lines.h"
 #include "cpu/kernels/staging.h"
 #include "cpu/threads.h"
+#include "cpu/tuning.h"
 #include "generated/natives.h"
 
 enum { PIECE_ELEMENTS = 1 << 16, SHORT_ROW = 12 };
@@ -45,7 +46,7 @@ static void search_pieces(void *context, int64_t begin, int64_t end) {
   const search *job = context;
   tni_lines lines = job->lines;
   tni_extreme_search *find = job->dtype == TN_FLOAT32   ? TNI_FOR_ISA(tni_search_f32)
-                             : job->dtype == TN_FLOAT64 ? TNI_FOR_ISA(tni_search_f64)
+                             : job->dtype == TN_FLOAT64 ? TNI_FOR_OTHER_DTYPE(tni_search_f64)
                                                         : search_int64;
   for (int64_t item = begin; item < end; item++) {
     int64_t piece = item / job->panels;

@@ -7,7 +7,7 @@
 #define AT(matrix, row, column)                                                                    \
   ((ELEMENT *)(matrix).data + (row) * (matrix).row_stride + (column) * (matrix).column_stride)
 #define FLOATING ((ELEMENT)0.5 != 0)
-#define WIDENS (FLOATING && ELEMENT_BYTES == 4)
+#define WIDENS (TNI_HAS_HALF && FLOATING && ELEMENT_BYTES == 4)
 #define RIGHT_BYTES(form) (WIDENS && (form) ? 2 : ELEMENT_BYTES)
 #define RIGHT_AT(gemm, row, column)                                                                \
   ((gemm)->right.data +                                                                            \

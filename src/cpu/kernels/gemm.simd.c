@@ -4,9 +4,11 @@
 #include <string.h>
 #include <tenon/runtime.h>
 
+#include "base/left_out.h"
 #include "cpu/balance.h"
 #include "cpu/math/narrow.h"
 #include "cpu/transpose.h"
+#include "cpu/tuning.h"
 #include "tensor/cache.h"
 
 enum {
@@ -174,6 +176,7 @@ typedef uint64_t u64_part __attribute__((vector_size(TNI_PART_BYTES)));
 #include "cpu/kernels/gemm.inc"
 
 bool TNI_PER_ISA(tni_real_gemm)(const tni_gemm *gemm) {
+  if (!TNI_HAS_OTHER_DTYPES && gemm->dtype != TN_FLOAT32) return tni_real_gemm_baseline(gemm);
   switch (gemm->dtype) {
   case TN_FLOAT32: return f32_gemm(gemm);
   case TN_FLOAT64: return f64_gemm(gemm);

@@ -3,9 +3,11 @@
 #include <math.h>
 #include <tenon/runtime.h>
 
+#include "base/left_out.h"
 #include "cpu/balance.h"
 #include "cpu/copy.h"
 #include "cpu/kernels/gemm.h"
+#include "cpu/tuning.h"
 #include "cpu/walk.h"
 #include "generated/natives.h"
 
@@ -165,8 +167,8 @@ static tn_error *run_batch(batch *batch) {
   bool precise = gemm->dtype == TN_COMPLEX64 &&
                  tni_gemm_work(gemm) * (double)batch->walk.count < PRECISE_COMPLEX_WORK;
   batch->multiply = precise ? tni_complex_gemm : tni_choose_gemm(gemm);
-  if (batch->element_bytes[LEFT] == 1) batch->multiply = TNI_FOR_ISA(tni_int8_gemm);
-  if (batch->element_bytes[LEFT] == 2) batch->multiply = tni_bfloat16_gemm;
+  if (batch->element_bytes[LEFT] == 1) batch->multiply = TNI_FOR_OTHER_DTYPE(tni_int8_gemm);
+  if (TNI_HAS_HALF && batch->element_bytes[LEFT] == 2) batch->multiply = tni_bfloat16_gemm;
   /* Threads take whole products, unless a few large ones would not go round evenly. */
   int64_t count = batch->walk.count;
   double work = tni_gemm_work(gemm);

@@ -33,7 +33,7 @@ static tn_error *run_in_batches(tni_softmax_form form, tni_lines lines, tn_tenso
                                 const tn_tensor *input, const tn_tensor *upstream) {
   int64_t size = lines.length * lines.inner;
   narrow_job job = {form, lines, tni_parts_covering(BLOCK, size)};
-  tni_norm_arrays arrays = tni_norm_arrays_of(input, upstream, result);
+  tni_norm_arrays arrays = tni_arrays_without_loops(input, upstream, result);
   tni_norm_for_each(&arrays, tni_parts_covering(lines.outer, job.batch), 2 * job.batch * size,
                     job.batch * size, run_batch, &job);
   return tni_stage_finish(&arrays.stage);

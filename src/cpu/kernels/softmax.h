@@ -2,8 +2,8 @@
 #ifndef TENON_CPU_KERNELS_SOFTMAX_H
 #define TENON_CPU_KERNELS_SOFTMAX_H
 
-#include "cpu/isa.h"
 #include "cpu/kernels/lines.h"
+#include "cpu/tuning.h"
 
 /* All four sum a term over each line, and then combine each element with that sum. */
 typedef enum tni_softmax_form {
@@ -46,7 +46,7 @@ TNI_DECLARE_PER_ISA(const tni_softmax_loops, tni_softmax_f32);
 TNI_DECLARE_PER_ISA(const tni_softmax_loops, tni_softmax_f64);
 
 static inline const tni_softmax_loops *tni_softmax_loops_for(tn_dtype dtype) {
-  return dtype == TN_FLOAT64 ? TNI_FOR_ISA(tni_softmax_f64) : TNI_FOR_ISA(tni_softmax_f32);
+  return dtype == TN_FLOAT64 ? TNI_FOR_OTHER_DTYPE(tni_softmax_f64) : TNI_FOR_ISA(tni_softmax_f32);
 }
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef TENON_CPU_KERNELS_INDEXING_ROW_LOOP_H
 #define TENON_CPU_KERNELS_INDEXING_ROW_LOOP_H
 
-#include "cpu/isa.h"
 #include "cpu/kernels/indexing/transfer.h"
+#include "cpu/tuning.h"
 
 enum { TNI_LOTS = 16 };
 

@@ -1,6 +1,7 @@
 /* The loops that move elements, and those that combine integers and complex numbers. */
 #include <string.h>
 
+#include "base/left_out.h"
 #include "cpu/kernels/indexing/row_loop.h"
 
 /* Moves go by the element's size alone, and assume no alignment: complex numbers have less. */
@@ -73,10 +74,12 @@ ARITHMETIC(u8, uint8_t, uint32_t)
 ARITHMETIC(u16, uint16_t, uint32_t)
 ARITHMETIC(u32, uint32_t, uint32_t)
 ARITHMETIC(u64, uint64_t, uint64_t)
+#if TNI_HAS_COMPLEX
 ARITHMETIC(c64, float _Complex, float _Complex)
 ARITHMETIC(c128, double _Complex, double _Complex)
 RUNNING_PRODUCT_LOOP(running_c64, float _Complex)
 RUNNING_PRODUCT_LOOP(running_c128, double _Complex)
+#endif
 
 #define EXTREMES(name, type)                                                                       \
   ROW_LOOP(maximum_##name, type, *indexed = *plain > *indexed ? *plain : *indexed)                 \
@@ -96,13 +99,15 @@ static tni_row_loop *const combinations[TNI_DTYPE_END][TNI_ACTIONS] = {
     [TN_INT16] = FOR_INTEGERS(u16, i16),
     [TN_INT32] = FOR_INTEGERS(u32, i32),
     [TN_INT64] = FOR_INTEGERS(u64, i64),
+#if TNI_HAS_COMPLEX
     [TN_COMPLEX64] = {[TNI_ADD] = add_c64, multiply_c64, [TNI_RUNNING_PRODUCT] = running_c64},
     [TN_COMPLEX128] = {[TNI_ADD] = add_c128, multiply_c128, [TNI_RUNNING_PRODUCT] = running_c128},
+#endif
 };
 
 tni_row_loop *tni_row_loop_for(tni_action action, tn_dtype dtype) {
   if (action <= TNI_WRITE) return tni_move_loop(action, tni_element_bytes(dtype));
   if (dtype == TN_FLOAT32) return TNI_FOR_ISA(tni_float_rows)->f32[action];
-  if (dtype == TN_FLOAT64) return TNI_FOR_ISA(tni_float_rows)->f64[action];
+  if (dtype == TN_FLOAT64) return TNI_FOR_OTHER_DTYPE(tni_float_rows)->f64[action];
   return combinations[dtype][action];
 }

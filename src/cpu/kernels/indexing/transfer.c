@@ -32,7 +32,7 @@ static tni_row_loop *choose_loop(tni_action action, tni_walk *walk) {
   tn_dtype dtype = walk->dtypes[TNI_PLAIN];
   if (dtype != walk->dtypes[TNI_INDEXED])
     return dtype == TN_FLOAT32 ? TNI_FOR_ISA(tni_float_rows)->add_f32_to_f64
-                               : TNI_FOR_ISA(tni_float_rows)->add_c64_to_c128;
+                               : TNI_FOR_OTHER_DTYPE(tni_float_rows)->add_c64_to_c128;
   int64_t bytes = tni_element_bytes(dtype);
   if (action > TNI_WRITE || walk->steps[TNI_INDEX][0] != 0 || walk->steps[TNI_PLAIN][0] != bytes ||
       walk->steps[TNI_INDEXED][0] != bytes)

@@ -2,18 +2,25 @@
 
 #include "cpu/cast.h"
 #include "cpu/threads.h"
+#include "cpu/tuning.h"
 #include "tensor/cache.h"
 
 /* Of one element, in the units of tni_parallel_for. */
 enum { ELEMENT_COST = 3 };
 
-tni_norm_arrays tni_norm_arrays_of(const tn_tensor *input, const tn_tensor *upstream,
-                                   tn_tensor *result) {
+tni_norm_arrays tni_arrays_without_loops(const tn_tensor *input, const tn_tensor *upstream,
+                                         tn_tensor *result) {
   tni_norm_arrays arrays = {.dtype = result->spec.dtype, .result = tni_data(result)};
-  arrays.loops = arrays.dtype == TN_FLOAT64 ? TNI_FOR_ISA(tni_norm_loops_f64)
-                                            : TNI_FOR_ISA(tni_norm_loops_f32);
   arrays.input = tni_stage_like(&arrays.stage, input, result);
   arrays.upstream = tni_stage_like(&arrays.stage, upstream, result);
+  return arrays;
+}
+
+tni_norm_arrays tni_norm_arrays_of(const tn_tensor *input, const tn_tensor *upstream,
+                                   tn_tensor *result) {
+  tni_norm_arrays arrays = tni_arrays_without_loops(input, upstream, result);
+  arrays.loops = arrays.dtype == TN_FLOAT64 ? TNI_FOR_OTHER_DTYPE(tni_norm_loops_f64)
+                                            : TNI_FOR_ISA(tni_norm_loops_f32);
   return arrays;
 }
 

@@ -22,6 +22,10 @@ typedef struct tni_norm_arrays {
 tni_norm_arrays tni_norm_arrays_of(const tn_tensor *input, const tn_tensor *upstream,
                                    tn_tensor *result);
 
+/* The same for a kernel that has loops of its own, and should not link these. */
+tni_norm_arrays tni_arrays_without_loops(const tn_tensor *input, const tn_tensor *upstream,
+                                         tn_tensor *result);
+
 /* One thread's view of the arrays. */
 typedef struct tni_norm_window {
   const tni_norm_arrays *arrays;
