@@ -130,6 +130,11 @@ static void a_template_pastes_names_and_words(void **state) {
 static void mistakes_give_their_place_and_cause(void **state) {
   (void)state;
   static const char *const mistakes[][2] = {
+      {POINTWISE "typed identiy(x) }", "t.ops:2:7: expected a shape rule"},
+      {POINTWISE "typed identity(y) }", "t.ops:2:16: there is no parameter 'y'"},
+      {POINTWISE "typed matmul(x) }", "t.ops:2:7: 'matmul' needs more parameters"},
+      {POINTWISE "typed reduction(x, x) }", "t.ops:2:20: 'x' must be"},
+      {POINTWISE "typed any of widest(x) }", "t.ops:2:14: expected 'promote'"},
       {COMPOSITE "  x ^ 2", "t.ops:2:5: unexpected character '^'"},
       {COMPOSITE "  \"open", "t.ops:2:3: this string does not end"},
       {COMPOSITE "x * 1.2.3", "t.ops:2:5: '1.2.3' is not a number"},
