@@ -20,10 +20,18 @@ set_target_properties(tenon_python PROPERTIES
   INSTALL_RPATH "$ORIGIN")
 
 file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/tenon"
-  tenon/*.py tenon/*.pyi)
+  tenon/*.py tenon/*.pyi tenon/py.typed)
 foreach(file IN LISTS package_files)
   configure_file("tenon/${file}" "${package_dir}/${file}" COPYONLY)
 endforeach()
+
+# The stubs of the table's operators join the hand-written files.
+tenon_generate_binding(python "${package_dir}")
+add_dependencies(tenon_python tenon_python_sources)
+if(SKBUILD)
+  install(DIRECTORY "${package_dir}/" DESTINATION tenon COMPONENT python
+    FILES_MATCHING PATTERN "*.pyi" PATTERN __pycache__ EXCLUDE)
+endif()
 
 # A wheel holds the library beside the extension, under its soname since wheels have no links.
 if(SKBUILD)

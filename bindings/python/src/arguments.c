@@ -195,6 +195,9 @@ static bool read_other(tnpy_arguments *arguments, int32_t index) {
   if (tnpy_is_named(object)) {
     return read_string(arguments, index, hold(arguments, PyObject_GetAttrString(object, "_name")));
   }
+  if (tnpy_is_axis_class(object)) {
+    return read_string(arguments, index, hold(arguments, PyType_GetName((PyTypeObject *)object)));
+  }
   tn_generator *generator;
   if (tnpy_generator_read(object, &generator)) {
     *value = tn_value_generator(generator);

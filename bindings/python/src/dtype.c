@@ -112,6 +112,7 @@ static PyGetSetDef properties[] = {
 
 static PyMethodDef methods[] = {
     {"__reduce__", dtype_reduce, METH_NOARGS, NULL},
+    {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, NULL},
     {0},
 };
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 bool tnpy_is_axis_name(PyObject *object) {
-  return object == Py_Ellipsis || PyUnicode_Check(object);
+  return object == Py_Ellipsis || PyUnicode_Check(object) || tnpy_is_axis_class(object);
 }
 
 /* Raises `error`, if there is one, and releases it. */
@@ -18,6 +18,12 @@ static bool succeeded(const char *context, tn_error *error) {
 }
 
 bool tnpy_axis_read(const char *context, PyObject *object, int64_t *axis) {
+  if (tnpy_is_axis_class(object)) {
+    PyObject *name = PyType_GetName((PyTypeObject *)object);
+    bool read = name && tnpy_axis_read(context, name, axis);
+    Py_XDECREF(name);
+    return read;
+  }
   Py_ssize_t length = 3;
   const char *text = object == Py_Ellipsis ? "..." : PyUnicode_AsUTF8AndSize(object, &length);
   if (!text) return false;
@@ -32,12 +38,13 @@ bool tnpy_axis_read(const char *context, PyObject *object, int64_t *axis) {
 
 int32_t tnpy_axis_find(const char *context, const tn_tensor *tensor, PyObject *dim) {
   tn_value axis;
-  if (!PyIndex_Check(dim) && !PyUnicode_Check(dim)) {
+  bool is_name = PyUnicode_Check(dim) || tnpy_is_axis_class(dim);
+  if (!is_name && !PyIndex_Check(dim)) {
     tnpy_raise_type(context, "an int or a name for dim", dim);
     return -1;
   }
-  if (PyUnicode_Check(dim) ? !tnpy_axis_read(context, dim, &axis.integer)
-                           : !tnpy_number_read(context, dim, TN_INT64, &axis)) {
+  if (is_name ? !tnpy_axis_read(context, dim, &axis.integer)
+              : !tnpy_number_read(context, dim, TN_INT64, &axis)) {
     return -1;
   }
   int32_t position;

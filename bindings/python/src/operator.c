@@ -102,6 +102,15 @@ static PyObject *get_doc(PyObject *self, void *Py_UNUSED(closure)) {
   return text;
 }
 
+static PyObject *get_signature(PyObject *self, void *Py_UNUSED(closure)) {
+  PyObject *signature = tnpy_import("tenon._signatures", "signature");
+  if (!signature) return NULL;
+  PyObject *made = PyObject_CallFunction(signature, "sO", tn_op_name(op_of(self)),
+                                         Py_IS_TYPE(self, method_type) ? Py_True : Py_False);
+  Py_DECREF(signature);
+  return made;
+}
+
 static PyObject *operator_reduce(PyObject *self, PyObject *Py_UNUSED(unused)) {
   return Py_BuildValue("N(sN)", tnpy_import("tenon._namespaces", "find"), tn_op_name(op_of(self)),
                        PyBool_FromLong(Py_IS_TYPE(self, method_type)));
@@ -116,6 +125,7 @@ static PyTypeObject *new_type(const char *name, descrgetfunc get, unsigned long 
       {.name = "__name__", .get = get_name},
       {.name = "__qualname__", .get = get_full_name},
       {.name = "__doc__", .get = get_doc},
+      {.name = "__signature__", .get = get_signature},
       {0},
   };
   static PyMethodDef methods[] = {

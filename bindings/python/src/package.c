@@ -7,6 +7,7 @@
 static PyObject *exception_for_status;
 static PyObject *size_type;
 static PyObject *named_type;
+static PyObject *axis_type;
 
 PyObject *tnpy_import(const char *module, const char *name) {
   PyObject *imported = PyImport_ImportModule(module);
@@ -102,11 +103,18 @@ bool tnpy_is_named(PyObject *object) {
   return PyObject_TypeCheck(object, (PyTypeObject *)named_type);
 }
 
+bool tnpy_is_axis_class(PyObject *object) {
+  return PyType_Check(object) && object != axis_type &&
+         PyType_IsSubtype((PyTypeObject *)object, (PyTypeObject *)axis_type);
+}
+
 bool tnpy_package_init(void) {
   exception_for_status = tnpy_import("tenon.errors", "_for_status");
   if (!exception_for_status) return false;
   size_type = tnpy_import("tenon._size", "Size");
   if (!size_type) return false;
+  axis_type = tnpy_import("tenon._axis", "Axis");
+  if (!axis_type) return false;
   named_type = tnpy_import("tenon._named", "Named");
   return named_type != NULL;
 }

@@ -32,6 +32,9 @@ PyObject *tnpy_int_tuple(tn_ints ints);
 /* Whether `object` is a device, layout or memory format, which operators take by its `_name`. */
 bool tnpy_is_named(PyObject *object);
 
+/* Whether `object` is a subclass of tenon.Axis, which operators take by its `__name__`. */
+bool tnpy_is_axis_class(PyObject *object);
+
 bool tnpy_package_init(void);
 
 #endif

@@ -8,6 +8,7 @@ import typing as _typing
 from math import e, inf, nan, pi
 
 from . import _core, _namespaces, _tensor, autograd, errors
+from ._axis import Axis
 from ._call_forms import broadcast_shapes, einsum, histogramdd, tensordot
 from ._core import (
     Generator,
@@ -41,6 +42,21 @@ from ._core import (
 )
 from ._creation import as_tensor, from_dlpack, from_numpy, tensor
 from ._define import define
+from ._dtypes import (
+    BFloat16,
+    Bool,
+    Complex64,
+    Complex128,
+    DType,
+    Float16,
+    Float32,
+    Float64,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    UInt8,
+)
 from ._files import TensorFile, load, save
 from ._gpus import cuda, webgpu
 from ._grad_mode import enable_grad, no_grad, set_grad_enabled
@@ -86,7 +102,20 @@ set_rng_state = default_generator.set_state
 
 # The table's functions and namespaces join these.
 __all__ = [
+    "Axis",
+    "BFloat16",
+    "Bool",
+    "Complex64",
+    "Complex128",
+    "DType",
+    "Float16",
+    "Float32",
+    "Float64",
     "Generator",
+    "Int8",
+    "Int16",
+    "Int32",
+    "Int64",
     "Opaque",
     "Size",
     "Spec",
@@ -94,6 +123,7 @@ __all__ = [
     "TenonError",
     "Tensor",
     "TensorFile",
+    "UInt8",
     "as_tensor",
     "autograd",
     "bfloat16",
@@ -194,10 +224,26 @@ _DEFERRED = (
 __all__ += _DEFERRED
 
 
-def __getattr__(name: str) -> _typing.Any:
+def _import_deferred(name: str) -> _typing.Any:
     if name not in _DEFERRED:
         raise AttributeError(f"module 'tenon' has no attribute {name!r}")
     return _importlib.import_module(f"tenon.{name}")
+
+
+if _typing.TYPE_CHECKING:
+    from . import linalg as linalg
+    from . import mindspore as mindspore
+    from . import mxnet as mxnet
+    from . import nn as nn
+    from . import optim as optim
+    from . import tf as tf
+    from . import utils as utils
+
+    # The wrappers of _call_forms came first, and keep their types.
+    from ._stubs.functions import *  # type: ignore[assignment]  # noqa: F403
+    from ._stubs.namespaces import *  # noqa: F403
+else:
+    __getattr__ = _import_deferred
 
 
 def __dir__() -> list[str]:

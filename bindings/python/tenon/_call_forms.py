@@ -4,6 +4,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ._axis import Axis
 from ._core import Tensor, call
 from ._size import Size
 from .errors import ArgumentError, InvalidValueError
@@ -22,7 +23,7 @@ def broadcast_shapes(*shapes: int | Sequence[int]) -> Size:
 def tensordot(
     a: Tensor,
     b: Tensor,
-    dims: int | Sequence[Sequence[int]] | Tensor = 2,
+    dims: int | Sequence[Sequence[int | str | type[Axis]]] | Tensor = 2,
     out: Tensor | None = None,
 ) -> Tensor:
     """Adds up the products of `a` and `b` over the last `dims` axes of `a` and the first of `b`.

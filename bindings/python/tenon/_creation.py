@@ -1,14 +1,17 @@
 """Tensors from Python data and from other libraries' arrays."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _core, _named
 from ._core import Tensor
 from .errors import ArgumentError
 
+if TYPE_CHECKING:
+    from ._stubs.vocabulary import _DType, _Given, _Unknown
+
 
 def _convert(
-    context: str, data: object, dtype: _core.dtype | None, device: _named.device | str | None
+    context: str, data: object, dtype: Any, device: _named.device | str | None
 ) -> tuple[Tensor, bool]:
     """`data` as a tensor, and whether the two may share memory."""
     if isinstance(data, Tensor):
@@ -30,10 +33,10 @@ def _convert(
 def tensor(
     data: object,
     *,
-    dtype: _core.dtype | None = None,
+    dtype: "_DType[_Given] | None" = None,
     device: _named.device | str | None = None,
     requires_grad: bool = False,
-) -> Tensor:
+) -> "Tensor[_Given, *_Unknown]":
     """A new leaf that holds a copy of a number, nested sequences, an array or a tensor."""
     if isinstance(data, Tensor):
         data = data.detach()
@@ -46,8 +49,8 @@ def tensor(
 
 
 def as_tensor(
-    data: object, dtype: _core.dtype | None = None, device: _named.device | str | None = None
-) -> Tensor:
+    data: object, dtype: "_DType[_Given] | None" = None, device: _named.device | str | None = None
+) -> "Tensor[_Given, *_Unknown]":
     """Like `tensor`, but shares memory, and a tensor's graph, wherever it can."""
     return _convert("as_tensor", data, dtype, device)[0]
 

@@ -13,6 +13,20 @@ def schema(name: str | None = None) -> dict[str, Any]:
     return entry
 
 
+def decode(value: Any) -> Any:
+    """A value of the schema as a Python object."""
+    match value:
+        case {"dtype": name}:
+            return getattr(_core, name)
+        case {"float": text}:
+            return float(text)
+        case {"complex": parts}:
+            return complex(*decode(parts))
+        case list():
+            return tuple(map(decode, value))
+    return value
+
+
 def docstring(name: str) -> str:
     overloads = schema(name)["overloads"]
     return "\n\n".join(f"{name}{each['signature']}\n\n{each['doc']}" for each in overloads)

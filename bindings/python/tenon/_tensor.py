@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from types import GenericAlias
 from typing import Any, TypeGuard
 
 from . import _core, _creation, _named, autograd
@@ -9,6 +10,7 @@ from ._core import Tensor
 from ._exchange import ExchangeMembers
 from ._handles import RemovableHandle
 from ._pickling import PicklingMembers
+from ._refining import refine
 from .errors import ArgumentError
 
 _DTYPE_METHODS = {
@@ -65,6 +67,8 @@ def _is_dense_in_order(tensor: Tensor, axes: Sequence[int]) -> bool:
 class _Members:
     is_floating_point = is_floating_point
     is_complex = is_complex
+    refine = refine
+    __class_getitem__: Any = classmethod(GenericAlias)
     ndimension = Tensor.dim
     nelement = Tensor.numel
     __rdiv__ = Tensor.__rtruediv__
@@ -152,7 +156,7 @@ class _Members:
 
 
 def _dtype_method(name: str, dtype: _core.dtype) -> Callable[..., Any]:
-    def convert(self: Tensor, **options: object) -> Any:
+    def convert(self: Tensor, **options: Any) -> Any:
         return self.to(dtype, **options)
 
     convert.__name__ = convert.__qualname__ = name

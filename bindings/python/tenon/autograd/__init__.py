@@ -1,7 +1,7 @@
 """Reverse-mode differentiation."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .. import _core
 from .._core import Tensor
@@ -88,7 +88,7 @@ def grad(
     *,
     allow_unused: bool | None = None,
     materialize_grads: bool = False,
-) -> tuple[Tensor | None, ...]:
+) -> tuple[Tensor | Any, ...]:
     """The gradient of `outputs` with respect to each of `inputs`, leaving `.grad` alone.
 
     An input that the outputs do not depend on is an error, or gives None with `allow_unused`, or

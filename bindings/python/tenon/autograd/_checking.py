@@ -31,7 +31,7 @@ def _is_tracked(value: object) -> bool:
 def _reals(tensor: Tensor) -> Tensor:
     """A flat float64 copy."""
     parts = call("view_as_real", tensor.detach()) if tensor.dtype.is_complex else tensor.detach()
-    return parts.to(_core.float64).reshape(-1).clone()  # type: ignore[no-any-return]
+    return parts.to(_core.float64).reshape(-1).clone()
 
 
 def _random_like(tensor: Tensor, generator: _core.Generator) -> Tensor:

@@ -4,13 +4,7 @@ import typing as _typing
 
 from .. import _namespaces
 from ..errors import ArgumentError as _ArgumentError
-from . import ops
-
-__all__ = ["ListToTuple", "TupleToList", "ops"]
-
-if _typing.TYPE_CHECKING:
-
-    def __getattr__(name: str) -> _typing.Any: ...
+from . import ops as ops
 
 
 def _sequence(name: str, x: object) -> list[_typing.Any] | tuple[_typing.Any, ...]:
@@ -19,14 +13,19 @@ def _sequence(name: str, x: object) -> list[_typing.Any] | tuple[_typing.Any, ..
     return x
 
 
-def ListToTuple(x: list[_typing.Any]) -> tuple[_typing.Any, ...]:
+def ListToTuple(x: list[_typing.Any] | tuple[_typing.Any, ...]) -> tuple[_typing.Any, ...]:
     """The items of `x`, whatever they are, as a tuple."""
     return tuple(_sequence("ListToTuple", x))
 
 
-def TupleToList(x: tuple[_typing.Any, ...]) -> list[_typing.Any]:
+def TupleToList(x: list[_typing.Any] | tuple[_typing.Any, ...]) -> list[_typing.Any]:
     """The items of `x`, whatever they are, as a list."""
     return list(_sequence("TupleToList", x))
 
+
+if _typing.TYPE_CHECKING:
+    from .._stubs.mindspore import *  # type: ignore[assignment]  # noqa: F403
+else:
+    __all__ = ["ListToTuple", "TupleToList", "ops"]
 
 _namespaces.install_functions("mindspore")

@@ -3,10 +3,9 @@ the table marks `init`, and a call takes the others."""
 
 import inspect
 import sys
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from .. import _core
-from .._schema import docstring, schema
+from .._schema import decode, docstring, schema
 from ..errors import ArgumentError
 
 
@@ -60,10 +59,7 @@ class _Seeded(Primitive):
 
 
 def _parameter(param: dict[str, Any]) -> inspect.Parameter:
-    default = param.get("default", inspect.Parameter.empty)
-    if isinstance(default, dict):
-        default = getattr(_core, default["dtype"])
-    default = tuple(default) if isinstance(default, list) else default
+    default = decode(param.get("default", inspect.Parameter.empty))
     return inspect.Parameter(
         param["name"], inspect.Parameter.POSITIONAL_OR_KEYWORD, default=default
     )
@@ -73,7 +69,7 @@ def _names() -> list[str]:
     return [name for name in sys.modules[__package__].__all__ if name != "ops"]
 
 
-def __getattr__(name: str) -> Any:
+def _primitive(name: str) -> Any:
     if name == "__all__":
         return ["Primitive", *_names()]
     if name not in _names():
@@ -88,6 +84,12 @@ def __getattr__(name: str) -> Any:
     }
     base = _Seeded if "Seed1" in settings.parameters else Primitive
     return globals().setdefault(name, type(name, (base,), members))
+
+
+if TYPE_CHECKING:
+    from .._stubs.primitives import *  # noqa: F403
+else:
+    __getattr__ = _primitive
 
 
 def __dir__() -> list[str]:

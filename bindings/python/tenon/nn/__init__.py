@@ -13,6 +13,7 @@ from .parameter import Buffer as Buffer
 from .parameter import Parameter as Parameter
 
 if _typing.TYPE_CHECKING:
+    from .._stubs.layers import *  # noqa: F403
     from . import init as init
     from . import utils as utils
     from ._layers import *  # noqa: F403
@@ -29,7 +30,7 @@ def _load_layers() -> None:
     globals().update(members | globals(), __all__=names)
 
 
-def __getattr__(name: str) -> _typing.Any:
+def _find(name: str) -> _typing.Any:
     if name in _SUBMODULES:
         return _importlib.import_module(f".{name}", __name__)
     # Importing a private submodule asks for it here first.
@@ -38,6 +39,10 @@ def __getattr__(name: str) -> _typing.Any:
     if name not in globals():
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return globals()[name]
+
+
+if not _typing.TYPE_CHECKING:
+    __getattr__ = _find
 
 
 def __dir__() -> list[str]:

@@ -111,7 +111,7 @@ class Sequential(_List):
     def __add__(self, other: "Sequential") -> "Sequential":
         return Sequential(*self, *other) if isinstance(other, Sequential) else NotImplemented
 
-    def forward(self, input: Any) -> Any:
+    def forward(self, input: Any) -> Tensor | Any:
         for module in self:
             input = module(input)
         return input

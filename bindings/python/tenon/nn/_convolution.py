@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from .._core import Tensor
 from ..errors import InvalidValueError, ShapeError
@@ -13,6 +13,8 @@ from ._weights import add_blank, blank, draw_within, is_batched, show_changed
 _Sizes = int | Sequence[int]
 
 _PADDING_MODES = "zeros", "reflect", "replicate", "circular"
+
+_PaddingMode = Literal["zeros", "reflect", "replicate", "circular"]
 
 
 class _Convolution(Module):
@@ -32,7 +34,7 @@ class _Convolution(Module):
         output_padding: _Sizes,
         groups: int,
         bias: bool,
-        padding_mode: str,
+        padding_mode: _PaddingMode,
         device: Device,
         dtype: DType,
     ) -> None:
@@ -96,7 +98,7 @@ class _Conv(_Convolution):
         dilation: _Sizes = 1,
         groups: int = 1,
         bias: bool = True,
-        padding_mode: str = "zeros",
+        padding_mode: _PaddingMode = "zeros",
         device: Device = None,
         dtype: DType = None,
     ) -> None:
@@ -139,7 +141,7 @@ class _ConvTranspose(_Convolution):
         groups: int = 1,
         bias: bool = True,
         dilation: _Sizes = 1,
-        padding_mode: str = "zeros",
+        padding_mode: _PaddingMode = "zeros",
         device: Device = None,
         dtype: DType = None,
     ) -> None:

@@ -1,6 +1,6 @@
 """Tables of learnt vectors."""
 
-from typing import Self
+from typing import Literal, Self
 
 from .._core import Tensor
 from ..errors import InvalidValueError, ShapeError
@@ -9,6 +9,8 @@ from . import init
 from ._module import Device, DType, Module
 from ._weights import blank, show_changed
 from .parameter import Parameter
+
+_Mode = Literal["sum", "mean", "max"]
 
 
 def _sizes_of(embeddings: Tensor) -> tuple[int, int]:
@@ -112,7 +114,7 @@ class EmbeddingBag(_Table):
         max_norm: float | None = None,
         norm_type: float = 2.0,
         scale_grad_by_freq: bool = False,
-        mode: str = "mean",
+        mode: _Mode = "mean",
         sparse: bool = False,
         _weight: Tensor | None = None,
         include_last_offset: bool = False,
@@ -132,7 +134,7 @@ class EmbeddingBag(_Table):
         max_norm: float | None = None,
         norm_type: float = 2.0,
         scale_grad_by_freq: bool = False,
-        mode: str = "mean",
+        mode: _Mode = "mean",
         sparse: bool = False,
         include_last_offset: bool = False,
         padding_idx: int | None = None,

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .. import _core, _namespaces
+from .._schema import decode
 from ..errors import ArgumentError, InvalidValueError
 from ._module import Module
 
@@ -44,22 +45,9 @@ class _Layer(Module):
         return ", ".join(f"{n}={v!r}" for n, v in values if v is not None and v is not False)
 
 
-def _decode(value: Any) -> Any:
-    match value:
-        case {"dtype": name}:
-            return getattr(_core, name)
-        case {"float": text}:
-            return float(text)
-        case {"complex": parts}:
-            return complex(*_decode(parts))
-        case list():
-            return tuple(map(_decode, value))
-    return value
-
-
 def _defaults(items: list[_Schema], params: dict[str, _Schema]) -> tuple[Any, ...]:
     def default(item: _Schema) -> Any:
-        value = _decode(item["default"])
+        value = decode(item["default"])
         is_lone_int = params[item["param"]]["tags"] == ["ints"] and len(value) == 1
         return value[0] if is_lone_int else value
 

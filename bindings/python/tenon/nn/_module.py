@@ -3,7 +3,7 @@
 import copy
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from .. import _core, _named
 from .._core import Tensor
@@ -16,6 +16,7 @@ from ._registry import Registry
 from .parameter import Buffer, Parameter
 
 _T = TypeVar("_T")
+_Forward = TypeVar("_Forward", covariant=True)
 
 Device = _named.device | str | None
 DType = _core.dtype | None
@@ -33,6 +34,11 @@ def _present(members: Iterable[tuple[str, _T | None]], once: bool) -> Iterator[t
         if member is not None and not (once and id(member) in seen):
             seen[id(member)] = member
             yield name, member
+
+
+class _Forwarding(Protocol[_Forward]):
+    @property
+    def forward(self) -> _Forward: ...
 
 
 class Module:
@@ -58,10 +64,19 @@ class Module:
 
     forward: Callable[..., Any] = _unimplemented
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if self._hooks is None:
-            return self.forward(*args, **kwargs)
-        return self._hooks.call(self, args, kwargs)
+    if TYPE_CHECKING:
+
+        @property
+        def __call__(self: _Forwarding[_T]) -> _T:
+            """A call has the type of `forward`, with its overloads and type variables."""
+            return self.forward
+
+    else:
+
+        def __call__(self, /, *args, **kwargs):
+            if self._hooks is None:
+                return self.forward(*args, **kwargs)
+            return self._hooks.call(self, args, kwargs)
 
     def register_forward_pre_hook(
         self, hook: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False
@@ -229,10 +244,12 @@ class Module:
         return self._find(_MODULE, target) if target else self
 
     def get_parameter(self, target: str) -> Parameter:
-        return self._find(_PARAMETER, target)
+        parameter: Parameter = self._find(_PARAMETER, target)
+        return parameter
 
     def get_buffer(self, target: str) -> Tensor:
-        return self._find(_BUFFER, target)
+        buffer: Tensor = self._find(_BUFFER, target)
+        return buffer
 
     def set_submodule(self, target: str, module: "Module", strict: bool = False) -> None:
         """Puts `module` at a path. If `strict`, there must be a module there already."""

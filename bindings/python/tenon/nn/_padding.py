@@ -1,7 +1,7 @@
 """Layers that pad the last one, two or three axes. One number pads all their ends alike."""
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from .._core import Tensor
 from . import functional as F
@@ -10,7 +10,7 @@ from ._module import Module
 
 class _Pad(Module):
     _rank: ClassVar[int]
-    _mode: ClassVar[str] = "constant"
+    _mode: ClassVar[Literal["constant", "reflect", "replicate", "circular"]] = "constant"
     value = 0.0
 
     def __init__(self, padding: int | Sequence[int]) -> None:

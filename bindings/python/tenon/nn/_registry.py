@@ -21,7 +21,8 @@ class Registry(MutableMapping[str, _V]):
     def __getitem__(self, name: str) -> _V:
         if name not in self._names:
             raise KeyError(name)
-        return self._attributes[name]
+        member: _V = self._attributes[name]
+        return member
 
     def __setitem__(self, name: str, member: _V) -> None:
         self._names[name] = None

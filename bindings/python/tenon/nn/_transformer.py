@@ -31,7 +31,8 @@ def _attend(
     """Attends from `x` to `memory`, or else to itself."""
     source = x if memory is None else memory
     masks = {"attn_mask": mask, "key_padding_mask": padding, "is_causal": is_causal}
-    return attention(x, source, source, need_weights=False, **masks)[0]
+    attended: Tensor = attention(x, source, source, need_weights=False, **masks)[0]
+    return attended
 
 
 class _TransformerLayer(Module):
@@ -79,7 +80,7 @@ class _TransformerLayer(Module):
     def _feed_forward(self, x: Tensor) -> Tensor:
         return self.linear2(self.dropout(self.activation(self.linear1(x))))
 
-    def _block(self, x: Tensor, step: _Step, norm: Module, dropout: Module) -> Tensor:
+    def _block(self, x: Tensor, step: _Step, norm: _Step, dropout: _Step) -> Tensor:
         return x + dropout(step(norm(x))) if self.norm_first else norm(x + dropout(step(x)))
 
 
@@ -254,7 +255,7 @@ class Transformer(Module):
         memory = self.encoder(
             src, mask=src_mask, src_key_padding_mask=src_key_padding_mask, is_causal=src_is_causal
         )
-        return self.decoder(
+        decoded: Tensor = self.decoder(
             tgt,
             memory,
             tgt_mask=tgt_mask,
@@ -264,3 +265,4 @@ class Transformer(Module):
             tgt_is_causal=tgt_is_causal,
             memory_is_causal=memory_is_causal,
         )
+        return decoded

@@ -1,7 +1,7 @@
 """Tensors that a module registers when they become its attributes."""
 
 import copy
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple
 
 from .. import _core
 from .._core import Tensor
@@ -10,6 +10,11 @@ from ..errors import ArgumentError
 __all__ = ["Buffer", "Parameter"]
 
 _T = TypeVar("_T", bound=Tensor)
+
+if TYPE_CHECKING:
+    from .._core import _Axes, _Element
+else:  # The stub's have defaults, which Python 3.11 lacks.
+    _Element, _Axes = TypeVar("_Element"), TypeVarTuple("_Axes")
 
 
 def _leaf(cls: type[_T], data: Tensor | None, requires_grad: bool) -> _T:
@@ -23,7 +28,7 @@ def _leaf(cls: type[_T], data: Tensor | None, requires_grad: bool) -> _T:
     return leaf
 
 
-class _Member(Tensor):
+class _Member(Tensor[_Element, *_Axes]):
     """Keeps its class and attributes when it is copied. Operators on it give plain tensors."""
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -40,22 +45,26 @@ class _Member(Tensor):
         return twin
 
 
-class Parameter(_Member):
+class Parameter(_Member[_Element, *_Axes]):
     """A weight that is learnt: a leaf over the elements of `data`."""
 
-    def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Self:
+    def __new__(
+        cls, data: Tensor[_Element, *_Axes] | None = None, requires_grad: bool = True
+    ) -> Self:
         return _leaf(cls, data, requires_grad)
 
     def __repr__(self) -> str:
         return f"Parameter containing:\n{super().__repr__()}"
 
 
-class Buffer(_Member):
+class Buffer(_Member[_Element, *_Axes]):
     """State that is not learnt. It is part of the state dict if it is `persistent`."""
 
     persistent: bool
 
-    def __new__(cls, data: Tensor | None = None, *, persistent: bool = True) -> Self:
+    def __new__(
+        cls, data: Tensor[_Element, *_Axes] | None = None, *, persistent: bool = True
+    ) -> Self:
         buffer = _leaf(cls, data, isinstance(data, Tensor) and data.requires_grad)
         buffer.persistent = persistent
         return buffer

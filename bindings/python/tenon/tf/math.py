@@ -5,11 +5,10 @@ import typing as _typing
 from .. import _namespaces
 from ._converting import converting as _converting
 
-__all__: list[str] = []
-
 if _typing.TYPE_CHECKING:
-
-    def __getattr__(name: str) -> _typing.Any: ...
+    from .._stubs.tf import *  # noqa: F403
+else:
+    __all__: list[str] = []
 
 
 _namespaces.install_functions("tf", _converting)

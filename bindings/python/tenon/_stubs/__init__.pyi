@@ -1,0 +1,1 @@
+"""What only type checkers see. The build writes the table's stubs here, beside `vocabulary`."""
