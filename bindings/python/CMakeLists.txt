@@ -28,13 +28,11 @@ endforeach()
 # The stubs of the table's operators join the hand-written files.
 tenon_generate_binding(python "${package_dir}")
 add_dependencies(tenon_python tenon_python_sources)
-if(SKBUILD)
-  install(DIRECTORY "${package_dir}/" DESTINATION tenon COMPONENT python
-    FILES_MATCHING PATTERN "*.pyi" PATTERN __pycache__ EXCLUDE)
-endif()
 
 # A wheel holds the library beside the extension, under its soname since wheels have no links.
 if(SKBUILD)
   set_property(TARGET tenon PROPERTY VERSION)
   install(TARGETS tenon tenon_python LIBRARY DESTINATION tenon COMPONENT python NAMELINK_SKIP)
+  install(DIRECTORY "${package_dir}/" DESTINATION tenon COMPONENT python
+    FILES_MATCHING PATTERN "*.pyi" PATTERN __pycache__ EXCLUDE)
 endif()

@@ -74,7 +74,7 @@ def test_mistakes_go_to_stderr(arguments, status, words):
 )
 def test_a_mistake_in_the_table_fails_the_generator(tmp_path, text, message):
     (tmp_path / "t.ops").write_text(text)
-    result = run("gen/tenon-gen", "--output", tmp_path, tmp_path / "t.ops")
+    result = run("gen/tenon-gen", "--library", tmp_path, tmp_path / "t.ops")
     assert result.returncode == 1
     assert message in result.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["t.ops"]
@@ -85,7 +85,7 @@ def test_the_text_of_an_entry_stays_text_in_generated_code(tmp_path):
         (tmp_path / folder).mkdir(parents=True)
     text = 'Ends */ early "??/ <b> `<i>` `[x](y)'
     (tmp_path / "t.ops").write_text(ENTRY.format("f").replace("Copies.", text))
-    subprocess.run([BUILD / "gen/tenon-gen", "--output", ".", "t.ops"], cwd=tmp_path, check=True)
+    subprocess.run([BUILD / "gen/tenon-gen", "--library", ".", "t.ops"], cwd=tmp_path, check=True)
     assert 'Ends * / early "? ?/' in (tmp_path / "include/tenon/ops.h").read_text()
     assert r"Ends */ early \\\"\?\?/" in (tmp_path / "generated/t.entries.c").read_text()
     assert r"\<b\> `<i>` \`\[x\](y)" in (tmp_path / "reference/t.md").read_text()
