@@ -87,5 +87,5 @@ def test_the_text_of_an_entry_stays_text_in_generated_code(tmp_path):
     (tmp_path / "t.ops").write_text(ENTRY.format("f").replace("Copies.", text))
     subprocess.run([BUILD / "gen/tenon-gen", "--library", ".", "t.ops"], cwd=tmp_path, check=True)
     assert 'Ends * / early "? ?/' in (tmp_path / "include/tenon/ops.h").read_text()
-    assert r"Ends */ early \\\"\?\?/" in (tmp_path / "generated/t.entries.c").read_text()
+    assert r"Ends */ early \\\"\?\?/" in (tmp_path / "generated/schemas.c").read_text()
     assert r"\<b\> `<i>` \`\[x\](y)" in (tmp_path / "reference/t.md").read_text()
