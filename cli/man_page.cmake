@@ -1,4 +1,4 @@
-# cmake -DPROGRAM=tenon -DOUTPUT=tenon.1 -P man_page.cmake: fills tenon.1.in with the program's help.
+# cmake -DPROGRAM=tenon -DOUTPUT=tenon.1 -P man_page.cmake: fills tenon.1.in with its help.
 # That text has semicolons and brackets, so it is never treated as a list.
 cmake_minimum_required(VERSION 3.20)
 

@@ -1,5 +1,5 @@
-# What `cmake --install` puts where. Installed files find each other by relative paths, so the prefix
-# may be chosen late, or moved afterwards.
+# What `cmake --install` puts where. Installed files find each other by relative paths, so the
+# prefix may be chosen late, or moved afterwards.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 include(${CMAKE_CURRENT_LIST_DIR}/link_flags.cmake)
@@ -18,8 +18,9 @@ function(tenon_install_pkg_config name component)
   file(RELATIVE_PATH prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX}/)
   string(REGEX REPLACE "/$" "" prefix ${prefix})
   # An absolute folder replaces the prefix.
-  cmake_path(APPEND libdir "\${prefix}" ${CMAKE_INSTALL_LIBDIR})
-  cmake_path(APPEND includedir "\${prefix}" ${CMAKE_INSTALL_INCLUDEDIR})
+  set(start "\${prefix}")
+  cmake_path(APPEND start ${CMAKE_INSTALL_LIBDIR} OUTPUT_VARIABLE libdir)
+  cmake_path(APPEND start ${CMAKE_INSTALL_INCLUDEDIR} OUTPUT_VARIABLE includedir)
   configure_file(${templates}/${name}.pc.in ${package_files}/${name}.pc @ONLY)
   install(FILES ${package_files}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
           COMPONENT ${component})

@@ -1,4 +1,4 @@
-# The shared library and the static one, which other projects know as tenon::tenon and tenon::static.
+# The shared and the static library, which others know as tenon::tenon and tenon::static.
 set(public_headers "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${PROJECT_BINARY_DIR}/include>")
 
 add_library(tenon SHARED ${objects})

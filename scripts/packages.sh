@@ -80,7 +80,7 @@ stubs_in() {
 check_program() {
   local page command line
   make_prefix
-  [[ $("$prefix/bin/tenon" call add '[1, 2]' 10) == 'tensor([11, 12])' ]]
+  diff <(echo 'tensor([11, 12])') <("$prefix/bin/tenon" call add '[1, 2]' 10)
   ldd "$prefix/bin/tenon" | grep -F "libtenon.so.0 => $prefix/"
   if grep -rlF -e "$PWD/" -e "$BUILD/" -e /opt/first "$prefix" --include=*.{pc,cmake}; then
     fail "The files above name a folder of the build"
@@ -97,18 +97,19 @@ check_program() {
 }
 
 check_pkg_config() {
-  local compiler shared static mpi
+  local compiler kind shared static mpi
   make_prefix
-  cd "$scratch"
+  cd "$samples"
   PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name tenon.pc)")
   LD_LIBRARY_PATH=$(pkg-config --variable=libdir "$PKG_CONFIG_PATH/tenon.pc")
   export PKG_CONFIG_PATH LD_LIBRARY_PATH
-  [[ "tenon $(pkg-config --modversion tenon)" == "$("$prefix/bin/tenon" --version)" ]]
+  diff <(echo "tenon $(pkg-config --modversion tenon)") <("$prefix/bin/tenon" --version)
   read -ra shared < <(pkg-config --cflags --libs tenon)
-  read -ra static < <(echo -Wl,--as-needed -l:libtenon.a "$(pkg-config --cflags --libs --static tenon)")
+  read -ra static < <(pkg-config --cflags --libs --static tenon)
+  static=("-Wl,--as-needed" -l:libtenon.a "${static[@]}")
   read -ra mpi < <(pkg-config --cflags --libs tenon-mpi)
 
-  for compiler in "cc -std=c11 $samples/training_step.c" "c++ -std=c++11 $samples/training_step.cpp"; do
+  for compiler in "cc -std=c11 training_step.c" "c++ -std=c++11 training_step.cpp"; do
     read -ra compiler <<<"$compiler -Wall -Wextra -pedantic -Werror"
     "${compiler[@]}" "${shared[@]}" -o shared
     "${compiler[@]}" "${static[@]}" -o static
@@ -117,10 +118,10 @@ check_pkg_config() {
       "./$kind"
     done
   done
-  cc "$samples/one_rank.c" "${mpi[@]}" -o one_rank
+  cc one_rank.c "${mpi[@]}" -o one_rank
   ./one_rank
 
-  cc -O2 -s "$samples/no_operator.c" "${static[@]}" -o no_operator
+  cc -O2 -s no_operator.c "${static[@]}" -o no_operator
   ./no_operator
   (($(stat --format=%s no_operator) < 500000)) || fail "A program without operators links them"
 }
@@ -138,9 +139,10 @@ check_fetch_content() {
   local folder=$scratch/parent
   build_project "$folder" -G "Unix Makefiles" -DCMAKE_RULE_MESSAGES=OFF "${options[@]}" \
     "-DREPOSITORY=$(repository)"
-  [[ ! -e $folder/compile_commands.json && ! -e $folder/CPackConfig.cmake ]]
+  [[ ! -e $folder/compile_commands.json && ! -e $folder/CPackConfig.cmake ]] ||
+    fail "Tenon has left files in the parent's build folder"
   quietly cmake --install "$folder" --prefix "$folder/prefix"
-  [[ $(find "$folder/prefix" ! -type d -printf %P) == bin/c_static ]]
+  diff <(echo bin/c_static) <(find "$folder/prefix" ! -type d -printf '%P\n')
 }
 
 check_deb() {
@@ -157,7 +159,7 @@ check_deb() {
   grep -x 'activate-noawait ldconfig' deb/DEBIAN/triggers
   grep '^Depends:' deb/DEBIAN/control | grep libsleef | grep libopenblas0-openmp | grep -v mpi
   gzip --test deb/usr/share/man/man1/tenon.1.gz
-  if find deb -type f -exec file {} + | grep 'not stripped'; then return 1; fi
+  if find deb -type f -exec file {} + | grep 'not stripped'; then fail "Symbols are left"; fi
 
   trap 'quietly as_root dpkg --purge tenon-mpi tenon' EXIT
   quietly as_root dpkg --install "${debs[@]}"
@@ -168,15 +170,17 @@ check_deb() {
 }
 
 check_wheel() {
-  local site torch order
+  local site loaded torch order
   make_wheel
   pip_install "$scratch/wheel" "$(echo "$scratch"/dist/*manylinux*.whl)"
   site=$(echo "$scratch"/wheel/lib/*/site-packages)
 
   # These are among the libraries that PEP 600's policies count on every system to have.
   local everywhere='linux-vdso|ld-linux[^.]*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)'
-  if ldd "$site/tenon/_core.abi3.so" | grep -vF "=> $site/" | grep -Ev "[/[:space:]]($everywhere)\.so"
-  then fail "The wheel takes the libraries above from the system"; fi
+  loaded=$(ldd "$site/tenon/_core.abi3.so")
+  if grep -vF "=> $site/" <<<"$loaded" | grep -Ev "[/[:space:]]($everywhere)\.so"; then
+    fail "The wheel takes the libraries above from the system"
+  fi
   grep -qF 'Apache' "$site"/libtenon-*.dist-info/licenses/libdnnl*/copyright
 
   torch=$(scripts/python-env.sh torch)
@@ -200,7 +204,9 @@ check_bare_root() {
   mirror=$(apt-get indextargets --format '$(REPO_URI)' "Codename: $release" | sed -n 1p)
   trap 'as_root rm -rf --one-file-system "$scratch/root"' EXIT
   quietly as_root debootstrap --variant=minbase --include=python3 "$release" "$root" "$mirror"
-  if find "$root/usr/lib" | grep -E 'lib(gomp|dnnl|openblas|sleef|jansson|zip|png)'; then return 1; fi
+  if find "$root/usr/lib" | grep -E 'lib(gomp|dnnl|openblas|sleef|jansson|zip|png)'; then
+    fail "The new root already has the libraries above"
+  fi
 
   cc "$samples/training_step.c" "-I$PWD/include" "-I$BUILD/include" "-L$BUILD" -ltenon \
     -o "$root/tmp/training_step"

@@ -23,7 +23,9 @@ endfunction()
 read_settings(before)
 # The folders are laid out as in a checkout, for the compiler cache.
 FetchContent_Declare(tenon GIT_REPOSITORY ${REPOSITORY} GIT_TAG main
-                     SOURCE_DIR ${CMAKE_BINARY_DIR}/tenon BINARY_DIR ${CMAKE_BINARY_DIR}/tenon/build)
+                     SOURCE_DIR ${CMAKE_BINARY_DIR}/tenon
+                     BINARY_DIR ${CMAKE_BINARY_DIR}/tenon/build
+                     PATCH_COMMAND ${CMAKE_COMMAND} -E make_directory build)
 FetchContent_MakeAvailable(tenon)
 read_settings(after)
 if(NOT before STREQUAL after)
