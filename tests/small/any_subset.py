@@ -3,9 +3,11 @@
 TENON_PROGRAM and PYTHONPATH lead to that build, and TENON_WHOLE_BUILD to one of everything.
 """
 
+import ctypes
 import importlib
 import json
 import os
+import pkgutil
 import subprocess
 import sys
 from pathlib import Path
@@ -84,9 +86,21 @@ def test_an_operator_that_was_left_out_is_refused_by_name():
     assert "tn_linalg_eigh" not in output_of("nm", "--dynamic", PROGRAM.with_name("libtenon.so"))
 
 
-@pytest.mark.parametrize("package", ["nn", "optim", "tf", "mindspore", "mxnet", "utils"])
-def test_a_subpackage_can_be_imported(package):
-    assert importlib.import_module(f"tenon.{package}") is getattr(tn, package)
+def test_an_optimiser_whose_step_is_not_listed_says_what_to_add():
+    library = ctypes.CDLL(str(PROGRAM.with_name("libtenon.so")))
+    library.tn_parameters_new.restype = library.tn_optimizer_new.restype = ctypes.c_void_p
+    library.tn_error_message.restype = ctypes.c_char_p
+    parameters, error = ctypes.c_void_p(library.tn_parameters_new(None)), ctypes.c_void_p()
+    assert not library.tn_optimizer_new(parameters, b"sgd", None, ctypes.byref(error))
+    message = b"sgd_step: it was left out of this build; add it to TENON_OPERATORS"
+    assert library.tn_error_message(error).endswith(message)
+
+
+def test_the_whole_package_imports_and_a_layer_names_the_operator_that_it_lacks():
+    for module in pkgutil.walk_packages(tn.__path__, "tenon."):
+        importlib.import_module(module.name)
+    with pytest.raises(tn.TenonError, match="conv_transpose3d"):
+        tn.nn.ConvTranspose3d(1, 1, 1)(tn.tensor([[[[[1.0]]]]]))
 
 
 def test_the_program_checks_a_users_operators(tmp_path):

@@ -8,6 +8,16 @@ import pytest
 import tenon as tn
 
 
+def test_layers_train():
+    layer, x, labels = tn.nn.Linear(2, 2), tn.tensor([[1.0, 0.0], [0.0, 1.0]]), tn.tensor([1, 0])
+    optimizer = tn.optim.AdamW(layer.parameters(), lr=0.1)
+    for _ in range(50):
+        optimizer.zero_grad()
+        tn.nn.functional.cross_entropy(layer(x), labels).backward()
+        optimizer.step()
+    assert layer(x).argmax(1).tolist() == [1, 0]
+
+
 @pytest.mark.parametrize("device", ["webgpu", "cuda"])
 def test_a_gpu_is_refused(device):
     for values in ([1.0], []):

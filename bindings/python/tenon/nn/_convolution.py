@@ -8,6 +8,7 @@ from .._core import Tensor
 from ..errors import InvalidValueError, ShapeError
 from . import functional as F
 from ._module import Device, DType, Module
+from ._optional import function_named
 from ._weights import add_blank, blank, draw_within, is_batched, show_changed
 
 _Sizes = int | Sequence[int]
@@ -177,34 +178,34 @@ class _ConvTranspose(_Convolution):
 class Conv1d(_Conv):
     """Convolves sequences, [N, C, L] or [C, L]."""
 
-    _rank, _convolve = 1, F.conv1d
+    _rank, _convolve = 1, function_named("conv1d")
 
 
 class Conv2d(_Conv):
     """Convolves images, [N, C, H, W] or [C, H, W]."""
 
-    _rank, _convolve = 2, F.conv2d
+    _rank, _convolve = 2, function_named("conv2d")
 
 
 class Conv3d(_Conv):
     """Convolves volumes, [N, C, D, H, W] or [C, D, H, W]."""
 
-    _rank, _convolve = 3, F.conv3d
+    _rank, _convolve = 3, function_named("conv3d")
 
 
 class ConvTranspose1d(_ConvTranspose):
     """The transpose of `Conv1d`."""
 
-    _rank, _convolve = 1, F.conv_transpose1d
+    _rank, _convolve = 1, function_named("conv_transpose1d")
 
 
 class ConvTranspose2d(_ConvTranspose):
     """The transpose of `Conv2d`."""
 
-    _rank, _convolve = 2, F.conv_transpose2d
+    _rank, _convolve = 2, function_named("conv_transpose2d")
 
 
 class ConvTranspose3d(_ConvTranspose):
     """The transpose of `Conv3d`."""
 
-    _rank, _convolve = 3, F.conv_transpose3d
+    _rank, _convolve = 3, function_named("conv_transpose3d")

@@ -16,8 +16,10 @@ from ._containers import ModuleList
 from ._linear import Linear
 from ._module import Device, DType, Module
 from ._normalisation import LayerNorm
+from ._optional import function_named
 
 _Step = Callable[[Tensor], Tensor]
+_RELU = function_named("relu")
 
 
 def _attend(
@@ -47,7 +49,7 @@ class _TransformerLayer(Module):
         nhead: int,
         dim_feedforward: int = 2048,
         dropout: float = 0.1,
-        activation: str | _Step = F.relu,
+        activation: str | _Step = _RELU,
         layer_norm_eps: float = 1e-5,
         batch_first: bool = False,
         norm_first: bool = False,
@@ -206,7 +208,7 @@ class Transformer(Module):
         num_decoder_layers: int = 6,
         dim_feedforward: int = 2048,
         dropout: float = 0.1,
-        activation: str | _Step = F.relu,
+        activation: str | _Step = _RELU,
         custom_encoder: Module | None = None,
         custom_decoder: Module | None = None,
         layer_norm_eps: float = 1e-5,
