@@ -190,7 +190,9 @@ static void emit_member(tni_text *out, tni_compiler *compiler, const ts_name *na
 }
 
 void ts_emit_schemas(tni_text *out, tni_compiler *compiler, tni_list names) {
-  OUT(out, "import type {\n"
+  /* A user's compiler then looks only at the signatures that are called. Linting checks all. */
+  OUT(out, "// @ts-nocheck\n"
+           "import type {\n"
            "  Adjoint, Broadcast, Caseless, Creation, Dim, Floated, Gathered, Given, Int, Into,\n"
            "  Linear, Loss, Many, MatMul, Named, Option, Options, Override, Permute,\n"
            "  Promote, Real, Reduction, Reshape, Result, Reverse, ShapeOf, Spread, ToFloat,\n"
@@ -205,10 +207,15 @@ void ts_emit_schemas(tni_text *out, tni_compiler *compiler, tni_list names) {
   OUT(out, "}\n\nexport interface TensorMethods {\n");
   for (int32_t i = 0; i < names.count; i++) {
     const ts_name *name = names.items[i];
-    if (name->is_attribute)
-      emit_attribute(out, compiler, name);
-    else if (name->is_method)
-      emit_member(out, compiler, name, true);
+    if (name->is_method && !name->is_attribute) emit_member(out, compiler, name, true);
+  }
+  /* Apart, since an interface that mentions `this` is copied whole for each type of tensor. */
+  OUT(out, "}\n\nexport interface TensorAttributes {\n"
+           "  readonly shape: Shape;\n"
+           "  readonly dtype: DType;\n");
+  for (int32_t i = 0; i < names.count; i++) {
+    const ts_name *name = names.items[i];
+    if (name->is_attribute) emit_attribute(out, compiler, name);
   }
   OUT(out, "}\n");
 }

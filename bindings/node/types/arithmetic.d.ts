@@ -20,14 +20,15 @@ type Last<N> = N extends [...unknown[], infer Final extends Digit] ? Final : 0;
 type Front<N> = N extends [...infer Rest, unknown] ? Rest : [];
 
 /** `Items` repeated. Sums and products of digits are the lengths of such tuples. */
-type Repeat<Items extends 0[], Count, Done extends 0[] = []> = Done["length"] extends Count
-  ? []
-  : [...Items, ...Repeat<Items, Count, [...Done, 0]>];
-type Tally<Count> = Repeat<[0], Count>;
+type Repeat<Items extends 0[], Count, Done extends 0[] = [], Rounds extends 0[] = []> =
+  Rounds["length"] extends Count
+    ? Done
+    : Repeat<Items, Count, [...Done, ...Items], [...Rounds, 0]>;
+type Tally<Count> = Extract<Repeat<[0], Count>, 0[]>;
 type DigitsOfLength<T> = T extends { length: infer N extends number } ? DigitsOf<`${N}`> : never;
 
 type Column<A, Factor, B, Carry> = DigitsOfLength<
-  [...Repeat<Tally<A>, Factor>, ...Tally<B>, ...Tally<Carry>]
+  [...Extract<Repeat<Tally<A>, Factor>, 0[]>, ...Tally<B>, ...Tally<Carry>]
 >;
 
 /** `A * Factor + B`, where `Factor` is one digit. */

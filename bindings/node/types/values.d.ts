@@ -1,4 +1,4 @@
-import type { TensorMethods } from "../generated/schemas.js";
+import type { TensorAttributes, TensorMethods } from "../generated/schemas.js";
 import type { BackwardOptions } from "./autograd.js";
 import type { Creation, Result } from "./rules.js";
 
@@ -58,7 +58,7 @@ type NestedAs<S, T> = S extends []
 
 /** A tensor of the shape `S` and the dtype `D`. The table's operators are its other methods. */
 export interface Tensor<out S extends Shape = Shape, out D extends DType = DType>
-  extends TensorMethods {
+  extends TensorMethods, TensorAttributes {
   readonly shape: S;
   readonly dtype: D;
   readonly ndim: S["length"];
