@@ -11,7 +11,7 @@ import { evaluate, examples } from "./table.js";
 /** Every number in a result, in order. */
 function numbersIn(value) {
   if (value instanceof tn.Tensor) {
-    return numbersIn((/sparse/.test(value.layout) ? value.to_dense() : value).tolist());
+    return numbersIn((value.layout === "strided" ? value : value.to_dense()).tolist());
   }
   if (Array.isArray(value)) return value.flatMap(numbersIn);
   if (value === null) return [];

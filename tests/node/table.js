@@ -1,5 +1,9 @@
 // The table's examples, as calls in JavaScript.
+import { constants, writeFileSync } from "node:fs";
+
 import * as tn from "libtenon";
+
+import { native } from "./node_modules/libtenon/lib/native.js";
 
 /** A value of the schema as source text. `float` keeps a whole number a float. */
 function sourceOf(value) {
@@ -44,7 +48,10 @@ function parseSchema(text) {
   return JSON.parse(marked);
 }
 
-const { native } = await import("./node_modules/libtenon/lib/native.js");
+// An example reads this file, which holds the bytes of another's.
+const image = tn.schema("decode_image").overloads[0].examples[0].args.input.tensor;
+const flag = constants.O_WRONLY | constants.O_CREAT; // never truncated, as another test may read it
+writeFileSync("pixel.png", Uint8Array.from(image), { flag });
 
 export const examples = parseSchema(native.schema()).ops.flatMap((op) =>
   op.overloads

@@ -19,17 +19,19 @@ export type NumberOf<N, Text extends string = ""> =
 type Last<N> = N extends [...unknown[], infer Final extends Digit] ? Final : 0;
 type Front<N> = N extends [...infer Rest, unknown] ? Rest : [];
 
-/** `Items` repeated. Sums and products of digits are the lengths of such tuples. */
-type Repeat<Items extends 0[], Count, Done extends 0[] = [], Rounds extends 0[] = []> =
-  Rounds["length"] extends Count
-    ? Done
-    : Repeat<Items, Count, [...Done, ...Items], [...Rounds, 0]>;
-type Tally<Count> = Extract<Repeat<[0], Count>, 0[]>;
-type DigitsOfLength<T> = T extends { length: infer N extends number } ? DigitsOf<`${N}`> : never;
+/** `Done` and then `Items` repeated. Sums and products of digits are the lengths of such tuples. */
+type Repeat<Items, Count, Done = [], Rounds extends 0[] = []> = Rounds["length"] extends Count
+  ? Done
+  : [Done, Items] extends [infer Head extends 0[], infer Tail extends 0[]]
+    ? Repeat<Items, Count, [...Head, ...Tail], [...Rounds, 0]>
+    : never;
 
-type Column<A, Factor, B, Carry> = DigitsOfLength<
-  [...Extract<Repeat<Tally<A>, Factor>, 0[]>, ...Tally<B>, ...Tally<Carry>]
->;
+type Column<A, Factor, B, Carry> =
+  Repeat<Repeat<[0], A>, Factor, Repeat<[0], B, Repeat<[0], Carry>>> extends {
+    length: infer Total extends number;
+  }
+    ? DigitsOf<`${Total}`>
+    : never;
 
 /** `A * Factor + B`, where `Factor` is one digit. */
 type MultiplyAdd<A, Factor, B, Carry = 0, Done extends Digits = []> =

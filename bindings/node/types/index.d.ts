@@ -1,7 +1,7 @@
 /// <reference lib="es2022" />
 /// <reference lib="esnext.disposable" />
 import type { BuiltInSchemas } from "../generated/schemas.js";
-import type { Overloads } from "./overloads.js";
+import type { ArgumentsOf, ResultOf } from "./overloads.js";
 import type { Device, GeneratorState, Tensor } from "./values.js";
 
 export * from "../generated/operators.js";
@@ -30,8 +30,8 @@ export function op<Name extends keyof OpSchemas>(name: Name): OpSchemas[Name];
 /** Calls the operator of that name. Its arguments are checked, but only `op` follows shapes. */
 export function call<Name extends keyof OpSchemas>(
   name: Name,
-  ...args: Overloads<OpSchemas[Name]>[0]
-): Overloads<OpSchemas[Name]>[1];
+  ...args: ArgumentsOf<OpSchemas[Name]>
+): ResultOf<OpSchemas[Name]>;
 
 /**
  * Compiles `text`, in the language of the table, and returns its last operator. `Name` says which

@@ -1,8 +1,9 @@
 /**
  * The union of `[arguments, result]` over the overloads of `F`, with each type parameter at its
  * constraint. TypeScript takes them apart only by matching a fixed number, here the last 16.
+ * `object` spares a generic `F` from having to be assignable to what is inferred from it.
  */
-export type Overloads<F> = F extends {
+type Overloads<F> = F extends {
   (...args: infer A1): infer R1;
   (...args: infer A2): infer R2;
   (...args: infer A3): infer R3;
@@ -19,10 +20,18 @@ export type Overloads<F> = F extends {
   (...args: infer A14): infer R14;
   (...args: infer A15): infer R15;
   (...args: infer A16): infer R16;
-}
+} | object
   ?
       | [A1, R1] | [A2, R2] | [A3, R3] | [A4, R4]
       | [A5, R5] | [A6, R6] | [A7, R7] | [A8, R8]
       | [A9, R9] | [A10, R10] | [A11, R11] | [A12, R12]
       | [A13, R13] | [A14, R14] | [A15, R15] | [A16, R16]
   : never;
+
+// Indexing would be shorter, but the compiler would check it by taking every operator apart.
+export type ArgumentsOf<F> = [Overloads<F>] extends [[infer A extends unknown[], unknown]]
+  ? A
+  : never;
+export type ResultOf<F> = [Overloads<F>] extends [[unknown, infer R]] ? R : never;
+
+export {};
