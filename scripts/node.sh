@@ -58,7 +58,8 @@ run_tests() {
   node --test --test-reporter=spec --test-reporter-destination=stdout \
     --test-reporter=tap --test-reporter-destination=results "$@" || status=$?
   awk '$1 == "#" && NF == 3 { count[$2] = $3 }
-       END { print count["pass"] + 0 " passed, " count["fail"] + count["cancelled"] " failed" }' results
+       END { print count["pass"] + 0 " passed, " count["fail"] + count["cancelled"] " failed" }' \
+    results
   return "$status"
 }
 

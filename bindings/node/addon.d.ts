@@ -41,7 +41,14 @@ export interface Addon {
   // src/files.c
   load: Reader;
   loadMetadata: Reader;
-  save(path: string, ...rest: [unknown[], unknown[], unknown[], unknown[], compress: boolean]): void;
+  save(
+    path: string,
+    names: unknown[],
+    tensors: unknown[],
+    keys: unknown[],
+    texts: unknown[],
+    compress: boolean,
+  ): void;
 
   // src/handles.c
   dispose(tensor: Tensor): void;

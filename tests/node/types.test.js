@@ -51,13 +51,12 @@ function field(type, name) {
 function inhabits(value, type) {
   if (type.isUnion()) return type.types.some((member) => inhabits(value, member));
   if (type.isLiteral()) return type.value === value;
-  if (value instanceof tn.Tensor) {
-    return ["shape", "dtype"].every((key) => field(type, key) && inhabits(value[key], field(type, key)));
-  }
+  const has = (key) => field(type, key) && inhabits(value[key], field(type, key));
+  if (value instanceof tn.Tensor) return has("shape") && has("dtype");
   if (Array.isArray(value)) {
     const item = (index) => field(type, String(index)) ?? type.getNumberIndexType();
     const fits = (one, index) => item(index) && inhabits(one, item(index));
-    return field(type, "length") && inhabits(value.length, field(type, "length")) && value.every(fits);
+    return has("length") && value.every(fits);
   }
   const name = checker.typeToString(type);
   return [typeof value, String(value), value?.constructor.name].includes(name);
@@ -88,7 +87,8 @@ function contradiction(line) {
     return messagesOf(line) ? [] : [`${line} compiles, but throws ${error}`];
   }
   if (messagesOf(line)) return [`${line} runs, but: ${messagesOf(line).slice(0, 300)}`];
-  return inhabits(value, typeOf(line)) ? [] : [`${line} is no ${checker.typeToString(typeOf(line))}`];
+  const type = typeOf(line);
+  return inhabits(value, type) ? [] : [`${line} is no ${checker.typeToString(type)}`];
 }
 
 test("the table's examples compile, and their results have their types", () => {
@@ -97,6 +97,11 @@ test("the table's examples compile, and their results have their types", () => {
 
 test("a call on literal shapes compiles just if it runs, and its result has its type", () => {
   assert.deepEqual(random.flatMap(contradiction), []);
+});
+
+test("the declarations and the module export the same values", () => {
+  const declared = checker.getTypeAtLocation(file.statements[0].importClause.namedBindings.name);
+  assert.deepEqual(declared.getProperties().map(({ name }) => name).sort(), Object.keys(tn));
 });
 
 test("the example compiles, and learns", () => {
