@@ -23,14 +23,15 @@ export const RIGHT = [
   ["ints.add(tn.tensor(1n))", '[3], "int32"'],
   ['x.add(tn.tensor(1, { dtype: "float64" }))', '[2, 3], "float32"'],
   ['x.add(ints.to("float64"))', '[2, 3], "float64"'],
-  ["F.mse_loss(x, x)", '[], "float32"'],
-  ["tn.tf.math.reduce_sum(x, { axis: [0] })", '[3], "float32"'],
+  ["F.cross_entropy(x, tn.tensor([0n, 2n]))", '[], "float32"'],
+  ["tn.mxnet.nd.sin(x)", '[2, 3], "float32"'],
   ['tn.op("swish")(x, { beta: 2 })', '[2, 3], "float32"'],
 ];
 
 export const ACCEPTED = [
   "loose.matmul(w).add(x); tn.cat([x, x], 1); tn.block_diag(x, w);",
   'tn.call("sum", x, { dim: 1 }); tn.call("swish", x); tn.call("mxnet::relu", x);',
+  "tn.tf.math.reduce_sum(x, { axis: [0] }); F.conv2d(loose, loose, null, 1, [1, 1]);",
   'tn.mxnet.nd.Activation(x, { act_type: "relu" }); tn.mindspore.ReLU(x);',
   '<S extends tn.Shape>(t: tn.Tensor<S, "float32">): typeof t => t.relu().add(t).mul(2);',
   "<T extends tn.Tensor>(t: T) => tn.matmul(t, t).sum(0);",
