@@ -51,6 +51,8 @@ expect_linkage() {
   local found=static
   if [[ $(readelf --dynamic "$2") == *'[libtenon.so.0]'* ]]; then found=shared; fi
   [[ $found == "$1" ]] || fail "$2 has the $found library, not the $1 one"
+  (($(stat --format=%s "$2") < $(stat -L --format=%s "$BUILD/libtenon.so") / 2)) ||
+    fail "$2 has much of the library that it does not use"
 }
 
 # build_project FOLDER [OPTION...]: builds the project in tests/install, and runs its programs.
@@ -70,6 +72,7 @@ pip_install() {
   python3 -m venv --without-pip "$1"
   quietly "$tools/bin/pip" --python "$1/bin/python" install --no-compile "$2"
   "$1/bin/python" -I "$samples/training_step.py"
+  stubs_in "$1"/lib/*/site-packages/tenon | grep '^py\.typed'
   diff <(stubs_in "$BUILD/python/tenon") <(stubs_in "$1"/lib/*/site-packages/tenon)
 }
 
@@ -120,10 +123,6 @@ check_pkg_config() {
   done
   cc one_rank.c "${mpi[@]}" -o one_rank
   ./one_rank
-
-  cc -O2 -s no_operator.c "${static[@]}" -o no_operator
-  ./no_operator
-  (($(stat --format=%s no_operator) < 500000)) || fail "A program without operators links them"
 }
 
 check_find_package() {
