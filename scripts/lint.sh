@@ -12,7 +12,9 @@ sources() {
 
 # Generated headers and compile_commands.json come from a build with every part turned on.
 build_everything() {
-  scripts/build.sh "$BUILD" -DTENON_MPI=ON -DTENON_PYTHON=ON -DTENON_TESTS=ON
+  scripts/node.sh build
+  scripts/install-packages.sh haskell
+  scripts/build.sh "$BUILD" -DTENON_{MPI,PYTHON,HASKELL,TESTS}=ON
 }
 
 check_clang_format() {
@@ -41,9 +43,23 @@ check_ruff() {
 }
 
 check_mypy() {
-  "$tools/mypy"
+  scripts/build.sh "$BUILD" -DTENON_PYTHON=ON tenon_python # for the generated stubs
+  MYPYPATH=$BUILD/python "$tools/mypy"
   # PyTorch is not in this environment, so calls into it go unchecked.
-  sources '*.py' ':!bindings/' ':!tests/' | xargs -d '\n' "$tools/mypy" --ignore-missing-imports
+  sources '*.py' ':!bindings/' ':!tests/' | PYTHONPATH=$BUILD/python \
+    xargs -d '\n' "$tools/mypy" --config-file= --strict --ignore-missing-imports
+}
+
+check_eslint() {
+  scripts/node.sh lint eslint
+}
+
+check_tsc() {
+  scripts/node.sh lint tsc
+}
+
+check_hlint() {
+  scripts/haskell.sh lint
 }
 
 check_shellcheck() {
@@ -66,4 +82,4 @@ check_exports() {
 
 scripts/install-packages.sh library mpi python test lint
 tools=$(scripts/python-env.sh lint)/bin
-run_checks "clang-format ruff shellcheck layers exports mypy clang-tidy" "$@"
+run_checks "clang-format ruff shellcheck layers exports mypy eslint tsc hlint clang-tidy" "$@"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the C tests, plain and under ASan and UBSan, then the Python tests, compiles the CUDA kernels,
-# and prints one total.
+# tests the other bindings, and prints one total.
 source "$(dirname "$0")/common.sh"
 
 scripts/install-packages.sh library mpi dataset python test
@@ -41,13 +41,20 @@ run_pytest() {
 say "Python tests, and beside them the table on a GPU"
 export TENON_GPU_SOURCES=$results/kernels
 run_pytest gpu tests/gpu/test_table.py &>"$results/gpu.log" &
-run_pytest python tests/{python,reference,cli,dist,gpu} --ignore tests/gpu/test_table.py || status=1
+run_pytest python tests/{python,reference,cli,dist,gpu,small} --ignore tests/gpu/test_table.py || status=1
 wait $! || status=1
 cat "$results/gpu.log"
 
 say "The CUDA twins of the kernels that those ran"
 run_pytest cuda tests/gpu/compile_all.py || status=1
 
-"$environment/bin/python" scripts/count_tests.py "$results"/{c,sanitize,python,gpu,cuda}.xml ||
-  status=1
-exit "$status"
+say "The bindings for Node.js and Haskell"
+passed=0
+failed=0
+scripts/node.sh build # so that only one of the two runs apt
+add_totals "scripts/"{haskell,node}".sh test"
+
+add_total "$environment/bin/python" scripts/count_tests.py \
+  "$results"/{c,sanitize,python,gpu,cuda}.xml
+echo "$passed passed, $failed failed"
+((status == 0 && failed == 0))

@@ -192,7 +192,7 @@ typedef struct tni_entry {
   const tni_step *steps;
   tni_namings namings;
   const tni_case *cases;
-  const char *schema; /* JSON; NULL while the entry is being compiled */
+  const char *schema; /* JSON; empty if it is built in (see tni_op_schemas); NULL while compiling */
   /* Only entries that are defined at run time have these. */
   int32_t depth, expansion; /* how deep it nests, and how many steps it has, with all it calls */
   const struct tni_callbacks *callbacks;
