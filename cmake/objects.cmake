@@ -12,6 +12,7 @@ find_library(LAPACKE_LIBRARY NAMES liblapacke.a lapacke REQUIRED)
 set(dependencies OpenMP::OpenMP_C ${LAPACKE_LIBRARY} PkgConfig::OPENBLAS PkgConfig::SLEEF
                  PkgConfig::JANSSON tenon_internal)
 if(TENON_ZIP)
+  pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
   list(APPEND dependencies PkgConfig::LIBZIP)
 endif()
 add_library(tenon_objects OBJECT ${sources} ${generated_sources})

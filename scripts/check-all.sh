@@ -108,14 +108,14 @@ check_analysis() {
   ANALYSER_NODES=225000 scripts/lint.sh clang-tidy
 }
 
-check_pip() {
-  local checkout=$PWD
-  elsewhere=$(mktemp -d)
-  trap 'rm -rf "$elsewhere"' EXIT
-  python3 -m venv "$elsewhere/venv"
-  "$elsewhere/venv/bin/pip" install --quiet --disable-pip-version-check .
-  cd "$elsewhere"
-  venv/bin/python -I "$checkout/scripts/samples/training_step.py"
+check_packages() {
+  scripts/packages.sh
+  scripts/packages.sh bare-root
+  scripts/node.sh package
+}
+
+check_small() {
+  scripts/small-build.sh
 }
 
 check_headers() {
@@ -151,4 +151,5 @@ check_aarch64() {
 scripts/install-packages.sh library dataset python test
 TENON_WGPU_LIBRARY=$(scripts/wgpu-library.sh)
 export TENON_WGPU_LIBRARY
-run_checks "headers analysis clang no-onednn no-dialects avx512 new-operator own-operators cuda-stand-in pip aarch64" "$@"
+run_checks "headers analysis clang no-onednn no-dialects small avx512 new-operator own-operators \
+cuda-stand-in packages aarch64" "$@"

@@ -18,7 +18,7 @@ build_everything() {
 }
 
 check_clang_format() {
-  sources '*.c' '*.h' '*.inc' | xargs -d '\n' clang-format --dry-run --Werror
+  sources '*.c' '*.cpp' '*.h' '*.inc' | xargs -d '\n' clang-format --dry-run --Werror
 }
 
 # The analyser takes nearly all the time, so it follows fewer paths here than in `make check-all`.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# python-env.sh test|lint|cuda|torch|tf|mindspore|mxnet: makes that Python environment, unless it is up
+# python-env.sh NAME: makes the Python environment of scripts/requirements/NAME.txt, unless it is up
 # to date, and prints its folder. They live in the user's cache, so that checkouts share them.
 source "$(dirname "$0")/common.sh"
 
