@@ -69,6 +69,12 @@ def check(error: c.c_void_p) -> None:
         raise RuntimeError(message)
 
 
+def unwrap(item: Any) -> Any:
+    if isinstance(item, int) and c.c_int64(item).value != item:  # ctypes would cut it short
+        raise OverflowError(f"{item} does not fit in 64 bits")
+    return item.handle if isinstance(item, Tensor) else item
+
+
 def encode(item: Any, alive: list[Any]) -> Value:
     """What the value points to goes in `alive`, which must outlast the call."""
     if isinstance(item, Tensor):
@@ -78,13 +84,13 @@ def encode(item: Any, alive: list[Any]) -> Value:
         return Value(tag, 0, Payload(parts=(item.real, item.imag)))
     if isinstance(item, int | None):
         tag = {type(None): NONE, bool: BOOL, DType: DTYPE}.get(type(item), INT)
-        return Value(tag, 0, Payload(integer=item or 0))
+        return Value(tag, 0, Payload(integer=unwrap(item or 0)))
     if isinstance(item, str):
         alive.append(c.create_string_buffer(item.encode()))
         return Value(STRING, 0, Payload(pointer=c.addressof(alive[-1])))
     kinds = set(map(type, item))
-    tag = TENSORS if Tensor in kinds else FLOATS if float in kinds else INTS
-    alive.append((ITEMS[tag] * len(item))(*(getattr(each, "handle", each) for each in item)))
+    tag = TENSORS if kinds <= {Tensor, type(None)} else FLOATS if float in kinds else INTS
+    alive.append((ITEMS[tag] * len(item))(*map(unwrap, item)))
     return Value(tag, len(item), Payload(pointer=c.addressof(alive[-1])))
 
 

@@ -60,3 +60,13 @@ def test_errors_name_their_cause_and_nothing_leaks(small):
         small.ops["ones"]([2, 3]).matmul(small.ops["ones"]([4, 5]))
     small.ops["ones"]([64, 64]).split(8)
     assert tn.live_bytes() == before
+
+
+def test_what_has_no_value_is_refused(small):
+    ops, x = small.ops, small.ops["ones"]([2])
+    with pytest.raises(OverflowError):
+        ops["full"]([], 2**64 + 3)
+    with pytest.raises(OverflowError):
+        ops["ones"]([2**64 + 3])
+    with pytest.raises(TypeError):
+        ops["cat"]([x, 1])
