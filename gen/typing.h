@@ -12,6 +12,8 @@ const tni_typing *typings_of(tni_compiler *compiler, const tni_declaration *decl
 /* Derives them for every entry, so that its schema has them. */
 void derive_typings(tni_compiler *compiler);
 
+bool is_same_shape(tni_shape_typing a, tni_shape_typing b);
+
 /* The two halves, from the cases of an entry alone. */
 tni_shape_typing derive_shape(tni_compiler *compiler, const tni_entry *entry, int32_t result);
 tni_dtype_typing derive_dtype(tni_compiler *compiler, const tni_entry *entry, int32_t result);

@@ -25,10 +25,12 @@ static tni_shape_typing broadcast_of(const tni_entry *entry, uint32_t params) {
   return shape;
 }
 
+bool is_same_shape(tni_shape_typing a, tni_shape_typing b) {
+  return a.rule == b.rule && a.count == b.count && memcmp(a.params, b.params, (size_t)a.count) == 0;
+}
+
 static tni_shape_typing common(tni_shape_typing a, tni_shape_typing b) {
-  bool same =
-      a.rule == b.rule && a.count == b.count && memcmp(a.params, b.params, (size_t)a.count) == 0;
-  return same ? a : unknown;
+  return is_same_shape(a, b) ? a : unknown;
 }
 
 static tni_shape_typing shape_of(const walk *walk, const tni_expr *expr);

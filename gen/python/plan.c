@@ -129,7 +129,12 @@ void add_general(plan *plan, variant model) {
 
 void add_bare(plan *plan, int32_t index) {
   variant bare = {.is_bare = true};
-  pin(&bare, index, plan->form->dialect == TENSORFLOW ? "_Bare | _Data" : "_Bare", false);
+  const form *form = plan->form;
+  bool takes_arrays = form->is_positional && index != form->receiver;
+  const char *type = form->dialect == TENSORFLOW ? "_Bare | _Data"
+                     : takes_arrays              ? "_Bare | _NdArray"
+                                                 : "_Bare";
+  pin(&bare, index, type, false);
   add(plan, bare);
 }
 

@@ -3,8 +3,12 @@
 
 static void pin_keepdim(const plan *plan, variant *variant, bool keeps) {
   if (plan->count < 3) return;
-  pin(variant, plan->params[2], keeps ? "Literal[True]" : "Literal[False]",
-      defaults_to(param_at(plan, plan->params[2]), keeps));
+  const tni_param *param = param_at(plan, plan->params[2]);
+  if (!keeps && param->types & TNI_TYPE_NONE)
+    pin(variant, plan->params[2], "Literal[False] | None", !defaults_to(param, true));
+  else
+    pin(variant, plan->params[2], keeps ? "Literal[True]" : "Literal[False]",
+        defaults_to(param, keeps));
 }
 
 /* Adds a variant of a reduction that drops what it reduces. */
@@ -88,7 +92,9 @@ void plan_reduction(plan *plan) {
     pin(&whole, dim, "None", usual.tag == TN_TAG_NONE);
     add_dropping(plan, whole);
   }
-  if (param->flags & TNI_HAS_DEFAULT && usual.tag == TN_TAG_INTS && !usual.count) {
+  bool empty_is_all =
+      typings_of(plan->compiler, plan->form->declaration)->shape.rule == TNI_SHAPE_REDUCTION;
+  if (empty_is_all && param->flags & TNI_HAS_DEFAULT && usual.tag == TN_TAG_INTS && !usual.count) {
     pin(&whole, dim, "tuple[()]", true);
     add_dropping(plan, whole);
   }

@@ -103,11 +103,7 @@ static const char *record_type(const form *form, const variant *variant) {
   const char *axes = variant->result_axes ? variant->result_axes : unknown_axes;
   const char *type = "";
   for (int32_t i = 0; i < entry->result_count; i++) {
-    tni_shape_typing own = typings[i].shape;
-    tni_shape_typing first = typings[0].shape;
-    if (own.rule != first.rule || own.count != first.count ||
-        memcmp(own.params, first.params, (size_t)own.count) != 0)
-      axes = unknown_axes;
+    if (!is_same_shape(typings[i].shape, typings[0].shape)) axes = unknown_axes;
     type = tni_make_text(form->compiler, "%s%s%s", type, i ? ", " : "",
                          result_dtype(form, variant, i));
   }

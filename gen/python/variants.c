@@ -12,7 +12,7 @@ static void plan_identity(plan *plan) {
   add_without_tensor(plan, plan->params[0]);
 }
 
-/* A result without axes: always, or unless the rule's parameter is "none". */
+/* A result without axes: always, or unless the parameters of a loss say otherwise. */
 static void plan_scalar(plan *plan) {
   const slot *first = plan->form->slots;
   if (plan->form->slot_count && first->param->types == TNI_TYPE_TENSOR) {
@@ -26,6 +26,7 @@ static void plan_scalar(plan *plan) {
       pin(&made, plan->params[0], tni_make_text(plan->compiler, "Literal[%s]", choices),
           reduction->fallback.tag == TN_TAG_STRING &&
               strcmp(reduction->fallback.string, "none") != 0);
+    if (plan->count > 1) pin(&made, plan->params[1], "Literal[True] | None", true);
     add_bare(plan, first->index);
     if (*choices || !reduction) add_complete(plan, made);
     if (!reduction) return;
@@ -59,7 +60,8 @@ tni_list variants_of(const form *form) {
   case TNI_SHAPE_BROADCAST: plan_broadcast(&plan); break;
   case TNI_SHAPE_MATMUL: plan_matmul(&plan); break;
   case TNI_SHAPE_LINEAR: plan_linear(&plan); break;
-  case TNI_SHAPE_REDUCTION: plan_reduction(&plan); break;
+  case TNI_SHAPE_REDUCTION:
+  case TNI_SHAPE_STRICT_REDUCTION: plan_reduction(&plan); break;
   case TNI_SHAPE_SCALAR:
   case TNI_SHAPE_LOSS: plan_scalar(&plan); break;
   case TNI_SHAPE_TRANSPOSE:

@@ -196,7 +196,7 @@ void ts_emit_schemas(tni_text *out, tni_compiler *compiler, tni_list names) {
            "  Adjoint, Broadcast, Caseless, Creation, Dim, Floated, Gathered, Given, Int, Into,\n"
            "  Linear, Loss, Many, MatMul, Named, Option, Options, Override, Permute,\n"
            "  Promote, Real, Reduction, Reshape, Result, Reverse, ShapeOf, Spread, ToFloat,\n"
-           "  Transpose, Unsqueeze, Valid, Widen,\n"
+           "  StrictReduction, Transpose, Unsqueeze, Valid, Widen,\n"
            "} from \"../types/rules.js\";\n"
            "import type {\n"
            "  Complex, Device, DType, Float, Generator, Scalar, Shape, Tensor,\n"

@@ -141,6 +141,7 @@ static const char *shape_type(ts_form *form, tni_shape_typing shape) {
       [TNI_SHAPE_MATMUL] = {"MatMul", 2, true},
       [TNI_SHAPE_LINEAR] = {"Linear", 2, true},
       [TNI_SHAPE_REDUCTION] = {"Reduction", 1, true},
+      [TNI_SHAPE_STRICT_REDUCTION] = {"StrictReduction", 1, true},
       [TNI_SHAPE_CREATION] = {"Creation", 0, false},
       [TNI_SHAPE_RESHAPE] = {"Reshape", 1, true},
       [TNI_SHAPE_TRANSPOSE] = {"Transpose", 1, true},

@@ -18,7 +18,7 @@ static const struct {
     [TNI_SHAPE_RESHAPE] = {"ts", 0},    [TNI_SHAPE_TRANSPOSE] = {"taa", 0},
     [TNI_SHAPE_PERMUTE] = {"ta", 0},    [TNI_SHAPE_REVERSE] = {"t", 0},
     [TNI_SHAPE_ADJOINT] = {"t", 0},     [TNI_SHAPE_UNSQUEEZE] = {"ta", 0},
-    [TNI_SHAPE_LOSS] = {"wf", 1}};
+    [TNI_SHAPE_LOSS] = {"wf", 1},       [TNI_SHAPE_STRICT_REDUCTION] = {"taf", 0}};
 
 static tni_types types_of(char letter) {
   switch (letter) {

@@ -1,9 +1,9 @@
 #include "lang/typing.h"
 
 const char *const tni_shape_rule_names[TNI_SHAPE_RULE_COUNT] = {
-    "any",     "scalar",    "identity", "broadcast", "matmul",
-    "linear",  "reduction", "creation", "reshape",   "transpose",
-    "permute", "reverse",   "adjoint",  "unsqueeze", "loss"};
+    "any",       "scalar",           "identity",  "broadcast", "matmul",    "linear",
+    "reduction", "strict_reduction", "creation",  "reshape",   "transpose", "permute",
+    "reverse",   "adjoint",          "unsqueeze", "loss"};
 
 const char *tni_dtype_rule_name(uint8_t rule) {
   switch (rule & ~(TNI_RULE_UNROUNDED | TNI_RULE_NUMBERS)) {

@@ -17,13 +17,14 @@ typedef enum tni_shape_rule {
   TNI_SHAPE_LINEAR,    /* input, weight: `matmul` by the weight transposed */
   /* input, and perhaps dim, and perhaps keepdim: as `sum`. A dim of none or [] is all axes. */
   TNI_SHAPE_REDUCTION,
-  TNI_SHAPE_CREATION,  /* size: a list of sizes, or one */
-  TNI_SHAPE_RESHAPE,   /* input, shape: in which one size may be -1 */
-  TNI_SHAPE_TRANSPOSE, /* input, dim0, dim1: those two swapped */
-  TNI_SHAPE_PERMUTE,   /* input, dims */
-  TNI_SHAPE_REVERSE,   /* input: all its axes in reverse */
-  TNI_SHAPE_ADJOINT,   /* input: its last two axes swapped */
-  TNI_SHAPE_UNSQUEEZE, /* input, dim: with an axis of 1 there */
+  TNI_SHAPE_STRICT_REDUCTION, /* input, dim, keepdim: the same, but [] is no axis */
+  TNI_SHAPE_CREATION,         /* size: a list of sizes, or one */
+  TNI_SHAPE_RESHAPE,          /* input, shape: in which one size may be -1 */
+  TNI_SHAPE_TRANSPOSE,        /* input, dim0, dim1: those two swapped */
+  TNI_SHAPE_PERMUTE,          /* input, dims */
+  TNI_SHAPE_REVERSE,          /* input: all its axes in reverse */
+  TNI_SHAPE_ADJOINT,          /* input: its last two axes swapped */
+  TNI_SHAPE_UNSQUEEZE,        /* input, dim: with an axis of 1 there */
   /* reduction, and perhaps reduce: no axes, unless the first is "none" or the second is false */
   TNI_SHAPE_LOSS,
   TNI_SHAPE_RULE_COUNT

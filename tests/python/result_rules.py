@@ -92,6 +92,10 @@ def reduction(input, dim=None, keepdim=False):
     return [axis for at, axis in enumerate(input) if at not in gone]
 
 
+def strict_reduction(input, dim, keepdim):
+    return input if dim == [] else reduction(input, dim, keepdim)
+
+
 def transpose(input, first, second):
     axes = list(input)
     if axes:
@@ -111,6 +115,7 @@ SHAPES = {
     "matmul": matmul,
     "linear": lambda input, weight: matmul(input, weight[::-1]),
     "reduction": reduction,
+    "strict_reduction": strict_reduction,
     "creation": lambda size: unnamed(as_list(size)),
     "reshape": lambda input, shape: unnamed(
         np.empty([size for size, _ in input]).reshape(shape).shape

@@ -41,6 +41,7 @@ def test_rules_hold_near_the_examples(op, overload):
         ("add", "broadcast", "promote"),
         ("exp", "identity", "float"),
         ("sum", "reduction", "widen"),
+        ("tf::reduce_sum", "strict_reduction", "promote"),
         ("matmul", "matmul", "promote"),
         ("zeros", "creation", "float32"),
         ("reshape", "reshape", "promote"),
@@ -53,6 +54,17 @@ def test_common_operators_have_rules(name, shape, dtype):
     (result,) = tn.schema(name)["overloads"][0]["results"]
     assert result["shape"]["rule"] == shape
     assert dtype in (result["dtype"].get("rule"), result["dtype"].get("fixed"))
+
+
+@pytest.mark.parametrize("name", ["l1_loss", "mse_loss", "huber_loss"])
+def test_a_weighted_loss_promotes_in_two_steps(name):
+    """That differs from one step only where three dtypes and two ranks meet."""
+    scalar = tn.tensor(1.0, dtype=tn.float64)
+    arguments = {"input": tn.tensor([1, 2]), "target": scalar, "weight": tn.ones(2)}
+    loss = tn.call(f"nn.functional.{name}", **arguments)
+    (result,) = tn.schema(f"nn.functional.{name}")["overloads"][0]["results"]
+    assert loss.dtype is tn.float64
+    assert dtype_holds(result.get("dtype", {}), arguments, loss)
 
 
 def test_a_definition_cannot_declare_rules():

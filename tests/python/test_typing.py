@@ -46,6 +46,7 @@ class Checked:
         self.calls = typed_calls.Program()
         self.patterns = [*typed_calls.axis_patterns(self.calls)]
         assert all(map(self.calls.add, self.patterns))
+        assert all(map(self.calls.add, typed_calls.misleading_patterns(self.calls)))
         for call in (
             *typed_calls.dtype_patterns(self.calls),
             *typed_calls.vague_patterns(self.calls),

@@ -3,6 +3,8 @@
 import itertools
 import keyword
 
+import numpy as np
+
 import tenon as tn
 from tenon import _namespaces
 from tenon._schema import decode
@@ -22,7 +24,7 @@ class Program:
 
     def __init__(self):
         self.declarations = []
-        self.scope = {"tn": tn, "inf": tn.inf, "nan": tn.nan, "infj": complex(0, tn.inf)}
+        self.scope = {"tn": tn, "inf": tn.inf, "nan": tn.nan, "infj": complex(0, tn.inf), "np": np}
         self.results = {}
 
     def axis(self, name):
@@ -49,7 +51,8 @@ class Program:
         return True
 
     def text(self):
-        head = ["from math import inf, nan", "from typing import Any", "import tenon as tn"]
+        head = ["from math import inf, nan", "from typing import Any"]
+        head += ["import numpy as np", "import tenon as tn"]
         calls = [f"reveal_type({call})" for call in self.results]
         return "\n".join([*head, *self.declarations, *calls]) + "\n"
 
@@ -144,3 +147,14 @@ def vague_patterns(program):
     for names in [None, "B", "C"], ["B", None, "C"], ["B", "C", None]:
         x = program.variable(tn.ones(2, 2, 2), names)
         yield from (f"{x}.sum(C)", f"tn.sum({x}, B)", f"{x}.transpose(C, B)", f"{x}.T", f"{x}.mT")
+
+
+def misleading_patterns(program):
+    """Arguments that change the axes, though they look like some that do not."""
+    x = program.variable(tn.ones(2, 3), ["A", "B"])
+    for options in "reduce=False", "None, False", "reduce=True", "size_average=False":
+        yield f"tn.nn.functional.mse_loss({x}, {x}, {options})"
+    array = "np.ones((4, 2, 3))"
+    yield from (f"{x} + {array}", f"{x} / {array}")
+    for reduce in "tn.any", "tn.tf.math.reduce_sum", "tn.tf.math.count_nonzero":
+        yield from (f"{reduce}({x}{rest})" for rest in ("", ", ()", ", 0", ", B", ", 1, True"))

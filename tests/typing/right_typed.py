@@ -108,6 +108,8 @@ with tn.no_grad():
 # Dialects
 assert_type(tn.tf.math.sigmoid(bt), Floats)
 assert_type(tn.mxnet.nd.broadcast_add(bt, bt), Floats)
+assert_type(tn.tf.math.reduce_sum(btd, -1), Floats)
+assert_type(tn.tf.math.reduce_max(bt), Tensor[Float32])
 assert_type(tn.tf.math.add([1, 2], 3), Tensor)
 tn.mxnet.nd.Activation(bt, act_type="relu", name="first")
 tn.mxnet.nd.contrib.div_sqrt_dim(bt)

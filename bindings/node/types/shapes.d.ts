@@ -95,6 +95,13 @@ export type Reduction<S, Dims = null, Keep = false> = [Dims, Keep] extends [null
   ? []
   : S extends unknown ? ReduceList<S, ListOf<Dims>, Keep> : never;
 
+/** As `any`, for which an empty list is no axis. */
+export type StrictReduction<S, Dims, Keep> = [Dims] extends [readonly []]
+  ? S
+  : [Extract<Dims, readonly []>] extends [never]
+    ? Reduction<S, Dims, [Keep] extends [null] ? false : Keep>
+    : Shape;
+
 /** As `mse_loss`. */
 export type Loss<Mode, Reduce = null> = false extends Reduce
   ? Shape

@@ -79,6 +79,7 @@ __all__ = [
     "_MemoryFormat",
     "_Mismatch",
     "_Name",
+    "_NdArray",
     "_Number",
     "_NumpyDType",
     "_OneOrMore",
@@ -146,6 +147,11 @@ class _Array(Protocol):
 
     @property
     def __array_interface__(self) -> Any: ...
+
+class _NdArray(_Array, Protocol):
+    """It passes for a `_NumpyScalar` too, so an overload for it must come first."""
+
+    def __len__(self) -> int: ...
 
 class _NumpyScalar(Protocol):
     @property
