@@ -20,5 +20,6 @@ Libs: -L\"$<TARGET_FILE_DIR:tenon>\" -Wl,-rpath,\"$<TARGET_FILE_DIR:tenon>\" -lt
 
 # Cabal compiles the shim. This holds it to the project's warnings, and tells the linter its flags.
 add_library(tenon_haskell_shim OBJECT cbits/shim.c)
+target_compile_definitions(tenon_haskell_shim PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(tenon_haskell_shim PRIVATE tenon)
 add_dependencies(tenon_haskell tenon_haskell_shim)

@@ -20,6 +20,8 @@ tests =
   , ("each thread keeps its own mode, generator and errors", separation)
   , ("threads share a scope", sharedScope)
   , ("freeing a tensor that other threads use", racingFree)
+  , ("reading a gradient that other threads replace", racingGradient)
+  , ("a thread that outlives its scope stays bounded", outliving)
   , ("killed threads leak nothing", killing)
   , ("the collector runs during a call", collectingMeanwhile)
   ]
@@ -60,6 +62,29 @@ racingFree = replicateM_ 100 $ do
   x <- T.ones [4096]
   let use = forever ((scalar =<< T.sum x) `equals` (4096 :: Float))
   together (replicate 2 (throws FreedError "freed" use) ++ [liftIO (threadDelay 50) >> free x])
+
+-- With 'createGraph', a pass replaces the gradient, and does not add to it in place.
+racingGradient :: Tenon ()
+racingGradient = do
+  before <- collect
+  x <- leaf [1, 2]
+  let accumulate = backwardWith defaultBackward {createGraph = True} . pure =<< T.sum x
+      look = grad x >>= mapM_ (\slope -> shape slope `equals` [2])
+      replace = setGrad x . Just =<< T.ones [2]
+  void . together $ map (replicateM_ 30000 . scoped) [accumulate, look, replace, look]
+  setGrad x Nothing >> free x
+  collect `equals` before
+
+outliving :: Tenon ()
+outliving = do
+  before <- collect
+  ended <- liftIO newEmptyMVar
+  pending <- liftIO newEmptyMVar
+  let work = liftIO (takeMVar ended) >> replicateM 200 (T.ones [256 * 1024] >> liveBytes)
+  scoped (liftIO . putMVar pending . snd =<< start work)
+  Right sizes <- liftIO (putMVar ended () >> join (takeMVar pending))
+  let growth = maximum sizes - before
+  check ("memory grew by " ++ show growth) (growth < 80 * 1024 * 1024)
 
 killing :: Tenon ()
 killing = do

@@ -1,5 +1,5 @@
-/* What Haskell's foreign interface cannot say by itself: structs, and a handle that one thread may
- * free while another uses it. Tenon.Internal.Foreign declares these functions. */
+/* What Haskell's foreign interface cannot say by itself: structs, and handles and gradients that
+ * one thread may free while another uses them. Tenon.Internal.Foreign declares these functions. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,6 +71,33 @@ tn_tensor *tnhs_copy_of(const void *data, tn_dtype dtype, const int64_t *sizes, 
   return tn_tensor_copy_of(data, dtype, (tn_ints){sizes, rank});
 }
 
+/* The library orders the passes that accumulate into one leaf, but not reading or replacing its
+ * gradient. So those passes share this lock, and the other two hold it alone. */
+static pthread_rwlock_t gradients_lock = PTHREAD_RWLOCK_INITIALIZER;
+
+/* With the queue, passes that overlap without end cannot starve the others. */
+static void lock_gradients(int (*lock)(pthread_rwlock_t *)) {
+  static pthread_mutex_t queue = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&queue);
+  lock(&gradients_lock);
+  pthread_mutex_unlock(&queue);
+}
+
+/* A new reference, or NULL. */
+tn_tensor *tnhs_grad(const tn_tensor *tensor) {
+  lock_gradients(pthread_rwlock_wrlock);
+  tn_tensor *grad = tn_keep(tn_tensor_grad(tensor));
+  pthread_rwlock_unlock(&gradients_lock);
+  return grad;
+}
+
+tn_status tnhs_set_grad(tn_tensor *tensor, tn_tensor *grad, tn_error **error) {
+  lock_gradients(pthread_rwlock_wrlock);
+  tn_status status = tn_tensor_set_grad(tensor, grad, error);
+  pthread_rwlock_unlock(&gradients_lock);
+  return status;
+}
+
 /* `output_grads` and `inputs` are lists of tensors. */
 tn_status tnhs_differentiate(const tn_value *outputs, const tn_value *output_grads,
                              const tn_value *inputs, bool retain_graph, bool create_graph,
@@ -81,5 +108,8 @@ tn_status tnhs_differentiate(const tn_value *outputs, const tn_value *output_gra
                                  .retain_graph = retain_graph,
                                  .create_graph = create_graph,
                                  .allow_unused = allow_unused};
-  return tn_differentiate(outputs->tensors, outputs->count, &options, grads, error);
+  if (!grads) lock_gradients(pthread_rwlock_rdlock);
+  tn_status status = tn_differentiate(outputs->tensors, outputs->count, &options, grads, error);
+  if (!grads) pthread_rwlock_unlock(&gradients_lock);
+  return status;
 }

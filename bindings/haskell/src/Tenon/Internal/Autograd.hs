@@ -16,8 +16,8 @@ module Tenon.Internal.Autograd
   , gradientsWith
   ) where
 
-import Control.Exception (bracket_)
-import Control.Monad (void, (<=<))
+import Control.Exception (bracket, bracket_)
+import Control.Monad (void)
 import Control.Monad.IO.Class (liftIO)
 import Data.Foldable (traverse_)
 import Data.Maybe (catMaybes)
@@ -52,12 +52,13 @@ setRequiresGrad leaf wanted = liftIO . withTensor leaf $ \held ->
 
 -- | The gradient that 'backward' has accumulated.
 grad :: Tensor -> Tenon (Maybe Tensor)
-grad leaf = Tenon $ \context -> withTensor leaf (shareOptional context <=< tn_tensor_grad)
+grad leaf = Tenon $ \context -> withTensor leaf $ \held ->
+  bracket (tnhs_grad held) tn_release (shareOptional context)
 
 -- | Replaces the accumulated gradient, or clears it.
 setGrad :: Tensor -> Maybe Tensor -> Tenon ()
 setGrad leaf gradient = liftIO . withTensor leaf $ \held ->
-  maybeWith withTensor gradient (void . checked . tn_tensor_set_grad held)
+  maybeWith withTensor gradient (void . checked . tnhs_set_grad held)
 
 -- | Has 'backward' accumulate the gradient of a tensor that is not a leaf.
 retainGrad :: Tensor -> Tenon ()

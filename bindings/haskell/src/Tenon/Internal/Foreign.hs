@@ -29,6 +29,8 @@ foreign import ccall safe tnhs_call
   -> Ptr CValue -> IO (Ptr CError)
 foreign import ccall unsafe tnhs_value_release :: Ptr CValue -> IO ()
 foreign import ccall safe tnhs_copy_of :: Ptr () -> CInt -> Ptr Int64 -> Int32 -> IO (Ptr CTensor)
+foreign import ccall safe tnhs_grad :: Ptr CTensor -> IO (Ptr CTensor)
+foreign import ccall safe tnhs_set_grad :: Ptr CTensor -> Ptr CTensor -> Fallible CInt
 foreign import ccall safe tnhs_differentiate
   :: Ptr CValue -> Ptr CValue -> Ptr CValue -> CBool -> CBool -> CBool
   -> Ptr (Ptr CTensor) -> Fallible CInt
@@ -67,8 +69,6 @@ foreign import ccall safe tn_define :: CString -> Fallible (Ptr COperator)
 
 foreign import ccall unsafe tn_requires_grad_ :: Ptr CTensor -> CBool -> IO (Ptr CTensor)
 foreign import ccall unsafe tn_tensor_requires_grad :: Ptr CTensor -> IO CBool
-foreign import ccall unsafe tn_tensor_grad :: Ptr CTensor -> IO (Ptr CTensor)
-foreign import ccall safe tn_tensor_set_grad :: Ptr CTensor -> Ptr CTensor -> Fallible CInt
 foreign import ccall unsafe tn_tensor_retain_grad :: Ptr CTensor -> Fallible CInt
 
 -- * Files

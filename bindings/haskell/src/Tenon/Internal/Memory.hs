@@ -65,10 +65,12 @@ withTensor (Tensor held) use =
       FreedError "a tensor was used after it was freed, or after the end of its scope"
     use borrowed
 
--- | An action that makes tensors. Outside any scope, only the collector would free them.
+-- | An action that makes tensors. Outside any open scope, only the collector would free them.
 making :: (Context -> IO a) -> Tenon a
-making action = Tenon $ \context ->
-  action context <* when (isNothing (scope context)) collectIfDue
+making action = Tenon $ \context -> do
+  result <- action context
+  owned <- maybe (pure Nothing) readIORef (scope context)
+  result <$ when (isNothing owned) collectIfDue
 
 -- The collector sees a tensor as a few words, so it is run whenever the bytes of all tensors have
 -- doubled since they were last lowest.
