@@ -8,6 +8,8 @@ import { Worker } from "node:worker_threads";
 
 import * as tn from "libtenon";
 
+import { native } from "./node_modules/libtenon/lib/native.js";
+
 setFlagsFromString("--expose-gc");
 const gc = runInNewContext("gc");
 
@@ -92,7 +94,7 @@ test("the collector keeps up with a loop that never yields", () => {
   let peak = 0;
   for (let step = 0; step < 1500; step++) {
     x.exp().sum();
-    peak = Math.max(peak, tn.liveBytes());
+    peak = Math.max(peak, native.liveBytes("cpu")); // the public one would sweep
   }
   assert.ok(peak < 500 * 2 ** 20, `${peak} bytes of 1.5 GiB were held at once`);
 });

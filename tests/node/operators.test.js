@@ -82,6 +82,11 @@ test("a mistake throws its class and names its cause", () => {
     [() => x.sum(2), "IndexingError", /sum/],
     [() => x.add(new Map()), "ArgumentError", /argument 1 is an object/],
     [() => x.sum({ dim: [x, 1] }), "ArgumentError", /dim must be a list/],
+    [() => tn.nn.functional.linear(x, x, new Proxy(tn.ones([2]), {})), "DisposedError", /proxy/],
+    [() => tn.nn.functional.linear(x, x, { ...tn.ones([2]) }), "DisposedError", /copy/],
+    [() => tn.rand([2], new Proxy(new tn.Generator(1), {})), "DisposedError", /proxy/],
+    [() => tn.mxnet.nd.sort(x, undefined, false), "ArgumentError", /argument 2 is undefined/],
+    [() => x.size(null), "ArgumentError", /got null/],
     [() => x + x, "ArgumentError", /use methods/],
     [() => x.expect([null, 4]), "ShapeError", /got \[2,3\]/],
     [() => tn.call("sigmiod", x), "ArgumentError", /did you mean 'sigmoid'/],
@@ -98,6 +103,18 @@ test("a mistake throws its class and names its cause", () => {
     assert.throws(mistake, { name, message });
     assert.throws(mistake, tn[name]);
   }
+});
+
+test("undefined is the default wherever it is accepted, and options may be a proxy", () => {
+  const x = tn.tensor([[2, 1], [4, 3]]);
+  assert.deepEqual(x.sum(undefined, true).tolist(), [[10]]);
+  assert.deepEqual(tn.mxnet.nd.sort(x, undefined, {}).tolist(), [[1, 2], [3, 4]]);
+  assert.deepEqual(tn.mxnet.nd.sort(x, null, false).tolist(), [4, 3, 2, 1]);
+  assert.deepEqual(x.sum(new Proxy({ dim: 0 }, {})).tolist(), [6, 4]);
+});
+
+test("a tensor cannot be cloned for another thread", () => {
+  assert.throws(() => structuredClone({ bias: tn.ones([2]) }), /a tensor\) could not be cloned/);
 });
 
 test("gradients, of any order and of defined operators", () => {

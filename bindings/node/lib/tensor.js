@@ -6,7 +6,12 @@ import { ArgumentError, DTypeError, IndexingError, ShapeError } from "./errors.j
 import { native, SLOT } from "./native.js";
 import { Complex } from "./numbers.js";
 
+const UNCLONABLE = Symbol("a tensor");
+
 export class Tensor {
+  /** Has structuredClone and postMessage throw, where they would give an empty object. */
+  unclonable = UNCLONABLE;
+
   /**
    * Only the addon makes these.
    * @param {symbol} key
@@ -53,6 +58,9 @@ export class Tensor {
   size(dim) {
     const { shape } = this;
     const isName = typeof dim === "string";
+    if (!isName && typeof dim !== "number") {
+      throw new ArgumentError(`size: dim must be a number or a name, got ${String(dim)}`);
+    }
     const axis = isName ? this.names.indexOf(dim) : dim + (dim < 0 ? shape.length : 0);
     if (axis in shape) return shape[axis];
     throw new IndexingError(`size: a tensor of shape [${shape}] has no axis ${dim}`);

@@ -112,7 +112,7 @@ static bool read_object(tnjs_arguments *arguments, napi_value object, tn_value *
     *value = tn_value_complex(0, 0);
     return read_part(js, object, "re", &value->parts[0]) &&
            read_part(js, object, "im", &value->parts[1]);
-  case TNJS_DISPOSED: return refuse(arguments, TNJS_ERROR_DISPOSED, "has been disposed of");
+  case TNJS_DISPOSED: return refuse(arguments, TNJS_ERROR_DISPOSED, TNJS_IS_DISPOSED);
   default:
     return refuse(arguments, TN_ERROR_ARGUMENT,
                   "is an object that no operator takes: make a tensor of a typed array or of "
@@ -235,14 +235,18 @@ static void settle_minus_zeros(tnjs_arguments *arguments) {
   }
 }
 
-/* Sets `*keys` if `object` is a plain one, from any realm. */
+/* Sets `*keys` if `object` is a plain one, from any realm. Any proxy looks plain, and so does a
+ * spread copy, but one of a tensor must not pass for empty options. */
 static bool find_options(tnjs *js, napi_value object, napi_value *keys, uint32_t *count) {
   napi_value ancestor = object;
+  tnjs_contents contents;
   if (tnjs_type_of(js, object) != napi_object) return true;
   for (int depth = 0; tnjs_type_of(js, ancestor) != napi_null; depth++) {
     if (depth == 2) return true;
     if (!tnjs_ok(js, napi_get_prototype(js->env, ancestor, &ancestor))) return false;
   }
+  if (!tnjs_open(js, object, &contents)) return false;
+  if (contents.kind != TNJS_OTHER) return true;
   return tnjs_ok(js, napi_get_property_names(js->env, object, keys)) &&
          tnjs_ok(js, napi_get_array_length(js->env, *keys, count));
 }
@@ -265,6 +269,16 @@ static bool read_options(tnjs_arguments *arguments, napi_value options, napi_val
   return true;
 }
 
+/* Before other arguments, undefined can only be none, which must not pass for another default. */
+static bool read_positional(tnjs_arguments *arguments, napi_value object) {
+  if (tnjs_type_of(arguments->js, object) == napi_undefined &&
+      tnjs_none_is_not_default(arguments->signature, arguments->count))
+    return refuse(
+        arguments, TN_ERROR_ARGUMENT,
+        "is undefined: give null for none, or later arguments as options for its default");
+  return read_next(arguments, object);
+}
+
 static size_t without_last_undefined(tnjs *js, const napi_value *objects, size_t count) {
   while (count && tnjs_type_of(js, objects[count - 1]) == napi_undefined)
     count--;
@@ -283,7 +297,7 @@ bool tnjs_read_arguments(tnjs_arguments *arguments, const napi_value *objects, s
   arguments->values = tnjs_reserve(arguments, positional + key_count, sizeof(tn_value));
   if (!arguments->values) return false;
   for (size_t i = 0; i < positional; i++)
-    if (!read_next(arguments, objects[i])) return false;
+    if (!read_positional(arguments, objects[i])) return false;
   if (keys && !read_options(arguments, objects[count - 1], keys, key_count)) return false;
   settle_minus_zeros(arguments);
   return tnjs_check_operands(arguments);

@@ -224,7 +224,7 @@ bool tnjs_open(tnjs *js, napi_value value, tnjs_contents *contents) {
 bool tnjs_open_tensor(tnjs *js, const char *what, napi_value value, tnjs_contents *contents) {
   if (!tnjs_open(js, value, contents)) return false;
   if (contents->kind == TNJS_DISPOSED)
-    tnjs_throw(js, TNJS_ERROR_DISPOSED, "%s has been disposed of", what);
+    tnjs_throw(js, TNJS_ERROR_DISPOSED, "%s " TNJS_IS_DISPOSED, what);
   else if (contents->kind != TNJS_TENSOR)
     tnjs_throw(js, TN_ERROR_ARGUMENT, "%s must be a tensor", what);
   return contents->kind == TNJS_TENSOR;

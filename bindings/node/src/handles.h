@@ -18,6 +18,9 @@ typedef enum tnjs_kind {
   TNJS_DISPOSED
 } tnjs_kind;
 
+/* All of these hold the number of a slot that they do not own. */
+#define TNJS_IS_DISPOSED "has been disposed of, or is a proxy or a copy of the object"
+
 /* Borrowed from the object, which any JavaScript that runs may dispose of. */
 typedef struct tnjs_contents {
   tnjs_kind kind;

@@ -37,14 +37,30 @@ static const json_t *param_of(const json_t *overload, bool as_method, size_t pos
   return json_array_get(params, position);
 }
 
+static bool has_tag(const json_t *param, const char *tag) {
+  const json_t *tags = json_object_get(param, "tags");
+  for (size_t at = 0; at < json_array_size(tags); at++)
+    if (is_text(json_array_get(tags, at), tag)) return true;
+  return false;
+}
+
 bool tnjs_takes(tnjs_signature *signature, const char *tag, int32_t position, const char *keyword) {
   const json_t *overloads = overloads_of(signature);
   for (size_t i = 0; i < json_array_size(overloads); i++) {
     const json_t *param =
         param_of(json_array_get(overloads, i), signature->as_method, (size_t)position, keyword);
-    const json_t *tags = json_object_get(param, "tags");
-    for (size_t at = 0; at < json_array_size(tags); at++)
-      if (is_text(json_array_get(tags, at), tag)) return true;
+    if (has_tag(param, tag)) return true;
+  }
+  return false;
+}
+
+bool tnjs_none_is_not_default(tnjs_signature *signature, int32_t position) {
+  const json_t *overloads = overloads_of(signature);
+  for (size_t i = 0; i < json_array_size(overloads); i++) {
+    const json_t *param =
+        param_of(json_array_get(overloads, i), signature->as_method, (size_t)position, NULL);
+    const json_t *fallback = json_object_get(param, "default");
+    if (fallback && !json_is_null(fallback) && has_tag(param, "none")) return true;
   }
   return false;
 }

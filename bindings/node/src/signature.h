@@ -17,6 +17,9 @@ typedef struct tnjs_signature {
  * that is NULL. */
 bool tnjs_takes(tnjs_signature *signature, const char *tag, int32_t position, const char *keyword);
 
+/* Whether some overload takes none at `position`, but has another default there. */
+bool tnjs_none_is_not_default(tnjs_signature *signature, int32_t position);
+
 /* Whether the operator is an in-place form, or returns a parameter that it writes to. */
 bool tnjs_returns_written(tnjs_signature *signature);
 

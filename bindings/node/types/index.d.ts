@@ -46,7 +46,7 @@ export function schema(name?: string): Record<string, unknown>;
 
 /**
  * Runs `body`, which cannot be async, and then disposes of the tensors that it made, but for those
- * that it keeps or returns: alone, or in arrays, maps, sets and the fields of objects.
+ * that it keeps or returns: alone, or in arrays, maps, sets and the public fields of objects.
  */
 export function scope<T>(body: () => T): T;
 
