@@ -5,7 +5,8 @@ source "$(dirname "$0")/common.sh"
 
 scripts/install-packages.sh library mpi dataset python test
 scripts/build.sh "$BUILD" -DTENON_MPI=ON -DTENON_PYTHON=ON -DTENON_TESTS=ON
-scripts/build.sh "$BUILD/sanitize" -DTENON_MPI=ON -DTENON_TESTS=ON -DTENON_SANITIZE=ON
+scripts/build.sh "$BUILD/sanitize" -DTENON_MPI=ON -DTENON_TESTS=ON -DTENON_SANITIZE=ON \
+  -DTENON_INSTALL=OFF
 environment=$(scripts/python-env.sh test)
 
 TENON_WGPU_LIBRARY=$(scripts/wgpu-library.sh)
