@@ -8,6 +8,14 @@ set(tenon_avx512_flags ${tenon_avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx
 if(TENON_EMULATE_AVX512)
   set(tenon_avx512_flags ${tenon_avx2_flags} -Wno-psabi)
   target_compile_definitions(tenon_internal INTERFACE TNI_EMULATE_AVX512)
+elseif(TENON_SANITIZE AND avx512 IN_LIST tenon_isas AND NOT CMAKE_CROSSCOMPILING)
+  # Sanitisers more than double the time to compile code, which is wasted if it cannot run here.
+  include(CheckCSourceRuns)
+  check_c_source_runs("int main(void) { return !__builtin_cpu_supports(\"avx512vl\"); }"
+                      TENON_RUNS_AVX512)
+  if(NOT TENON_RUNS_AVX512)
+    list(APPEND tenon_avx512_flags -fno-sanitize=all)
+  endif()
 endif()
 
 # Compiles the remaining arguments for every instruction set, and lists the objects in `objects`.
