@@ -42,8 +42,8 @@ measure() {
 
 # train PROGRAM NAME: leaves what it prints, without the times, and its last checkpoint.
 train() {
-  "$1" --checkpoint "$scratch/$2.safetensors" | tee /dev/stderr |
-    sed 's/ *[0-9.]* s$//' >"$scratch/$2.txt"
+  "$1" --checkpoint "$scratch/$2.safetensors" | tee "$scratch/printed"
+  sed 's/ *[0-9.]* s$//' "$scratch/printed" >"$scratch/$2.txt"
 }
 
 check_example() {
