@@ -4,7 +4,7 @@ add_library(tenon_front_end OBJECT ${front_end})
 target_link_libraries(tenon_front_end PUBLIC tenon_internal PkgConfig::JANSSON)
 
 # What both generators have: files, and the typed C interface.
-set(shared c_interface.c c_text.c c_types.c emit_c_api.c files.c)
+set(shared c_interface.c c_text.c c_types.c emit_c_api.c files.c words.c)
 add_library(tenon_gen_shared OBJECT ${shared})
 target_link_libraries(tenon_gen_shared PUBLIC tenon_internal)
 

@@ -123,7 +123,7 @@ void check_c_names(tni_compiler *compiler, const tni_list *functions, tni_list t
     add_own_names(compiler, function, &names);
     for (int32_t at = 0; at < names.count; at++) {
       const char *name = names.items[at];
-      if (holds(&taken, name) || is_reserved_in_c(compiler, name))
+      if (holds(&taken, name) || is_reserved_in_c(name))
         tni_reject(compiler, function->binding->declaration->place,
                    "'%s' would need the name %s in C, which is taken; give it a c_name",
                    function->binding->name, name);

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "words.h"
+
 static const c_type c_types[] = {
     {TNI_TYPE_TENSOR, "TENSOR", "tn_tensor *", "tn_value_tensor", "NULL"},
     {TNI_TYPE_INT, "INT", "int64_t ", "tn_value_int", "TN_NO_INT"},
@@ -41,7 +43,7 @@ bool has_name_field(const tni_param *param) {
   return param->types & TNI_TYPE_STRING && c_type_of(param) == &c_number;
 }
 
-bool is_reserved_in_c(tni_compiler *compiler, const char *name) {
+bool is_reserved_in_c(const char *name) {
   static const char reserved[] =
       /* The keywords of C and C++. */
       " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t "
@@ -55,7 +57,7 @@ bool is_reserved_in_c(tni_compiler *compiler, const char *name) {
       /* Macros of the standard headers and of compilers, and names that the interface uses. */
       "I L_tmpnam P_tmpdir complex errno i386 imaginary linux math_errhandling noreturn stderr "
       "stdin stdout unix int32_t int64_t size_t uint32_t options ";
-  return strstr(reserved, tni_make_text(compiler, " %s ", name));
+  return is_among(reserved, name);
 }
 
 /* A user's name in capitals, as NAN or M_PI, may be a macro of some header that the program has. */
@@ -67,7 +69,7 @@ static bool may_be_macro(const char *name) {
 const char *c_safe_name(tni_compiler *compiler, const char *name) {
   const char *lead = name[0] == '_' && !islower((unsigned char)name[1]) ? "arg" : "";
   name = tni_to_identifier((char *)tni_make_text(compiler, "%s%s", lead, name));
-  bool taken = is_reserved_in_c(compiler, name) || strncmp(name, "tn_", 3) == 0 ||
+  bool taken = is_reserved_in_c(name) || strncmp(name, "tn_", 3) == 0 ||
                (compiler->known && may_be_macro(name));
   return taken ? tni_make_text(compiler, "%s_", name) : name;
 }

@@ -24,7 +24,7 @@ bool is_option(const tni_param *param);
 /* An option that takes a number or a word has a second field, NAME_name, for the word. */
 bool has_name_field(const tni_param *param);
 
-bool is_reserved_in_c(tni_compiler *compiler, const char *name);
+bool is_reserved_in_c(const char *name);
 
 /* The name of a parameter or result, with an underscore after one that C or C++ may reserve. */
 const char *c_safe_name(tni_compiler *compiler, const char *name);

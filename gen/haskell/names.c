@@ -4,13 +4,7 @@
 
 #include "base/spelling.h"
 #include "haskell.h"
-
-static const char *last_part(const char *name) {
-  const char *part = name + strlen(name);
-  while (part > name && !strchr(".:", part[-1]))
-    part--;
-  return part;
-}
+#include "words.h"
 
 static const char *capitalised(tni_compiler *compiler, const char *part) {
   static const char *const spellings[] = {"FFT", "MindSpore", "MXNet", "NN", "TF"};
@@ -20,7 +14,7 @@ static const char *capitalised(tni_compiler *compiler, const char *part) {
 }
 
 const char *haskell_module_of(tni_compiler *compiler, const char *name) {
-  const char *end = last_part(name);
+  const char *end = last_name(name);
   const char *module = name == end ? "Tenon.Ops" : "Tenon";
   for (; name < end; name += strspn(name, ".:")) {
     const char *part = tni_make_copy(compiler, name, strcspn(name, ".:"));
@@ -30,14 +24,14 @@ const char *haskell_module_of(tni_compiler *compiler, const char *name) {
   return module;
 }
 
-static bool is_reserved(tni_compiler *compiler, const char *name) {
-  return strstr(" case class data default deriving do else foreign if import in infix infixl"
-                " infixr instance let module newtype of then type where ",
-                tni_make_text(compiler, " %s ", name));
+static bool is_reserved(const char *name) {
+  return is_among(" case class data default deriving do else foreign if import in infix infixl"
+                  " infixr instance let module newtype of then type where ",
+                  name);
 }
 
 const char *haskell_function_of(tni_compiler *compiler, const tni_binding *binding) {
-  const char *name = last_part(binding->name);
+  const char *name = last_name(binding->name);
   const char *suffix = binding->declaration->suffix;
   bool in_place = name[strlen(name) - 1] == '_';
   const char *words = tni_make_text(compiler, "%s_%s", name, suffix ? suffix : "");
@@ -51,7 +45,7 @@ const char *haskell_function_of(tni_compiler *compiler, const tni_binding *bindi
       camel[length++] = (char)(words[i - 1] == '_' ? toupper((unsigned char)words[i]) : words[i]);
   }
   if (in_place) camel[length] = '_';
-  bool allowed = !isupper((unsigned char)*camel) && !is_reserved(compiler, camel);
+  bool allowed = !isupper((unsigned char)*camel) && !is_reserved(camel);
   return allowed ? camel : tni_make_text(compiler, "_%s", camel);
 }
 

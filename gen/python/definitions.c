@@ -16,10 +16,7 @@ static bool is_reserved(const char *name) {
   static const char words[] = " False None True and as assert async await break class continue def "
                               "del elif else except finally for from global if import in is lambda "
                               "nonlocal not or pass raise return try while with yield ";
-  size_t length = strlen(name);
-  for (const char *at = words; (at = strstr(at + 1, name));)
-    if (at[-1] == ' ' && at[length] == ' ') return true;
-  return false;
+  return is_among(words, name);
 }
 
 static bool is_optional(const variant *variant, const slot *slot) {

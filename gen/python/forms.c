@@ -9,13 +9,6 @@ dialect dialect_of(const char *name) {
   return strstr(name, "::") ? OTHER_DIALECT : CORE;
 }
 
-const char *last_name(const char *name) {
-  const char *last = name + strlen(name);
-  while (last > name && last[-1] != '.' && last[-1] != ':')
-    last--;
-  return last;
-}
-
 bool has_text(tni_list texts, const char *text) {
   for (int32_t i = 0; i < texts.count; i++)
     if (strcmp(texts.items[i], text) == 0) return true;

@@ -6,6 +6,7 @@
 
 #include "emit/c_text.h"
 #include "typing.h"
+#include "words.h"
 
 typedef enum dialect { CORE, TENSORFLOW, MXNET, OTHER_DIALECT } dialect;
 
@@ -53,9 +54,6 @@ typedef struct variant {
 
 /* forms.c */
 dialect dialect_of(const char *name);
-
-/* What follows the last namespace or dialect. */
-const char *last_name(const char *name);
 
 bool has_text(tni_list texts, const char *text);
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "typescript.h"
+#include "words.h"
 
 const char *ts_string(tni_compiler *compiler, const char *text) {
   char *quoted = tni_make(compiler, strlen(text) * strlen("\\x00") + sizeof "\"\"", 1);
@@ -30,7 +31,7 @@ const char *ts_variable(tni_compiler *compiler, const char *name) {
       " throw true try typeof var void while with yield"
       /* and what the generated code itself uses */
       " operator options ";
-  bool is_reserved = strstr(reserved, tni_make_text(compiler, " %s ", name)) != NULL;
+  bool is_reserved = is_among(reserved, name);
   return is_reserved ? tni_make_text(compiler, "%s$", name) : name;
 }
 
